@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

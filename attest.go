@@ -9,8 +9,8 @@ import (
 	"encoding/pem"
 	"errors"
 
-	"github.com/docket/docket/internal/intoto"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/base/intoto"
+	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -7,11 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/stats"
+	"github.com/docket/docket/internal/compute/stats"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/earth/earthtest"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/prooftest"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/testkit/earthtest"
+	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/docket/docket/internal/bearer"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/bearer"
 	"github.com/docket/docket/record"
 )
 

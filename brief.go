@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/docket/docket/internal/fact"
+	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/verify"
 )
 

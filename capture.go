@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -7,9 +7,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/docket/docket/internal/memory"
-	"github.com/docket/docket/internal/selector"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/read/selector"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

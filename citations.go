@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/cite"
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/plain"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/base/plain"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/read/cite"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 )
 
 // briefConflicts lists the unsettled conflicts on the keys of the latest claims.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

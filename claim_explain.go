@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/record"
 )
 

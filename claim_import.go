@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/claim/claimstore"
-	"github.com/docket/docket/internal/claim/imports"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/imports"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/claim/claimstore"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

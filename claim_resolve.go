@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

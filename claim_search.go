@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/record"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

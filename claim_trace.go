@@ -3,8 +3,8 @@ package docket
 import (
 	"slices"
 
-	"github.com/docket/docket/internal/claim"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

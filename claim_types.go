@@ -1,7 +1,7 @@
 package docket
 
 import (
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/record"
 )
 

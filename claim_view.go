@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/record"
 )
 

@@ -8,10 +8,10 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/memory"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

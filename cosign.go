@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/source"
-	"github.com/docket/docket/internal/witness"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/witness"
 	"github.com/docket/docket/verify"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/device"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/device"
 )
 
 // An EnrolDeviceRequest names a device's key.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/memory"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -21,11 +21,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/docket/docket/internal/bearer"
-	"github.com/docket/docket/internal/home"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/remote"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/internal/trust/bearer"
+	"github.com/docket/docket/internal/trust/home"
 )
 
 // ErrNoLedger means that an operation needs a ledger, and nothing has been

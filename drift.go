@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/memory"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/formula"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/compute/formula"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

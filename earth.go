@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/docket/docket/internal/cell64"
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/compute/cell64"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

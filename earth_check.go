@@ -1,9 +1,9 @@
 package docket
 
 import (
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
 )
 
 // observePixel is [Docket.Observe] for a GeoTIFF, of which it reads and retains

@@ -7,10 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/earth/sheet"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sheet"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

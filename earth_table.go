@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/earth/sheet"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sheet"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

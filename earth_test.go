@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/earth/earthtest"
-	"github.com/docket/docket/internal/needs"
-	"github.com/docket/docket/internal/prooftest"
+	"github.com/docket/docket/internal/testkit/earthtest"
+	"github.com/docket/docket/internal/testkit/needs"
+	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

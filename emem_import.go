@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/docket/docket/internal/eval"
-	"github.com/docket/docket/internal/hub"
-	"github.com/docket/docket/internal/infer"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/openai"
+	"github.com/docket/docket/internal/compute/hub"
+	"github.com/docket/docket/internal/compute/infer"
+	"github.com/docket/docket/internal/compute/openai"
+	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

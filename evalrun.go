@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/docket/docket/internal/eval"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/openai"
+	"github.com/docket/docket/internal/compute/openai"
+	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

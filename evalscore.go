@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/docket/docket/internal/eval"
-	"github.com/docket/docket/internal/hub"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/compute/hub"
+	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

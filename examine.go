@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/docket/docket/internal/claim/claimstore"
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/eval"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

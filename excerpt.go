@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/selector"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/record"
 )
 

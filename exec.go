@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/docket/docket/internal/child"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/base/child"
+	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/record"
 )
 

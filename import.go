@@ -9,9 +9,9 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/table"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

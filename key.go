@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/keys"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/keys"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/keys"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/keys"
 )
 
 func TestAnAdminCanRevokeAKeyWhoseRotationsAreOverTheLimit(t *testing.T) {

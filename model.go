@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/hub"
-	"github.com/docket/docket/internal/infer"
+	"github.com/docket/docket/internal/compute/hub"
+	"github.com/docket/docket/internal/compute/infer"
 )
 
 var errConfinedModels = errors.New("models and programs are chosen by whoever started Docket, not by a request")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docket/docket/internal/home"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/receipt"
-	"github.com/docket/docket/internal/remote"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/internal/trust/home"
+	"github.com/docket/docket/internal/trust/receipt"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

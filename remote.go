@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/docket/docket/internal/cite"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/remote"
+	"github.com/docket/docket/internal/read/cite"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

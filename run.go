@@ -12,8 +12,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
-	"github.com/docket/docket/internal/source"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/run"
-	"github.com/docket/docket/internal/worktree"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/read/worktree"
 )
 
 // A workTree is the part of a git checkout that a run covers. It is nil outside

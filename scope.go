@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/scope"
-	"github.com/docket/docket/internal/scope/gitrepo"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/scope"
+	"github.com/docket/docket/internal/part/scope"
 )
 
 // briefScopes says what may be worked on, in the agent's own scopes first. Those

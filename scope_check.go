@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/run"
-	"github.com/docket/docket/internal/scope"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/scope"
-	"github.com/docket/docket/internal/scope/cost"
-	"github.com/docket/docket/internal/scope/missrate"
-	"github.com/docket/docket/internal/scope/sensor"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/scope/cost"
+	"github.com/docket/docket/internal/part/scope/missrate"
+	"github.com/docket/docket/internal/part/scope/sensor"
 )
 
 // A MissRateRequest asks how often the scope sensor errs, on a corpus or on the

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/scope"
-	"github.com/docket/docket/internal/scope/scopetest"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/testkit/scopetest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -1,9 +1,9 @@
 package docket
 
 import (
-	"github.com/docket/docket/internal/scope"
-	"github.com/docket/docket/internal/scope/cost"
-	"github.com/docket/docket/internal/scope/missrate"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/scope/cost"
+	"github.com/docket/docket/internal/part/scope/missrate"
 )
 
 // The ways in which scope attestation refuses to pass on nothing.

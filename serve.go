@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/docket/docket/internal/exchange"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/remote"
-	"github.com/docket/docket/internal/tiles"
+	"github.com/docket/docket/internal/store/exchange"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/internal/store/tiles"
 )
 
 // LogFile returns a file of the ledger's log, as https://c2sp.org/tlog-tiles names

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

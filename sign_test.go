@@ -3,7 +3,7 @@ package docket
 import (
 	"testing"
 
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 )
 
 // A SubjectsRequest asks what there is to recall.

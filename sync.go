@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/docket/docket/internal/exchange"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/remote"
+	"github.com/docket/docket/internal/store/exchange"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

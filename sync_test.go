@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/memory"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

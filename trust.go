@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/home"
-	"github.com/docket/docket/internal/keys"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/plain"
+	"github.com/docket/docket/internal/base/plain"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/home"
+	"github.com/docket/docket/internal/trust/keys"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

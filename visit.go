@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/emem"
-	"github.com/docket/docket/internal/fact"
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/memory"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/docket/docket/internal/witness"
+	"github.com/docket/docket/internal/trust/witness"
 )
 
 // A Witness cosigns the checkpoints of other people's logs, and never two that

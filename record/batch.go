@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/merkle"
+	"github.com/docket/docket/internal/base/merkle"
 )
 
 // MaxBatch is the most records that one batch holds.

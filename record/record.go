@@ -14,7 +14,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/docket/docket/internal/wire"
+	"github.com/docket/docket/internal/base/wire"
 )
 
 // Version is the version of the record format that this package writes.

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// The rules for each field are pinned by testdata/vectors. These tests cover what
+// The rules for each field are pinned by test/vectors/testdata. These tests cover what
 // data cannot: round trips, limits too large to commit, and writing.
 
 func randomRecord(random *rand.Rand) *Record {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/docket/docket/internal/merkle"
+	"github.com/docket/docket/internal/base/merkle"
 	"github.com/docket/docket/record"
 )
 

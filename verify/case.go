@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/device"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/device"
 )
 
 // maxInputDepth bounds a chain of inputs, and so the stack.

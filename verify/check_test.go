@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/docket/docket/internal/prooftest"
+	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// The rungs that need no checker are pinned by testdata/vectors. These tests
+// The rungs that need no checker are pinned by test/vectors/testdata. These tests
 // cover checkers, memory between checks, and what a report may say.
 
 const (

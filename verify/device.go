@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/device"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/device"
 )
 
 // enrol reads the words that follow a device's key, and returns those of its name.

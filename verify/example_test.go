@@ -10,11 +10,11 @@ import (
 
 // A receiver checks a proof with nothing but its bytes and their own trust.
 func ExampleCheck() {
-	file, err := os.ReadFile("../testdata/released/1/fact.docket")
+	file, err := os.ReadFile("../test/released/testdata/1/fact.docket")
 	if err != nil {
 		log.Fatal(err)
 	}
-	lines, err := os.ReadFile("../testdata/released/1/trust")
+	lines, err := os.ReadFile("../test/released/testdata/1/trust")
 	if err != nil {
 		log.Fatal(err)
 	}

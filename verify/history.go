@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/docket/docket/internal/merkle"
+	"github.com/docket/docket/internal/base/merkle"
 )
 
 // A Sighting is what a check saw of a log: a checkpoint, and one path into it.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/wire"
+	"github.com/docket/docket/internal/base/wire"
 	"github.com/docket/docket/record"
 )
 

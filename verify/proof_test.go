@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/prooftest"
+	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

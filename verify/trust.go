@@ -15,8 +15,8 @@ import (
 	cosignature "github.com/transparency-dev/formats/note"
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/docket/docket/internal/device"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/device"
 )
 
 // MaxTrustSize is the limit on a trust file, in bytes.

@@ -3,4 +3,4 @@ if ! command -v chromium >/dev/null; then
 	apt-get update -qq
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium
 fi
-npm ci --prefix internal/web --silent --no-audit --no-fund --ignore-scripts
+npm ci --prefix internal/face/web --silent --no-audit --no-fund --ignore-scripts

@@ -4,7 +4,7 @@
 while read -r package tests; do
 	GOARCH=arm64 go test -vet=off -exec qemu-aarch64 -run "$tests" "$package" </dev/null
 done <<'PACKAGES'
-./internal/formula TestVectors
-./internal/infer/cis2 .
-./internal/infer TestPublishedVectors
+./internal/compute/formula TestVectors
+./internal/compute/infer/cis2 .
+./internal/compute/infer TestPublishedVectors
 PACKAGES

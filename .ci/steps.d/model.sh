@@ -1,10 +1,10 @@
 # The engine must give the same bits whatever the compiler may use. `go test ./...`
 # has covered GOAMD64=v1, and arm64.sh covers arm64.
-GOAMD64=v3 go test -vet=off ./internal/infer ./internal/infer/cis2
+GOAMD64=v3 go test -vet=off ./internal/compute/infer ./internal/compute/infer/cis2
 
 # CIS-2 forbids fused multiply-add, which Go emits for both of these if it may.
 for target in GOAMD64=v3 GOARCH=arm64; do
-	env "$target" go build -gcflags=-S ./internal/infer ./internal/infer/cis2 2>"$CI_CACHE/engine.s"
+	env "$target" go build -gcflags=-S ./internal/compute/infer ./internal/compute/infer/cis2 2>"$CI_CACHE/engine.s"
 	grep -q 'cis2\..* STEXT' "$CI_CACHE/engine.s"
 	if grep -E '\sV?FN?M(ADD|SUB)' "$CI_CACHE/engine.s"; then exit 1; fi
 done
@@ -12,6 +12,6 @@ done
 # The digest that CIS-2 publishes, from the real model.
 export DOCKET_MODELS=$CI_CACHE/models
 go run ./cmd/docket model pull HuggingFaceTB/SmolLM2-135M
-go test -tags realmodel -run TestRealNormativeVector ./internal/infer
+go test -tags realmodel -run TestRealNormativeVector ./internal/compute/infer
 
 cd bench && go test ./handoff

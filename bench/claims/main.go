@@ -25,7 +25,7 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/claim"
+	"github.com/docket/docket/internal/part/claim"
 )
 
 //go:embed peer.py

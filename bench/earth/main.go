@@ -29,8 +29,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/docket/docket/internal/earth/remote"
-	"github.com/docket/docket/internal/geotiff"
+	"github.com/docket/docket/internal/part/earth/remote"
+	"github.com/docket/docket/internal/read/geotiff"
 )
 
 const points = 10_000

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/openai"
+	"github.com/docket/docket/internal/compute/openai"
 	"github.com/docket/docket/verify"
 )
 

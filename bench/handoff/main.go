@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/openai"
-	"github.com/docket/docket/internal/stats"
+	"github.com/docket/docket/internal/compute/openai"
+	"github.com/docket/docket/internal/compute/stats"
 )
 
 func main() {

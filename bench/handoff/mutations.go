@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/docket/docket/internal/geotiff"
+	"github.com/docket/docket/internal/read/geotiff"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/docket/docket/internal/openai"
+	"github.com/docket/docket/internal/compute/openai"
 	"github.com/docket/docket/record"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/earth"
-	"github.com/docket/docket/internal/earth/earthtest"
-	"github.com/docket/docket/internal/geotiff"
-	"github.com/docket/docket/internal/prooftest"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/read/geotiff"
+	"github.com/docket/docket/internal/testkit/earthtest"
+	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )

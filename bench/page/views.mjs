@@ -1,5 +1,5 @@
 // Times each view of the web page in Chromium, on ledgers of 1,000 and 1,000,000
-// facts. It needs docket and chromium on PATH, and `npm ci` in internal/web.
+// facts. It needs docket and chromium on PATH, and `npm ci` in internal/face/web.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -7,7 +7,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const { chromium } = createRequire(new URL("../../internal/web/", import.meta.url))("playwright-core");
+const { chromium } = createRequire(new URL("../../internal/face/web/", import.meta.url))("playwright-core");
 const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
 
 /**

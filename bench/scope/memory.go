@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/scope/scopetest"
+	"github.com/docket/docket/internal/testkit/scopetest"
 )
 
 // memory runs each command that reads a whole tree or a large diff.

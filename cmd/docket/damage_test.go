@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 )
 
 // damage changes the ledger's database behind its back.

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/docket/docket/internal/ledger"
-	"github.com/docket/docket/internal/needs"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/testkit/needs"
 )
 
 // onSmallDisk runs a test with the ledger on a disk of 2 MiB. To mount that, it

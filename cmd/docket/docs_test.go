@@ -13,8 +13,8 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/docket/docket/internal/earth/earthtest"
-	"github.com/docket/docket/internal/needs"
+	"github.com/docket/docket/internal/testkit/earthtest"
+	"github.com/docket/docket/internal/testkit/needs"
 )
 
 // pages returns the manual, by each page's path.

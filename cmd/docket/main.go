@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/docket/docket/internal/cli"
+	"github.com/docket/docket/internal/face/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -18,7 +18,7 @@ import (
 )
 
 // These tests need real processes, signals, disks or servers. What a script can
-// say is in internal/cli/testdata.
+// say is in internal/face/cli/testdata.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"docket": main, "writer": writer})
 }

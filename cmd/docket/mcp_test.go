@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/needs"
+	"github.com/docket/docket/internal/testkit/needs"
 )
 
 type object = map[string]any

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/ledger"
+	"github.com/docket/docket/internal/store/ledger"
 )
 
-// Each folder of testdata/released holds what one release wrote, and never changes.
+// Each folder of test/released/testdata holds what one release wrote, and never changes.
 
 func releases(t *testing.T) []string {
-	all, _ := filepath.Glob("../../testdata/released/[0-9]*")
+	all, _ := filepath.Glob("../../test/released/testdata/[0-9]*")
 	if len(all) == 0 {
 		t.Fatal("there is no release")
 	}

@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/docket/docket/internal/earth/earthtest"
+	"github.com/docket/docket/internal/testkit/earthtest"
 )
 
 func main() {

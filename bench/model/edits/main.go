@@ -19,9 +19,9 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/docket/docket/internal/infer"
-	"github.com/docket/docket/internal/infer/cis2"
-	"github.com/docket/docket/internal/infer/infertest"
+	"github.com/docket/docket/internal/compute/infer"
+	"github.com/docket/docket/internal/compute/infer/cis2"
+	"github.com/docket/docket/internal/testkit/infertest"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"log"
 	"os"
 
-	"github.com/docket/docket/internal/infer"
-	"github.com/docket/docket/internal/infer/cis2"
+	"github.com/docket/docket/internal/compute/infer"
+	"github.com/docket/docket/internal/compute/infer/cis2"
 )
 
 type request struct {

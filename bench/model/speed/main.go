@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/infer"
+	"github.com/docket/docket/internal/compute/infer"
 )
 
 const (

@@ -10,7 +10,7 @@ from docket_sdk import FormatError, format_value, parse_value, verify
 from docket_sdk.verifier.encoding import parse_when
 from docket_sdk.verifier.record import parse_token
 
-VECTORS = Path(__file__).parents[3] / "testdata" / "vectors"
+VECTORS = Path(__file__).parents[3] / "test" / "vectors" / "testdata"
 CHECKS = {f"{file.stem}: {c['name']}": c for file in sorted(VECTORS.glob("checks/*.json")) for c in json.loads(file.read_bytes())}
 GENUINE = CHECKS["verdict: required rungs that pass"]
 

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { FormatError, formatToken, formatValue, parseToken, parseValue, verify } from "../dist/index.js";
 import { parseWhen } from "../dist/time.js";
 
-const vectors = new URL("../../../testdata/vectors/", import.meta.url);
+const vectors = new URL("../../../test/vectors/testdata/", import.meta.url);
 const load = (name) => JSON.parse(readFileSync(new URL(name, vectors), "utf8"));
 
 for (const file of readdirSync(new URL("checks", vectors))) {

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/docket/docket"
+	"github.com/docket/docket/internal/part/emem"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// namesEmem reports whether a check is of emem's evidence. It leaves standard
+// input to be read again, and does not open other streams.
+func (a *app) namesEmem(args []string, proof []byte) bool {
+	isEmem := func(data []byte) bool { return !verify.IsProof(data) && emem.IsFile(data) }
+	return proof != nil && isEmem(proof) || slices.ContainsFunc(args, func(arg string) bool {
+		if arg == "-" {
+			peeking := bufio.NewReaderSize(a.stdin, emem.MaxFileSize+1)
+			a.stdin = peeking
+			data, _ := peeking.Peek(emem.MaxFileSize + 1) // whoever reads it next meets the error
+			return isEmem(data)
+		}
+		if info, err := os.Stat(arg); err != nil || !info.Mode().IsRegular() {
+			return emem.IsToken(arg)
+		}
+		data, err := a.readFile(arg, emem.MaxFileSize)
+		return err == nil && isEmem(data)
+	})
+}
+
+func (a *app) ememFiles(names []string) (files []docket.EmemFile, err error) {
+	for _, name := range names {
+		data, err := a.readFile(name, emem.MaxFileSize)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, docket.EmemFile{Name: name, Data: data})
+	}
+	return files, nil
+}
+
+func (a *app) checkEmem(ctx context.Context, d *docket.Docket, flags docket.CheckRequest, args []string, from string, verbose bool) (err error) {
+	req := docket.CheckEmemRequest{Question: flags.Question, From: from, Trust: flags.Trust, Require: flags.Require, Reach: flags.Reach}
+	var names []string
+	for _, arg := range args {
+		if _, err := record.ParseToken(arg); err == nil || emem.IsToken(arg) {
+			req.Tokens = append(req.Tokens, arg)
+		} else {
+			names = append(names, arg)
+		}
+	}
+	if req.Files, err = a.ememFiles(names); err != nil {
+		return err
+	}
+	if flags.Proof != nil {
+		req.Files = append(req.Files, docket.EmemFile{Name: "the proof", Data: flags.Proof})
+	}
+	report, err := d.CheckEmem(ctx, req)
+	if err != nil {
+		return err
+	}
+	err = a.emit(report, func() {
+		plain := &verify.Report{Verdict: report.Verdict, DoesNotShow: report.DoesNotShow}
+		for _, r := range report.Results {
+			plain.Results = append(plain.Results, r.Result)
+		}
+		a.printReport(plain, verbose, func(i int) string { return report.Results[i].Token })
+	})
+	if err != nil {
+		return err
+	}
+	return exitFor(report.Verdict)
+}
+
+func (a *app) importEmem(ctx context.Context, d *docket.Docket, names []string) error {
+	files, err := a.ememFiles(names)
+	if err != nil {
+		return err
+	}
+	result, err := d.ImportEmem(ctx, docket.ImportEmemRequest{Files: files})
+	if err != nil {
+		return err
+	}
+	for _, r := range result.Records {
+		if a.json {
+			break
+		}
+		checks := string(r.Verdict)
+		if r.Reason != "" {
+			checks = fmt.Sprintf("%s at %s", r.Verdict, r.Reason)
+		}
+		a.notef("%s %s %s, signed %s: %s", r.Subject, r.Property, stated(r.Value, r.Unit, r.Absent), when(r.SignedAt), checks)
+	}
+	return a.wrote(result, result.Tokens...)
+}

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/docket/docket"
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/record"
+)
+
+func statementFlags(flags *pflag.FlagSet, s *docket.Statement) {
+	flags.Var(text(&s.At), "at", "the `TIME` at which it was so, as 2026-09-25 or 2026-09-25T10:30:00Z (default now)")
+	flags.StringVar(&s.Unit, "unit", "", "the value's `UNIT`")
+	flags.Var(valueFlag(&s.Sigma), "sigma", "one standard deviation of the value, as a `NUMBER`")
+	flags.StringVar(&s.Checkpoint, "checkpoint", "", "for a vector, the `DIGEST` of the model that gave it")
+	flags.Var(each(&s.Supersedes), "supersedes", "the `TOKEN` of a record of yours that this one corrects")
+}
+
+func (a *app) readingFlags(flags *pflag.FlagSet, r *docket.Reading) {
+	r.Input, r.Options = a.stdin, map[string]string{}
+	flags.BoolVar(&r.NoRetain, "no-retain", false, "keep only the source's hash, and no copy of it")
+	for _, option := range table.Options() {
+		flags.Var(entry(r.Options, option.Name), option.Name, option.Help)
+	}
+}
+
+// entry returns a flag that sets one entry of a map.
+func entry(into map[string]string, key string) parsed {
+	return func(text string) error {
+		into[key] = text
+		return nil
+	}
+}
+
+// stored prints the result of storing one value.
+func (a *app) stored(w *docket.Written, err error) error {
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		verb := "recorded"
+		if w.Existing {
+			verb = "unchanged"
+		}
+		a.notef("%s: %s %s %s", verb, w.Subject, w.Property, stated(w.Value, w.Unit, w.Absent))
+		a.notef("cite as: %s", w.Citation)
+		a.notes(w.Notes)
+	}
+	return a.wrote(w, w.Token)
+}
+
+func (a *app) observeCommand() *cobra.Command {
+	var req docket.ObserveRequest
+	cmd := &cobra.Command{
+		Use:   "observe SOURCE",
+		Short: "Record a value from a file, URL or commit, with the hash of its bytes",
+		Long: `Record a value, and the hash of the bytes that it was read from.
+
+SOURCE is a file, - for standard input, an http(s) URL, or git:REV:PATH.
+--select is one of:
+
+  json:$.a.b  yaml:$.a.b  toml:$.a.b    JSONPath
+  csv:COLUMN[KEYCOLUMN=VALUE]           a cell; jsonl: likewise
+  lines:10-20                           text
+  regexp:PATTERN                        the first group
+  css:SELECTOR                          an element's text
+  pixel:LAT,LNG[,BAND]                  a GeoTIFF's sample, or an absence
+
+If nothing differs from your latest record, its token is printed again.`,
+		Example: "  docket observe package.json --select 'json:$.version' --subject app --property version",
+		Args:    takes(1, 1),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
+			req.Source = args[0]
+			return a.stored(d.Observe(ctx, req))
+		}),
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&req.Select, "select", "", "the `SELECTOR` of the part to read (default all of it)")
+	cmd.Flags().StringVar(&req.Subject, "subject", "", "the `SUBJECT` that the value is about (default the source)")
+	cmd.Flags().StringVar(&req.Property, "property", "", "the subject's `PROPERTY` (default the selector)")
+	cmd.Flags().BoolVar(&req.OrAbsent, "or-absent", false, "if the source has no such part, record that as an absence")
+	statementFlags(cmd.Flags(), &req.Statement)
+	a.readingFlags(cmd.Flags(), &req.Reading)
+	return cmd
+}
+
+func (a *app) recordCommand() *cobra.Command {
+	var req docket.RecordRequest
+	cmd := &cobra.Command{
+		Use:     "record SUBJECT PROPERTY VALUE",
+		Short:   "Record a value on your word alone",
+		Long:    "Record a value that has no source. A VALUE that parses as JSON is JSON; any other is a string.",
+		Example: "  docket record freezer-2 temperature -18.5 --unit C --at 2026-09-25T10:30:00Z",
+		Args:    takes(3, 3),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
+			req.Subject, req.Property = args[0], args[1]
+			if req.Value, err = parseValue(args[2]); err != nil {
+				return err
+			}
+			return a.stored(d.Record(ctx, req))
+		}),
+	}
+	statementFlags(cmd.Flags(), &req.Statement)
+	return cmd
+}
+
+func (a *app) absentCommand() *cobra.Command {
+	var req docket.AbsentRequest
+	cmd := &cobra.Command{
+		Use:   "absent SUBJECT PROPERTY REASON",
+		Short: "Record that you looked, and nothing is there",
+		Long: `Record an absence on your word alone. REASON is not_found, nodata, outside,
+screened or not_applicable. If you could not look, record nothing.
+
+"docket observe --or-absent" records an absence that a receiver can read again.`,
+		Example: "  docket absent field-9 soil_moisture nodata --note 'the probe was out for repair'",
+		Args:    takes(3, 3),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
+			req.Subject, req.Property, req.Reason = args[0], args[1], args[2]
+			return a.stored(d.Absent(ctx, req))
+		}),
+	}
+	cmd.Flags().StringVar(&req.Note, "note", "", "`TEXT` that says where you looked")
+	cmd.Flags().Var(text(&req.At), "at", "the `TIME` at which it was so (default now)")
+	cmd.Flags().Var(each(&req.Supersedes), "supersedes", "the `TOKEN` of a record of yours that this one corrects")
+	return cmd
+}
+
+func (a *app) deriveCommand() *cobra.Command {
+	var req docket.DeriveRequest
+	var bundle record.Token
+	cmd := &cobra.Command{
+		Use:   "derive SUBJECT PROPERTY --expr CEL NAME=TOKEN...",
+		Short: "Compute a value from other records, so that a receiver can recompute it",
+		Long: `Compute a value from other records. An input that is a bundle has .values and
+.members, to aggregate over.
+
+With --each BUNDLE there is no SUBJECT: the formula is applied to each subject of
+the bundle, and the results are bundled. It knows the subject's members by their
+properties (s2.ndvi as s2_ndvi), or by NAME=PROPERTY. NAME=all:PROPERTY is a
+bundle of all the subject's members with that property.`,
+		Example: `  docket derive shop margin --expr '(price - cost) / price' price=$PRICE cost=$COST
+  docket derive farm mean_temp --expr 'mean(b.values)' b=$BUNDLE
+  docket derive --each $BUNDLE frost --expr 'temp < limit' limit=$LIMIT`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("each") {
+				return takes(1, many)(cmd, args)
+			}
+			return takes(2, many)(cmd, args)
+		},
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
+			if bundle != (record.Token{}) {
+				return a.deriveEach(ctx, d, docket.DeriveEachRequest{Bundle: bundle, Statement: req.Statement, Expr: req.Expr}, args)
+			}
+			req.Subject, req.Property = args[0], args[1]
+			if req.Inputs, err = namedTokens(args[2:]); err != nil {
+				return err
+			}
+			return a.stored(d.Derive(ctx, req))
+		}),
+	}
+	cmd.Flags().StringVar(&req.Expr, "expr", "", "the formula, in `CEL`")
+	cmd.Flags().Var(text(&bundle), "each", "apply it to each subject of this `BUNDLE`")
+	statementFlags(cmd.Flags(), &req.Statement)
+	return cmd
+}
+
+func namedTokens(args []string) (map[string]record.Token, error) {
+	tokens := map[string]record.Token{}
+	for _, arg := range args {
+		name, text, ok := strings.Cut(arg, "=")
+		if !ok {
+			return nil, fmt.Errorf("%.100q is not an input: write NAME=TOKEN", arg)
+		}
+		if _, repeated := tokens[name]; repeated {
+			return nil, fmt.Errorf("two inputs are named %.100q", name)
+		}
+		token, err := record.ParseToken(text)
+		if err != nil {
+			return nil, fmt.Errorf("input %.100s: %w", name, err)
+		}
+		tokens[name] = token
+	}
+	return tokens, nil
+}

@@ -1,0 +1,303 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { bundle } from "../build.js";
+import { browser, docket, here, start, stop, stranger, tokens, work } from "./setup.js";
+
+after(stop);
+const link = await start("ui", "--print-link");
+const team = await start("serve", "--listen", "127.0.0.1:0");
+const trust = docket("whoami");
+const record = (name) => `#/record?token=${tokens[name]}`;
+
+/** Opens a page that must throw nothing, break no policy and contact no other host. */
+async function open(t, url, options) {
+  const context = await browser.newContext(options);
+  const page = await context.newPage();
+  const trouble = [];
+  page.setDefaultTimeout(15_000);
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && trouble.push(message.text()));
+  page.on("request", (request) => url.startsWith("http") && new URL(request.url()).origin !== new URL(url).origin && trouble.push(request.url()));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(trouble, []);
+  });
+  page.settled = async () => {
+    await page.evaluate(() => new Promise((done) => globalThis.requestAnimationFrame(() => globalThis.requestAnimationFrame(done))));
+    await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
+  };
+  page.visit = async (hash) => {
+    await page.goto(page.url().split("#")[0] + hash);
+    await page.settled();
+  };
+  page.button = async (name) => {
+    await page.getByRole("button", { name }).first().click();
+    await page.settled();
+  };
+  page.shows = (selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+  page.rung = async (name) => `${await page.getAttribute(`[data-rung=${name}]`, "class")} ${(await page.locator(`[data-rung=${name}] .by`).allTextContents()).join()}`.trim();
+  page.useKeys = async (lines) => {
+    await page.getByLabel("Trust lines").fill(lines);
+    await page.button("Use these keys");
+  };
+  page.drop = (files) => page.evaluate((given) => {
+    const dataTransfer = new globalThis.DataTransfer();
+    for (const [name, bytes] of given) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+    globalThis.dispatchEvent(new globalThis.DragEvent("drop", { dataTransfer }));
+  }, Object.entries(files).map(([name, content]) => [name, [...Buffer.from(content)]]));
+  await page.goto(url);
+  await page.settled();
+  return page;
+}
+
+function exported(name, ...flags) {
+  const file = join(work, flags.length > 0 ? `${name}.html` : `${name}.docket`);
+  docket("export", tokens[name], "-o", file, ...flags);
+  return file;
+}
+
+function forged(proof) {
+  const copy = Buffer.from(proof);
+  copy.write("99.9", copy.indexOf("58.4"));
+  return copy;
+}
+
+test("the bundled verifier agrees with the vectors, and its hashes with libraries", async (t) => {
+  const page = await open(t, team);
+  const { outputFiles } = await bundle("./test/verifier.js", { write: false, globalName: "bundled" });
+  await page.evaluate(`${outputFiles[0].text}; globalThis.bundled = bundled; 0`);
+
+  const folder = here("../../../../test/vectors/testdata/checks");
+  const vectors = readdirSync(folder).flatMap((file) => JSON.parse(readFileSync(join(folder, file), "utf8")));
+  assert.ok(vectors.length > 100);
+  const answers = JSON.parse(await page.evaluate(async (json) => {
+    const { base64, formatValue, parseValue, verifyHere } = globalThis.bundled;
+    return JSON.stringify(await Promise.all(JSON.parse(json).map(({ proof, trust, question, require, now }) =>
+      verifyHere(base64.decode(proof), trust, { ...question, value: question.value === undefined ? undefined : parseValue(question.value), require, now }).then(
+        ({ verdict, results }) => ({ verdict, results: results.map((result) => ({
+          token: result.token, verdict: result.verdict, rungs: Object.fromEntries(result.rungs.map(({ rung, status }) => [rung, status])),
+          ...("value" in result && { value: formatValue(result.value) }),
+        })) }),
+        (error) => ({ error: /^malformed (\w+)/.exec(error.message)?.[1] })))));
+  }, JSON.stringify(vectors)));
+  vectors.forEach(({ name, expect: { error, verdict, results = [] } }, i) => assert.deepEqual(answers[i], error ? { error } : { verdict, results }, name));
+
+  const { blake3 } = await import(createRequire(here("../../../../sdk/typescript/")).resolve("@noble/hashes/blake3.js"));
+  const sizes = [...Array(130).keys(), ...[1, 2, 3, 4, 5, 7, 8, 31, 100].flatMap((chunks) => [-1, 0, 1].map((more) => 1024 * chunks + more))];
+  const hashes = await page.evaluate((all) => all.map((size) => {
+    const { blake3, hex, sha256 } = globalThis.bundled, data = new Uint8Array(size).map((_, i) => i % 251);
+    return [hex(blake3(data)), hex(sha256(data))];
+  }), sizes);
+  assert.deepEqual(hashes, sizes.map((size) => {
+    const data = new Uint8Array(size).map((_, i) => i % 251);
+    return [Buffer.from(blake3(data)).toString("hex"), createHash("sha256").update(data).digest("hex")];
+  }));
+});
+
+test("ui hands its token to the browser in a private file", async (t) => {
+  const seen = join(work, "opened");
+  writeFileSync(join(work, "xdg-open"), `#!/bin/sh\nprintf %s "$*" >${seen}.part && mv ${seen}.part ${seen}\n`, { mode: 0o755 });
+  assert.match(await start("ui"), /^http:\/\/127\.0\.0\.1:\d+$/);
+  for (let tries = 0; !existsSync(seen) && tries < 200; tries++) await setTimeout(50);
+  const door = readFileSync(seen, "utf8").replace("file://", "");
+  assert.equal(statSync(door).mode & 0o077, 0);
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  await page.goto(pathToFileURL(door).href);
+  await page.getByText("supply-forecast").first().waitFor();
+  assert.match(page.url(), /\/#\/$/);
+});
+
+test("a token is checked in the browser, with the keyboard alone", async (t) => {
+  const page = await open(t, link);
+  await page.keyboard.type(`/(${tokens.level.toUpperCase()}).\n`);
+  await page.shows(".word", "accepted by this browser");
+  assert.deepEqual(await Promise.all(["signature", "log", "source", "witness"].map(page.rung)), ["pass this browser", "pass this browser", "pass server only", "skipped"]);
+  assert.equal(await page.textContent(".listing .cited"), "alder,2026-09-25,58.4");
+  assert.equal(await page.textContent(".listing mark"), "58.4");
+
+  await page.locator("summary", { hasText: "Ask whether" }).press("Enter");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("birch\n");
+  await page.shows(".word", "refused");
+  await page.settled();
+  assert.equal(await page.rung("binding"), "fail this browser");
+  assert.doesNotMatch(await page.innerText("main"), /58\.4/);
+});
+
+test("stale, erased and unknown records are not accepted", async (t) => {
+  const page = await open(t, link);
+  await page.visit(record("stale"));
+  assert.match(await page.innerText(".verdict"), /^stale\s+4\s+Now: 3/i);
+  for (const hash of [record("erased"), `#/record?token=${"q".repeat(52)}`]) {
+    await page.visit(hash);
+    assert.equal(await page.textContent(".word"), "undecided");
+  }
+});
+
+test("a server's page needs a token, and takes no key from the server", async (t) => {
+  const page = await open(t, `${team}/${record("level")}`);
+  await page.getByLabel("Bearer token").fill("wrong");
+  await page.button("Sign in");
+  await page.shows(".problem", "token");
+  await page.getByLabel("Bearer token").fill(docket("serve", "token", "add", "viewer", "--right", "read"));
+  await page.button("Sign in");
+  await page.shows(".word", "accepted on the server's word");
+  assert.equal(await page.rung("signature"), "pass server only");
+
+  for (const [lines, word] of [[stranger("whoami"), "refused"], [trust, "accepted by this browser, under your keys"]]) {
+    await page.visit("#/keys");
+    await page.useKeys(lines);
+    await page.visit(record("level"));
+    assert.equal(await page.textContent(".word"), word);
+  }
+  await page.visit("#/conflicts");
+  await page.button("Keep");
+  await page.shows(".problem", "right to write");
+});
+
+test("a server that says accepted does not overrule the browser", async (t) => {
+  const page = await open(t, link);
+  for (const [proof, word] of [[forged(readFileSync(exported("level"))), "refused"], [readFileSync(exported("capacity")), "accepted on the server's word"]]) {
+    await page.route("**/v1/proofs/*", (route) => route.fulfill({ body: proof }));
+    await page.visit("#/");
+    await page.visit(record("level"));
+    assert.equal(await page.textContent(".word"), word);
+  }
+});
+
+test("a dropped proof stays in the browser, and a dropped file brings no keys", async (t) => {
+  const page = await open(t, `${team}/#/check`);
+  const proof = readFileSync(exported("level"));
+  const calls = [];
+  page.on("request", (request) => calls.push(request.url()));
+  await page.drop({ "report.md": trust, "v.docket": proof });
+  await page.shows(".problem", "is a trust file");
+  await page.drop({ "v.docket": proof });
+  await page.shows(".word", "undecided");
+  await page.visit("#/keys");
+  await page.setInputFiles("input[type=file]", { name: "alice.trust", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${trust.replaceAll("\n", "\r\n")}`, "utf16le") });
+  await page.shows("p", "Checks now go by");
+  await page.visit("#/check");
+  await page.shows(".word", "accepted by this browser");
+  await page.drop({ "forged.docket": forged(proof) });
+  await page.shows(".word", "refused");
+  assert.doesNotMatch(await page.innerText("main"), /99\.9/);
+  await page.drop({ "v.html": readFileSync(exported("level", "--html")) });
+  await page.shows(".word", "accepted by this browser");
+  await page.drop({ "forged.docket": forged(proof), "v.docket": proof });
+  await page.shows(".problem", "v.docket is a second proof");
+  await page.drop({ "cut.docket": proof.subarray(0, 100) });
+  await page.shows(".problem", "malformed proof");
+  assert.deepEqual(calls, []);
+});
+
+test("the server can run the rest of a dropped proof's rungs", async (t) => {
+  const page = await open(t, link);
+  await page.drop({ "v.docket": readFileSync(exported("volume")) });
+  await page.shows(".word", "undecided");
+  await page.button("Send it to the server");
+  assert.equal(await page.textContent(".word"), "accepted on the server's word");
+  assert.equal(await page.rung("recompute"), "pass server only");
+});
+
+test("a report's citations are each judged", async (t) => {
+  const page = await open(t, link);
+  await page.drop({ "report.md": `At [58.4](${tokens.level}).\nIt holds [51200](${tokens.capacity}).\nIt needs 999 (${tokens.demand}).\n[1](docket:fact:cut)` });
+  await page.shows(".answer", "refused 2 of 4 citations accepted");
+  const [right, wrong, bare] = await page.locator(".folded summary").allTextContents();
+  assert.match(right, /^accepted.*alder level 58\.4 %$/);
+  assert.match(wrong, /^refused.*binding/);
+  assert.match(bare, /310 ML\/day.*was not compared/);
+  assert.match(right, /server's word/);
+  assert.doesNotMatch(bare, /server's word/);
+
+  const [disputed] = JSON.parse(docket("claim", "view", "water", "--json")).conflicts[0].candidates;
+  const hidden = `<script id="proof" type="text/plain">${readFileSync(exported("level")).toString("base64")}</script>`;
+  await page.drop({ "report.md": `At [58](${tokens.level}), it is [${disputed.value}](${disputed.token}).\nIt holds [1](${tokens.capacity}).\n${hidden}` });
+  await page.shows(".answer", "refused 2 of 3 citations accepted");
+  await page.shows(".folded summary", "the text rounds it");
+  await page.shows(".folded summary", "may not hold now");
+});
+
+test("an exported page checks its proof with no network", async (t) => {
+  const file = exported("level", "--html");
+  const page = await open(t, pathToFileURL(file).href, { offline: true });
+  assert.equal(await page.textContent(".word"), "undecided");
+  assert.doesNotMatch(await page.innerText("main"), /58\.4/);
+  await page.useKeys(stranger("whoami"));
+  await page.shows(".word", "refused");
+  await page.useKeys(trust);
+  await page.shows(".said", "58.4 %");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.button("Save the proof")]);
+  assert.match(docket("check", await download.path()), /accepted/);
+});
+
+test("text stays text, and numbers keep their digits", async (t) => {
+  const page = await open(t, link);
+  for (const hash of ["#/", record("large"), "#/subject?subject=meter"]) {
+    await page.visit(hash);
+    assert.match(await page.innerText("main"), /"exact":9007199254740993,"fine":0\.10000000000000000001/);
+  }
+  for (const hash of ["#/", record("markup"), "#/search?q=onerror"]) {
+    await page.visit(hash);
+    assert.match(await page.innerText("main"), /<img src=x onerror=alert\(1\)>/);
+    assert.doesNotMatch(await page.innerText("main"), /\u202e/);
+    assert.equal(await page.locator("main img").count(), 0);
+  }
+  await page.visit(`#/record?token=${docket("record", "pay\u{e0041}\u2060ee", "note", "1\u00ad0")}`);
+  assert.match(await page.innerText(".verdict"), /"1\\u00ad0"\s+pay\\u\{e0041\}\\u2060ee/);
+  await page.visit(`#/record?token=${docket("record", "\u05d0", "34", "5")}`);
+  const [subject, property] = await Promise.all([0, 1].map((n) => page.locator("h1 a").nth(n).boundingBox()));
+  assert.ok(subject.x < property.x);
+});
+
+test("a history goes back to what was known", async (t) => {
+  const page = await open(t, link);
+  await page.visit("#/search?q=ALD");
+  await page.getByRole("link", { name: "alder", exact: true }).click();
+  await page.getByRole("link", { name: "level" }).click();
+  await page.shows(".answer", "58.4 % for 2026-09-25");
+  await page.locator(".plot .hollow").waitFor();
+  for (let step = 0; step < 2; step++) await page.getByRole("slider").press("ArrowLeft");
+  await page.shows(".answer", "then: 60.4 for 2026-09-24");
+  await page.settled();
+  assert.deepEqual([await page.locator(".plot .point").count(), await page.locator(".plot .ghost").count()], [24, 2]);
+  await page.visit("#/subject?subject=operator");
+  await page.shows("td", "erased");
+});
+
+test("every view draws its data, and fits a phone", async (t) => {
+  const page = await open(t, link, { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+  for (const [hash, selector, count] of [
+    [record("days"), ".node", 5], [record("survey"), ".plot circle", 100], [record("series"), ".plot circle", 37],
+    [record("run"), ".timeline li", 5], [record("start"), ".timeline .badge.bad", 1], [record("report"), ".squares .bad", 6], [record("plan"), "tbody tr", 10],
+    ["#/scope?name=api", ".lattice .dot.bad", 1], ["#/scopes", "tbody tr", 1], ["#/evaluations", "tbody tr", 2], ["#/runs", "tbody tr", 25],
+    ["#/?kind=derivation", "tbody tr", 2], ["#/conflicts", ".candidate", 4],
+  ]) {
+    await page.visit(hash);
+    await page.locator(selector).first().waitFor();
+    assert.equal(await page.locator(selector).count(), count, hash);
+    assert.equal(await page.locator(".problem").count(), 0, hash);
+    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360, hash);
+  }
+});
+
+test("a conflict is resolved", async (t) => {
+  const page = await open(t, link);
+  await page.visit("#/conflicts");
+  await page.button('Keep "eu-central-1"');
+  await page.shows("p", "Recorded as");
+  await page.getByLabel("Another value").last().fill("9007199254740993");
+  await page.keyboard.press("Enter");
+  await page.getByText("Recorded as").nth(1).waitFor();
+  const view = docket("claim", "view", "--json");
+  assert.deepEqual(JSON.parse(view).conflicts.filter(({ settled }) => !settled), []);
+  assert.match(view, /"value": ?"eu-central-1"[^]*"value": ?9007199254740993/);
+});

@@ -1,0 +1,232 @@
+package sheet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/read/cite"
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A Table is a received file of observations. All of it is the sender's text.
+type Table struct {
+	// Bundles are those that its rows say they are from.
+	Bundles []record.Token
+	// Unchecked are the columns that no record speaks for.
+	Unchecked []string
+	// Above counts the lines before the header, which no record speaks for either.
+	Above int
+
+	rows    []claim
+	columns []string
+}
+
+// A claim is a row, and what it cites.
+type claim struct {
+	entry
+	place earth.Point
+	token record.Token
+	err   error // why it cites nothing
+}
+
+// ReadTable reads what [WriteCSV] or [WriteGeoJSON] wrote, even if a spreadsheet
+// has saved it since. Columns other than lat, lng, product and token may be left out.
+// It refuses a file in which a person would read other values than those that are bound.
+func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
+	f, err := read(r, options, earth.MaxObservations)
+	if err != nil {
+		return nil, err
+	}
+	headings := f.columns
+	if !slices.Contains(headings, "token") || !slices.Contains(headings, "product") {
+		return nil, errors.New("it needs the columns token and product, as docket earth writes them")
+	}
+	if f.rowsAbove && options[table.HeaderLine] == "" {
+		return nil, fmt.Errorf("what stands above its header looks like rows, and would not be checked: remove it, or pass --header-line %d", f.above+1)
+	}
+	if f.shifts != nil {
+		return nil, f.shifts
+	}
+	t := &Table{Above: f.above, columns: headings}
+	for _, heading := range headings {
+		if !slices.Contains(columns, heading) && !f.locatesBy(heading) {
+			t.Unchecked = append(t.Unchecked, heading)
+		}
+	}
+	if len(t.Unchecked) > 0 && !slices.Contains(headings, "value") {
+		return nil, fmt.Errorf("it has no column value, so nothing would check any values in %.40q: name that column value, or remove it", t.Unchecked[:min(len(t.Unchecked), 20)])
+	}
+	bundles := map[record.ID]bool{}
+	for _, e := range f.entries {
+		row := claim{entry: e}
+		if row.place, err = e.point(); err != nil {
+			return nil, err
+		}
+		row.token, row.err = record.ParseToken(e.cells["token"])
+		t.rows = append(t.rows, row)
+		if text := e.cells["bundle"]; text != "" {
+			bundle, err := record.ParseToken(text)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", e.where, err)
+			}
+			if !bundles[bundle.ID] {
+				bundles[bundle.ID], t.Bundles = true, append(t.Bundles, bundle)
+			}
+		}
+	}
+	return t, nil
+}
+
+// Questions returns q once for each row, about that row's token and place.
+func (t *Table) Questions(q verify.Question) []verify.Question {
+	questions := make([]verify.Question, len(t.rows))
+	for i, row := range t.rows {
+		questions[i] = q
+		questions[i].Token, questions[i].Subject = row.token, cmp.Or(q.Subject, row.place.String())
+	}
+	return questions
+}
+
+// Bind takes the answers to [Table.Questions], and refuses each one whose row
+// says anything that its record does not, or is not among the members, unless
+// those are nil. A value may be rounded as a spreadsheet rounds it.
+func (t *Table) Bind(results []verify.Result, members map[record.ID]bool) {
+	first := map[record.ID]string{}
+	for i := range t.rows {
+		row, result := &t.rows[i], &results[i]
+		var found verify.Finding
+		switch {
+		case row.err != nil:
+			found = verify.Failed("%v", row.err)
+		case first[row.token.ID] != "":
+			found = verify.Failed("it repeats %s", first[row.token.ID])
+		case members != nil && !members[row.token.ID]:
+			found = verify.Failed("its record is not in the bundle")
+		case result.Record != nil:
+			found = t.bindRow(row, result.Record)
+		}
+		first[row.token.ID] = cmp.Or(first[row.token.ID], row.where)
+		if found.Status != "" {
+			rebind(result, found)
+		}
+		if result.Reason != "" {
+			result.Reason = row.where + ": " + result.Reason
+		}
+	}
+}
+
+// rebind replaces a result's binding rung, and withholds the record if it fails.
+func rebind(result *verify.Result, found verify.Finding) {
+	found.Rung = verify.Binding
+	result.Rungs[slices.IndexFunc(result.Rungs, func(f verify.Finding) bool { return f.Rung == verify.Binding })] = found
+	if found.Status == verify.Fail {
+		*result = verify.Result{Token: result.Token, Rungs: result.Rungs, Current: verify.Currency{Status: verify.Unknown}}
+		result.Verdict, result.Reason = verify.Judge(result.Rungs)
+	}
+}
+
+func (t *Table) bindRow(row *claim, r *record.Record) verify.Finding {
+	o, err := earth.Parse(r)
+	if err != nil || o.Product == nil {
+		return verify.Failed("its token is not an observation of a product")
+	}
+	want := RowOf(o, row.token)
+	if !isAt(o, row.place) {
+		return verify.Failed("its place is not the record's, %s", o.Point)
+	}
+	// A feature states its place twice: in its geometry, and among its properties.
+	if row.cells["lat"] != "" || row.cells["lng"] != "" {
+		if again, err := (&entry{lat: row.cells["lat"], lng: row.cells["lng"]}).point(); err != nil || !isAt(o, again) {
+			return verify.Failed("its lat and lng are not the record's, %s", o.Point)
+		}
+	}
+	for _, cell := range [...]struct{ column, want string }{
+		{"product", want.Product}, {"id", want.ID}, {"cell", want.Cell}, {"unit", want.Unit},
+		{"absent", want.Absent}, {"class", want.Class}, {"scene", want.Scene},
+	} {
+		have, text := row.cells[cell.column], strings.TrimSpace(cell.want)
+		if (have != "" || slices.Contains(t.columns, cell.column)) && have != text && have != strings.TrimSpace(inert(cell.want)) {
+			return verify.Failed("its %s is %.100q, but the record's is %.100q", cell.column, have, text)
+		}
+	}
+	if slices.Contains(t.columns, "time") {
+		if err := bindTime(row.cells["time"], o.Time); err != nil {
+			return verify.Failed("%v", err)
+		}
+	}
+	if !slices.Contains(t.columns, "value") {
+		return verify.Passed("as %s states, which is no value", row.where)
+	}
+	return row.bindValue(o.Value)
+}
+
+// bindTime allows what other programs make of a time: another spelling, or its end cut off.
+func bindTime(text string, want record.Time) error {
+	if day, err := record.ParseWhen(text); err == nil && day.Contains(want) {
+		return nil
+	}
+	stated, ok := table.Time(text)
+	if !ok {
+		return fmt.Errorf("its time %.60q is unreadable or ambiguous; the record's is %s", text, want)
+	}
+	for _, unit := range []time.Duration{time.Microsecond, time.Millisecond, time.Second, time.Minute} {
+		if stated.Equal(want.UTC().Truncate(unit)) {
+			return nil
+		}
+	}
+	return fmt.Errorf("its time is %.60q, but the record's is %s", text, want)
+}
+
+func isAt(o *earth.Observation, p earth.Point) bool {
+	return p.Cell() == o.Point.Cell() && o.Covers(p)
+}
+
+// spreadsheetDigits is the fewest significant digits that a rounded value must
+// keep. Spreadsheets save more; 0.47 for 0.4709 is somebody's choice.
+const spreadsheetDigits = 6
+
+func (row *claim) bindValue(value record.Value) verify.Finding {
+	stated := row.cells["value"]
+	if strings.Contains(row.lat+row.lng, ",") || !strings.Contains(stated, ",") {
+		stated = pointed(stated) // otherwise 1,234 might be read as thousands
+	}
+	mantissa, _, _ := strings.Cut(strings.ToLower(stated), "e")
+	digits := len(strings.Replace(strings.TrimLeft(mantissa, "+-0."), ".", "", 1))
+	switch agreement := cite.Match(stated, value, ""); {
+	case stated == "" && value == "", agreement == cite.Equal:
+		return verify.Passed("as %s states", row.where)
+	case value == "":
+		return verify.Failed("it states a value, but the record is an absence")
+	case agreement == cite.Rounded && digits >= spreadsheetDigits:
+		return verify.Passed("as %s states, with the value rounded", row.where)
+	case agreement == cite.Rounded:
+		return verify.Failed("its value is rounded")
+	}
+	return verify.Failed("its value is not the record's")
+}
+
+// Cited returns the ids of the records that the rows cite.
+func (t *Table) Cited() map[record.ID]bool {
+	cited := map[record.ID]bool{}
+	for _, row := range t.rows {
+		cited[row.token.ID] = row.err == nil
+	}
+	return cited
+}
+
+// Lacks returns the points that no row is about.
+func (t *Table) Lacks(points []earth.Point) []earth.Point {
+	cells := map[string]bool{}
+	for _, row := range t.rows {
+		cells[row.place.Cell()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(points), func(p earth.Point) bool { return cells[p.Cell()] })
+}

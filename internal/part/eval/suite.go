@@ -1,0 +1,200 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/record"
+)
+
+//go:embed suites
+var suites embed.FS
+
+// BuiltIn returns the file of the suite that "builtin:NAME" stands for.
+func BuiltIn(name string) ([]byte, error) {
+	data, err := suites.ReadFile("suites/" + name + ".jsonl")
+	if err != nil {
+		return nil, fmt.Errorf("there is no built-in suite %.40q; try builtin:tools-60", name)
+	}
+	return data, nil
+}
+
+// MaxSuiteSize is the limit on a suite's file, in bytes.
+const MaxSuiteSize = 4 * record.MaxSize
+
+// The columns that hold an item's parts, under the names that suites give them.
+// A column with a later name is an ordinary field if one with an earlier exists.
+var (
+	promptColumns   = []string{"prompt", "input", "question"}
+	expectedColumns = []string{"expected", "target", "answer"}
+)
+
+// ReadSuite reads JSON Lines or CSV. The first row may have just the column
+// "settings", which holds [Settings] as JSON.
+func ReadSuite(data []byte, options map[string]string) ([]Item, Settings, error) {
+	var settings Settings
+	if len(data) > MaxSuiteSize {
+		return nil, settings, errTooLarge
+	}
+	reader, err := openSuite(data, options)
+	if err != nil {
+		return nil, settings, err
+	}
+	var items []Item
+	for row, err := range reader.Rows() {
+		if err != nil {
+			return nil, settings, err
+		}
+		if len(items) == MaxItems {
+			return nil, settings, errTooLarge
+		}
+		fields := fieldsOf(row, reader.Columns())
+		if text, ok := fields["settings"]; ok {
+			if len(fields) > 1 || len(items) > 0 {
+				return nil, settings, fmt.Errorf("line %d: settings stand alone in their row, before the items", row.Line)
+			}
+			if settings, err = ParseSettings([]byte(text)); err != nil {
+				return nil, settings, fmt.Errorf("line %d: %w", row.Line, err)
+			}
+			continue
+		}
+		var nested string
+		take := func(names ...string) string {
+			i := slices.IndexFunc(names, func(name string) bool { return reader.Column(name) >= 0 })
+			name := names[max(i, 0)]
+			if isNested(row, reader.Column(name)) {
+				nested = name
+			}
+			defer delete(fields, name)
+			return fields[name]
+		}
+		item := Item{ID: cmp.Or(take("id"), strconv.Itoa(len(items)+1)), Prompt: take(promptColumns...), Expected: take(expectedColumns...), Fields: fields}
+		if nested != "" {
+			return nil, settings, fmt.Errorf("line %d: %s is a list or an object, and must be text; for several right answers, use another column and a cel: scorer", row.Line, nested)
+		}
+		if item.Prompt == "" {
+			return nil, settings, fmt.Errorf("line %d: the item has no prompt (the column prompt, input or question)", row.Line)
+		}
+		items = append(items, item)
+	}
+	return items, settings, nil
+}
+
+// openSuite finds the header by its column of prompts.
+func openSuite(data []byte, options map[string]string) (*table.Reader, error) {
+	var first error
+	for _, column := range promptColumns {
+		reader, err := table.NewReader(bytes.NewReader(data), options, column)
+		if !errors.Is(err, table.ErrNoMatch) {
+			return reader, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// isNested reports whether a cell is a JSON list or object. Other harnesses mean a
+// conversation or a choice of answers by one, which its text would not be.
+func isNested(row table.Row, column int) bool {
+	return slices.ContainsFunc(row.Fields, func(f table.Field) bool {
+		return f.Column == column && strings.IndexAny(string(f.JSON), "[{") == 0
+	})
+}
+
+func fieldsOf(row table.Row, columns []string) map[string]string {
+	fields := make(map[string]string, len(row.Fields))
+	for _, field := range row.Fields {
+		text := field.Text
+		if strings.HasPrefix(string(field.JSON), `"`) && slices.Contains(promptColumns, columns[field.Column]) {
+			_ = field.JSON.Decode(&text) // a string; the space at its ends matters to a model
+		}
+		fields[columns[field.Column]] = text
+	}
+	return fields
+}
+
+// ParseSettings reads [Settings] from JSON.
+func ParseSettings(data []byte) (Settings, error) {
+	var settings Settings
+	text, err := table.Decode(bytes.NewReader(data), "")
+	if err != nil {
+		return settings, err
+	}
+	decoder := json.NewDecoder(text)
+	decoder.DisallowUnknownFields()
+	switch err := decoder.Decode(&settings); {
+	case err != nil:
+		return settings, fmt.Errorf("the settings: %w", err)
+	case decoder.More():
+		return settings, errors.New("the settings are one JSON object, but more follows")
+	case len(settings.Commands) > 0:
+		return settings, errors.New("a file cannot name a command: give it with --program NAME=FILE")
+	}
+	return settings, nil
+}
+
+// ReadTable reads the table of the lookup tool, from the columns "key" and "value".
+func ReadTable(data []byte, options map[string]string) (map[string]string, error) {
+	if len(data) > MaxSuiteSize {
+		return nil, errTooLarge
+	}
+	reader, err := table.NewReader(bytes.NewReader(data), options, "key", "value")
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]string{}
+	for row, err := range reader.Rows() {
+		if err != nil {
+			return nil, err
+		}
+		key, value := row.Text(reader.Column("key")), row.Text(reader.Column("value"))
+		if key == "" || value == "" {
+			return nil, fmt.Errorf("line %d: a row needs a key and a value", row.Line)
+		}
+		if entries[key] != "" {
+			return nil, fmt.Errorf("line %d: an earlier row has the key %.60q", row.Line, key)
+		}
+		entries[key] = value
+	}
+	if len(entries) == 0 {
+		return nil, errors.New("the table has no rows")
+	}
+	return entries, nil
+}
+
+// Override replaces the settings that over gives.
+func Override(s, over Settings) Settings {
+	s.System, s.Scorer = cmp.Or(over.System, s.System), cmp.Or(over.Scorer, s.Scorer)
+	s.Tokens, s.Turns = cmp.Or(over.Tokens, s.Tokens), cmp.Or(over.Turns, s.Turns)
+	s.Plain, s.Calculator = s.Plain || over.Plain, s.Calculator || over.Calculator
+	if over.Examples != nil {
+		s.Examples = over.Examples
+	}
+	if over.Stop != nil {
+		s.Stop = over.Stop
+	}
+	if over.Table != nil {
+		s.Table = over.Table
+	}
+	return s
+}
+
+// complete fills in the settings that were left open.
+func (s *Settings) complete() {
+	s.Tokens, s.Scorer = cmp.Or(s.Tokens, 128), cmp.Or(s.Scorer, "exact")
+	if len(s.tools()) == 0 {
+		s.Turns = cmp.Or(s.Turns, 1)
+		return
+	}
+	s.Turns = cmp.Or(s.Turns, 4)
+	s.System = cmp.Or(s.System, "To use a tool, write its name and its argument in brackets, as in NAME(argument), "+
+		"and you will be told the result. The tools are: "+strings.Join(s.tools(), ", ")+".")
+}

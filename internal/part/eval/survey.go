@@ -1,0 +1,179 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A Status is how one item fared. Any but Passed counts as failed.
+type Status string
+
+// The statuses. The first two are those of an item that was scored.
+const (
+	Passed     Status = "passed"
+	Wrong      Status = "wrong"
+	Missing    Status = "missing"
+	Unfinished Status = "unfinished"
+	Duplicated Status = "duplicated"
+	Refused    Status = "refused"
+)
+
+func (s Status) scored() bool { return s == Passed || s == Wrong }
+
+// An Outcome is one item's line in a score.
+type Outcome struct {
+	ID     string       `cbor:"id" json:"id"`
+	Status Status       `cbor:"status" json:"status"`
+	Run    record.Token `cbor:"-" json:"run,omitzero"`
+	Detail string       `cbor:"-" json:"detail,omitempty"`
+	// ScorerFailed says that the item is wrong only because its formula gave no verdict.
+	ScorerFailed bool `cbor:"-" json:"scorer_failed,omitempty"`
+
+	records []record.ID // the starts and ends of its runs
+}
+
+// An attempt is a start under a plan, and its author's ends. None is checked yet.
+type attempt struct {
+	item  string
+	start run.Link
+	ends  []run.Link
+}
+
+// attemptsIn returns the attempts in a ledger.
+func (p *Plan) attemptsIn(v *ledger.View) (attempts []attempt, err error) {
+	plan, err := v.Get(p.Token.ID)
+	if ledger.Absent(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for i := range p.Items {
+		query := startsOf(&p.Items[i])
+		query.Erased = true
+		starts, err := ledger.Collect(v.History(query))
+		if err != nil {
+			return nil, err
+		}
+		own := func(s *ledger.Stored) bool { return !s.Erased() && restsOn(s.Record, p.Token.ID) }
+		for _, s := range starts {
+			// A tombstone names no plan. One between this plan and its run may be a
+			// first try that its author did not like.
+			retried := func(later *ledger.Stored) bool { return own(later) && later.Pos > s.Pos }
+			if !own(s) && (!s.Erased() || s.Pos < plan.Pos || !slices.ContainsFunc(starts, retried)) {
+				continue
+			}
+			ends, err := run.Ends(v, &run.Run{ID: s.Token(), Author: s.Author})
+			if err != nil {
+				return nil, err
+			}
+			a := attempt{item: query.Subject, start: run.Link{ID: s.ID, Record: s.Record}}
+			for _, end := range ends {
+				a.ends = append(a.ends, run.Link{ID: end.ID, Record: end.Record})
+			}
+			attempts = append(attempts, a)
+		}
+	}
+	return attempts, nil
+}
+
+// attemptsAmong returns the attempts that some records hold, and the starts of
+// the other runs among them.
+func (p *Plan) attemptsAmong(records []run.Link) (attempts []attempt, strays []record.Token) {
+	ends := map[record.ID][]run.Link{}
+	for _, r := range records {
+		if r.Kind == run.EndKind && len(r.Inputs) > 0 {
+			ends[r.Inputs[0]] = append(ends[r.Inputs[0]], r)
+		}
+	}
+	for _, r := range records {
+		switch {
+		case r.Kind != run.StartKind:
+		case restsOn(r.Record, p.Token.ID) && p.byID[r.Subject] != nil:
+			own := slices.DeleteFunc(ends[r.ID], func(end run.Link) bool { return end.Author != r.Author })
+			attempts = append(attempts, attempt{r.Subject, r, own})
+		default:
+			strays = append(strays, record.Token{Kind: r.Kind, ID: r.ID})
+		}
+	}
+	return attempts, strays
+}
+
+// recordsIn returns what a proof says that it holds.
+func recordsIn(proof *verify.Proof) (records []run.Link) {
+	for _, batch := range proof.Batches {
+		for _, entry := range batch.Entries {
+			if r, err := record.Parse(entry.Bytes); err == nil {
+				records = append(records, run.Link{ID: entry.ID, Record: r})
+			}
+		}
+	}
+	return records
+}
+
+// survey returns an outcome for each of the plan's items. One that has exactly
+// one whole run has no status yet, since only a check can give it one.
+func (p *Plan) survey(attempts []attempt, held func(record.ID) bool) []Outcome {
+	byItem := map[string][]attempt{}
+	for _, a := range attempts {
+		byItem[a.item] = append(byItem[a.item], a)
+	}
+	outcomes := make([]Outcome, len(p.Items))
+	for i, item := range p.Items {
+		o, tries := Outcome{ID: item.ID}, byItem[item.ID]
+		for _, a := range tries {
+			o.records = append(o.records, a.start.ID)
+			for _, end := range a.ends {
+				o.records = append(o.records, end.ID)
+			}
+		}
+		switch {
+		case len(tries) == 0:
+			o.Status, o.Detail = Missing, "it has no run under this plan"
+		case len(tries) > 1 || len(tries[0].ends) > 1:
+			o.Status, o.Detail = Duplicated, "it has more than one run, so the best could have been picked"
+		case len(tries[0].ends) == 0:
+			o.Status, o.Detail = Unfinished, "its run has no end"
+		case slices.ContainsFunc(tries[0].ends[0].Inputs, func(id record.ID) bool { return !held(id) }):
+			o.Status, o.Detail = Unfinished, "a step of its run is erased or left out"
+		default:
+			o.Run = record.Token{Kind: run.EndKind, ID: tries[0].ends[0].ID}
+		}
+		outcomes[i] = o
+	}
+	return outcomes
+}
+
+func (k *Checker) inLedger(id record.ID) bool {
+	_, err := k.View.Get(id)
+	return !ledger.Absent(err) // the check reports any other error
+}
+
+// Runs returns the token of each run that the ledger has for the plan: its end,
+// or else its start.
+func (p *Plan) Runs(v *ledger.View) (tokens []record.Token, err error) {
+	attempts, err := p.attemptsIn(v)
+	tokens = []record.Token{}
+	for _, a := range attempts {
+		for _, end := range a.ends {
+			tokens = append(tokens, record.Token{Kind: run.EndKind, ID: end.ID})
+		}
+		if a.ends == nil && a.start.Subject != "" {
+			tokens = append(tokens, record.Token{Kind: run.StartKind, ID: a.start.ID})
+		}
+	}
+	return tokens, err
+}
+
+// siblings returns the ledger's other plans for the suite and model, erased ones too.
+func (p *Plan) siblings(v *ledger.View) ([]*ledger.Stored, error) {
+	if v == nil {
+		return nil, nil
+	}
+	plans, err := ledger.Collect(v.History(ledger.Query{Kinds: []record.Kind{PlanKind}, Subject: p.subject(), Property: p.property(), Erased: true}))
+	slices.Reverse(plans)
+	return slices.DeleteFunc(plans, func(s *ledger.Stored) bool { return s.ID == p.Token.ID }), err
+}

@@ -1,0 +1,153 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// The types of step in the run of an item.
+const (
+	replyStep = "reply"
+	toolStep  = "tool"
+)
+
+// A Transcript is what happened to one item. It has at least one turn.
+type Transcript []Turn
+
+// A Turn is a reply of the model's, and the tools that it called. Only an
+// imported turn has more than one call.
+type Turn struct {
+	Text string `json:"text"`
+	// A Local model also gives its tokens, and the CIS-2 digest of its logits.
+	Tokens  []uint32 `json:"tokens,omitempty"`
+	Witness string   `json:"witness,omitempty"`
+
+	Calls []Call `json:"-"`
+}
+
+// Answer returns the last reply.
+func (t Transcript) Answer() string { return t[len(t)-1].Text }
+
+// Calls returns the calls of all turns.
+func (t Transcript) Calls() []Call {
+	calls := []Call{}
+	for _, turn := range t {
+		calls = append(calls, turn.Calls...)
+	}
+	return calls
+}
+
+// steps returns a step for each reply and for each call.
+func (t Transcript) steps() (steps []run.Step) {
+	for _, turn := range t {
+		steps = append(steps, run.Step{Type: replyStep, Output: run.Content{Value: valueOf(turn)}})
+		for _, call := range turn.Calls {
+			steps = append(steps, run.Step{Type: toolStep, Name: call.Tool,
+				Input: run.Content{Value: record.Text(call.Argument)}, Output: run.Content{Value: record.Text(call.Result)}})
+		}
+	}
+	return steps
+}
+
+// transcriptOf accepts only the steps that the transcript itself would give, so
+// that a run has no field which its replay overlooks.
+func transcriptOf(r *run.Run) (t Transcript, err error) {
+	for _, step := range r.Steps {
+		switch {
+		case step.Type == replyStep:
+			t = append(t, Turn{})
+			err = step.Output.Value.Decode(&t[len(t)-1])
+		case step.Type == toolStep && len(t) > 0:
+			call := Call{Tool: step.Name}
+			err = errors.Join(step.Input.Value.Decode(&call.Argument), step.Output.Value.Decode(&call.Result))
+			t[len(t)-1].Calls = append(t[len(t)-1].Calls, call)
+		default:
+			return nil, differs(step.N, "type", "it is not a reply, or a tool call after one")
+		}
+		if err != nil {
+			return nil, differs(step.N, "content", "it is not in the form of a %s step", step.Type)
+		}
+	}
+	if len(t) == 0 {
+		return nil, differs(1, "reply", "it is missing")
+	}
+	for i, want := range t.steps() {
+		have := r.Steps[i]
+		if want.N, want.Token, want.Time = have.N, have.Token, have.Time; !reflect.DeepEqual(have, want) {
+			return nil, differs(have.N, "content", "it is not in the form of a %s step", have.Type)
+		}
+	}
+	switch end := r.End; {
+	case end.Result != record.Text(t.Answer()):
+		return nil, &difference{"the end", "result", "it is not the last reply"}
+	case end.After != nil || end.Edited || end.Redacted != nil:
+		return nil, &difference{"the end", "content", "it is not in the form of an evaluation's"}
+	}
+	return t, nil
+}
+
+// A difference is a field of a run that is not what the plan gives. It does not
+// quote the field, since a refusal withholds what a record says.
+type difference struct{ where, field, how string }
+
+func (d *difference) Error() string { return d.where + ", " + d.field + ": " + d.how }
+
+func differs(step int, field, format string, args ...any) error {
+	return &difference{fmt.Sprintf("step %d", step), field, fmt.Sprintf(format, args...)}
+}
+
+// Write records the whole run of an item, unless the item has a run already.
+func (p *Plan) Write(tx *ledger.Tx, author *ledger.Author, item *Item, t Transcript) (wrote bool, err error) {
+	if begun, err := p.Begun(tx.View, item); begun || err != nil {
+		return false, err
+	}
+	steps := t.steps()
+	if slices.ContainsFunc(steps, func(s run.Step) bool { return s.Output.IsZero() }) {
+		return false, errors.New("a reply is too large to record")
+	}
+	_, err = writeRun(tx, author, p.start(item), steps, record.Text(t.Answer()))
+	return err == nil, err
+}
+
+func writeRun(tx *ledger.Tx, author *ledger.Author, start run.Start, steps []run.Step, result record.Value) (record.Token, error) {
+	packer := run.NewPacker(start, nil) // it has nothing to pack: a replay needs the content as it was
+	w, err := run.Begin(tx, author, start, packer)
+	if err != nil {
+		return record.Token{}, err
+	}
+	for _, step := range steps {
+		if _, err := w.Step(step, packer); err != nil {
+			return record.Token{}, err
+		}
+	}
+	token, err := w.End(run.End{Result: result}, packer)
+	if err != nil {
+		return record.Token{}, err
+	}
+	return token, tx.Flush()
+}
+
+// Begun reports whether the ledger has the start of a run of the item.
+func (p *Plan) Begun(v *ledger.View, item *Item) (bool, error) {
+	for s, err := range v.History(startsOf(item)) {
+		if err != nil {
+			return false, err
+		}
+		if restsOn(s.Record, p.Token.ID) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func startsOf(item *Item) ledger.Query {
+	return ledger.Query{Kinds: []record.Kind{run.StartKind}, Subject: item.ID, Property: string(run.Eval)}
+}
+
+func restsOn(r *record.Record, id record.ID) bool { return len(r.Inputs) > 0 && r.Inputs[0] == id }

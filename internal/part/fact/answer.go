@@ -1,0 +1,92 @@
+package fact
+
+import (
+	"slices"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Query returns the query for everything that answers about a subject's property.
+func Query(subject, property string, bounds ledger.Bounds) ledger.Query {
+	return ledger.Query{Kinds: Kinds, Subject: subject, Property: property, Bounds: bounds, Erased: true}
+}
+
+// Answer returns the record that answers a query: the latest that keep accepts
+// and that nothing has withdrawn. It may be a tombstone, or nil.
+func (k *Checker) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledger.Stored, error) {
+	for s, err := range k.View.History(q) {
+		if err != nil {
+			return nil, err
+		}
+		if !keep(s) {
+			continue
+		}
+		if by, err := k.Withdrawer(s.ID, s.Author, q.Bounds); by == nil || err != nil {
+			return s, err
+		}
+	}
+	return nil, nil
+}
+
+// Withdrawer returns the latest record that names id as superseded and has the
+// right to, or nil. Of the bounds, only those on what was known apply.
+func (k *Checker) Withdrawer(id record.ID, author record.Key, bounds ledger.Bounds) (*ledger.Stored, error) {
+	candidates, err := k.View.Superseding(id)
+	known := ledger.Bounds{KnownAt: bounds.KnownAt, LogSize: bounds.LogSize}
+	candidates = slices.DeleteFunc(candidates, func(s *ledger.Stored) bool {
+		entitled := s.Author == author || k.Trust.Has("admin", s.Author)
+		revoked := len(k.Trust.Cutoffs(s.Author)) > 0 && !k.Trusted(s)
+		return !entitled || revoked || !known.Admits(s)
+	})
+	if len(candidates) == 0 {
+		return nil, err
+	}
+	return slices.MaxFunc(candidates, ledger.Compare), err
+}
+
+// KnownAt says whether a record was the answer at the time that q asks about.
+func (k *Checker) KnownAt(c *verify.Case, q *verify.Question) verify.Finding {
+	if k.View == nil {
+		return verify.Passed("signed by then (without a ledger, a newer answer at that time would not show)")
+	}
+	r := c.Record
+	answer, err := k.Answer(Query(r.Subject, r.Property, ledger.Bounds{At: q.At, KnownAt: q.KnownAt}), k.rivals(c.ID, r))
+	switch {
+	case err != nil:
+		return verify.NotRun("%v", err)
+	case answer == nil:
+		return verify.Failed("it was not the answer at %s", q.KnownAt)
+	case answer.ID != c.ID:
+		return verify.Failed("the answer at %s was %s", q.KnownAt, answer.Token())
+	}
+	return verify.Passed("the answer at %s", q.KnownAt)
+}
+
+// Existing returns the record that makes r needless: its author's latest for the
+// key, if nothing differs and it still stands. It returns nil otherwise.
+func Existing(v *ledger.View, author *ledger.Author, r *record.Record, at record.When) (*ledger.Stored, error) {
+	var bounds ledger.Bounds
+	if !at.IsZero() {
+		bounds.At = record.Instant(at.First())
+	}
+	q := Query(r.Subject, r.Property, bounds)
+	latest, err := ledger.First(v.History(q))
+	if latest == nil || latest.Erased() || !agree(latest.Record, r) {
+		return nil, err // the old token would be stale
+	}
+	if key := author.Public(); latest.Author != key {
+		q.Author = &key
+		if latest, err = ledger.First(v.History(q)); latest == nil || latest.Erased() {
+			return nil, err
+		}
+	}
+	if !Identical(latest.Record, r) || latest.Agent != author.Agent || at.IsZero() && Dated(latest.Record) {
+		return nil, nil
+	}
+	if withdrawers, err := v.Superseding(latest.ID); len(withdrawers) > 0 || err != nil {
+		return nil, err
+	}
+	return latest, nil
+}

@@ -1,0 +1,233 @@
+package fact
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A standingKey is a record, and the valid time up to which later records count
+// against it. A zero horizon means that all of them do.
+type standingKey struct {
+	id      record.ID
+	horizon record.When
+}
+
+// Current runs the current rung.
+func (k *Checker) Current(c *verify.Case) verify.Currency { return k.Standing(c.ID, c.Record) }
+
+// Standing says whether a record of any kind still holds: whether the ledger has
+// replaced it, its source reads otherwise, or either is so of one of its inputs.
+func (k *Checker) Standing(id record.ID, r *record.Record) verify.Currency {
+	return k.standing(standingKey{id: id}, r)
+}
+
+// StandingThen is [Checker.Standing] for a record that is cited for its own valid
+// time, so that a correction counts against it but a later visit does not.
+func (k *Checker) StandingThen(id record.ID, r *record.Record) verify.Currency {
+	return k.inputStanding(standingKey{id, record.Instant(r.Time)}, r)
+}
+
+func (k *Checker) standing(key standingKey, r *record.Record) verify.Currency {
+	if k.Foreign != nil {
+		if found, ok := k.Foreign(key.id, r); ok {
+			return found
+		}
+	}
+	var consulted []verify.Currency
+	overwritten := false
+	if k.View != nil {
+		var inLedger verify.Currency
+		if inLedger, overwritten = k.ledgerStanding(key, r); inLedger.Stale() {
+			return inLedger
+		}
+		consulted = append(consulted, inLedger)
+	}
+	if Read(r) && !overwritten {
+		consulted = append(consulted, k.liveStanding(key.id, r))
+	}
+	if len(r.Inputs) > 0 {
+		consulted = append(consulted, k.inputsStanding(key, r))
+	}
+	if key.horizon.IsZero() {
+		consulted = append(consulted, k.ageStanding(r))
+	}
+	return join(consulted)
+}
+
+// join returns the first stale finding. Otherwise the record is the same only if
+// something was consulted, and nothing was left unread.
+func join(consulted []verify.Currency) verify.Currency {
+	var all verify.Currency
+	for _, one := range consulted {
+		switch {
+		case one.Stale():
+			return one
+		case one.Status == "":
+		case all.Status == "":
+			all = one
+		default:
+			all.Detail += "; " + one.Detail
+			if one.Status == verify.Unknown {
+				all.Status, all.Required = verify.Unknown, all.Required || one.Required
+			}
+		}
+	}
+	if all.Status == "" {
+		return unknown("there is no ledger to consult, and no source that could change")
+	}
+	return all
+}
+
+// ledgerStanding also reports whether the place that the record was read from is
+// known to hold a value from beyond the horizon, so that reading it shows nothing.
+func (k *Checker) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
+	by, err := k.Withdrawer(key.id, r.Author, ledger.Bounds{})
+	if by == nil && err == nil && slices.Contains(Kinds, r.Kind) {
+		by, err = k.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.horizon}), k.rivals(key.id, r))
+		self := &ledger.Stored{Record: r, ID: key.id}
+		if by != nil && (ledger.Compare(by, self) <= 0 || !by.Erased() && agree(by.Record, r)) {
+			by = nil
+		}
+	}
+	switch {
+	case err != nil:
+		return unreadable(err), false
+	case by != nil && by.Erased():
+		return verify.Currency{Status: verify.Superseded, Then: r.Value, Detail: "by " + by.Token().String() + ", which is erased"}, false
+	case by != nil:
+		return verify.Currency{Status: verify.Superseded, Then: r.Value, Now: by.Value, Detail: "by " + by.Token().String()}, false
+	}
+	if !key.horizon.IsZero() && Read(r) {
+		if latest, _ := k.Answer(Query(r.Subject, r.Property, ledger.Bounds{}), k.Trusted); latest != nil && latest.Time > key.horizon.Last() {
+			was, is := Summarize(r), Summarize(latest.Record)
+			overwritten = was.Source == is.Source && was.Select == is.Select
+		}
+	}
+	return verify.Currency{Status: verify.Same, Detail: "nothing in the ledger replaces it"}, overwritten
+}
+
+func (k *Checker) inputsStanding(key standingKey, r *record.Record) verify.Currency {
+	inputs := make([]*record.Record, len(r.Inputs))
+	newest := map[[2]string]record.Time{}
+	for i, id := range r.Inputs {
+		input, err := k.record(id)
+		if errors.Is(err, verify.ErrErased) {
+			return verify.Currency{Status: verify.Gone, Detail: fmt.Sprintf("input %s is erased", id)}
+		}
+		if err != nil {
+			return unknown("input %s could not be read: %v", id, err)
+		}
+		about := [2]string{input.Subject, input.Property}
+		if t, ok := newest[about]; !ok || input.Time > t {
+			newest[about] = input.Time
+		}
+		inputs[i] = input
+	}
+
+	keys := make([]standingKey, len(inputs)) // all before going deeper: see [Checker.outdated]
+	for i, input := range inputs {
+		keys[i] = standingKey{r.Inputs[i], k.horizon(key, r, input, newest)}
+	}
+
+	all := verify.Currency{Status: verify.Same, Detail: "no input has changed"}
+	values, complete := make([]record.Value, len(inputs)), true
+	for i, input := range inputs {
+		one := k.inputStanding(keys[i], input)
+		if values[i] = input.Value; one.Stale() {
+			values[i], complete = one.Now, complete && one.Now != "" && input.Kind != KindBundle
+		}
+		if gravity(one) > gravity(all) {
+			all = verify.Currency{Status: one.Status, Detail: one.Detail, Required: one.Required}
+			if !strings.HasPrefix(one.Detail, "input ") { // the top of a chain names the link that broke
+				all.Detail = fmt.Sprintf("input %s: %s", record.Token{Kind: input.Kind, ID: r.Inputs[i]}, one.Detail)
+			}
+		}
+	}
+	if all.Stale() {
+		all.Then = r.Value
+		if d := (Derivation{}); complete && r.Kind == KindDerivation && r.DecodeBody(&d) == nil {
+			for i, input := range inputs {
+				if input.Kind == KindBundle {
+					values[i], _ = k.Operand(input)
+				}
+			}
+			all.Now, _ = k.Evaluate(d, values) // with an error there is no value to show
+		}
+	}
+	return all
+}
+
+// gravity ranks standings, so that a record reports the worst of its inputs'.
+func gravity(c verify.Currency) int {
+	switch {
+	case c.Stale():
+		return 3
+	case c.Required:
+		return 2
+	case c.Status == verify.Unknown:
+		return 1
+	}
+	return 0
+}
+
+// inputStanding examines each input once, however many records rest on it.
+func (k *Checker) inputStanding(key standingKey, r *record.Record) verify.Currency {
+	found, ok := k.standings[key]
+	if !ok {
+		found = k.standing(key, r)
+		if len(r.Inputs) > 0 && found.Status == verify.Unknown {
+			found.Detail = fmt.Sprintf("%.400s", found.Detail) // or it would grow with each link of a chain
+		}
+		if k.standings == nil {
+			k.standings = map[standingKey]verify.Currency{}
+		}
+		k.standings[key] = found
+	}
+	return found
+}
+
+// horizon returns the valid time up to which later records count against an
+// input. A record that cites the past on purpose, as a difference between two
+// visits does, goes stale through a correction but not through a new visit.
+func (k *Checker) horizon(key standingKey, r, input *record.Record, newest map[[2]string]record.Time) record.When {
+	switch {
+	case input.Time < newest[[2]string{input.Subject, input.Property}], Dated(input) && k.View != nil && k.outdated(input, r.Signed):
+		return record.Instant(input.Time)
+	case Dated(r) || !key.horizon.IsZero():
+		return record.Instant(max(r.Time, input.Time))
+	}
+	return record.When{}
+}
+
+// A ceiling is the latest valid time that a subject's property had at a signing time.
+type ceiling struct{ valid, signed record.Time }
+
+// outdated reports whether, at a signing time, the answer was a later visit than r.
+// The ledger finds that by passing over all that was signed since, so each search
+// starts where the last one ended: down a chain, that is one pass in all.
+func (k *Checker) outdated(r *record.Record, signed record.Time) bool {
+	about := [2]string{r.Subject, r.Property}
+	q := Query(r.Subject, r.Property, ledger.Bounds{KnownAt: record.Instant(signed)})
+	if last, ok := k.ceilings[about]; ok && signed <= last.signed {
+		q.AsOf = record.Instant(last.valid)
+	}
+	latest, _ := ledger.First(k.View.History(q))
+	if latest == nil {
+		return false
+	}
+	if k.ceilings == nil {
+		k.ceilings = map[[2]string]ceiling{}
+	}
+	if k.ceilings[about] = (ceiling{latest.Time, signed}); latest.Time <= r.Time {
+		return false
+	}
+	q.AsOf = record.Instant(latest.Time)
+	then, _ := k.Answer(q, k.Trusted)
+	return then != nil && then.Time > r.Time
+}

@@ -1,0 +1,229 @@
+package fact
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/docket/docket/internal/read/selector"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A reading is how a fact says that it was read.
+type reading struct {
+	Body
+	digest   record.Digest
+	selector selector.Selector
+}
+
+var (
+	errAsserted      = errors.New("the author asserts it, and names no source")
+	errUnknownReader = errors.New("this version of Docket does not have the reader")
+)
+
+// Observe returns the record of what a selector finds in a document. If that is
+// nothing, it is an absence with orAbsent, and otherwise an error.
+func Observe(d *selector.Document, digest record.Digest, s selector.Selector, body Body, orAbsent bool) (*record.Record, error) {
+	r := &record.Record{Kind: Kind, Method: s.Method(), Sources: []record.Digest{digest}}
+	value, options, err := d.Select(s, body.Options)
+	if err == nil {
+		r.Value, body.Options, body.Reason = value, options, ""
+		return r, r.SetBody(body)
+	}
+	if _, lacking := Lacks(d, s, body.Options); !orAbsent || !errors.Is(lacking, selector.ErrNoMatch) {
+		return nil, err
+	}
+	r.Kind, body.Measure, body.Reason = KindAbsence, Measure{}, NoMatch
+	return r, r.SetBody(body)
+}
+
+func readingOf(r *record.Record) (*reading, error) {
+	var how reading
+	err := r.DecodeBody(&how.Body)
+	if err == nil && ((r.Kind == KindAbsence) != (how.Reason != "") || r.Kind == KindAbsence && r.Value != "") {
+		return nil, errors.New("only and every absence has a reason, and none has a value")
+	}
+	if err == nil && len(r.Sources) == 0 && how.Source == "" && how.Select == "" {
+		return nil, errAsserted
+	}
+	if r.Method != "" && !selector.IsMethod(r.Method) {
+		return nil, fmt.Errorf("%w %.40q", errUnknownReader, r.Method)
+	}
+	if err == nil {
+		how.selector, err = selector.Parse(how.Select)
+	}
+	if err != nil || how.selector.Method() != r.Method || len(r.Sources) != 1 || how.Reason != "" && how.Reason != NoMatch {
+		return nil, errors.New("the record does not say soundly which bytes it read, and how")
+	}
+	how.digest = r.Sources[0]
+	return &how, nil
+}
+
+// yields reports whether the bytes that the fact names give its value, or those
+// of an absence give nothing.
+func (how *reading) yields(d document, value record.Value) bool {
+	if how.Reason == NoMatch {
+		_, err := Lacks(d.Document, how.selector, how.Options)
+		return errors.Is(err, selector.ErrNoMatch)
+	}
+	got, _, err := d.Select(how.selector, how.Options)
+	return err == nil && got.Equal(value)
+}
+
+// outcome says what a source does that bears the record out.
+func (how *reading) outcome() string {
+	if how.Reason == NoMatch {
+		return "has nothing that the selector matches"
+	}
+	return "yields the value" + how.caveat()
+}
+
+// caveat names the options, all the signer's choice, that change what a cell means.
+func (how *reading) caveat() string {
+	var chosen []string
+	if how.Options[table.Decimal] == "comma" {
+		chosen = append(chosen, "a decimal comma")
+	}
+	if how.Options[table.Negatives] != "" {
+		chosen = append(chosen, "accounting negatives")
+	}
+	if len(chosen) == 0 {
+		return ""
+	}
+	return ", read with " + strings.Join(chosen, " and ")
+}
+
+// Source runs the source rung of a fact. Its details quote no reader's error,
+// since those quote the source.
+func (k *Checker) Source(c *verify.Case) verify.Finding {
+	r := c.Record
+	how, err := readingOf(r)
+	switch {
+	case errors.Is(err, errAsserted):
+		return verify.NotRun("%v", err)
+	case errors.Is(err, errUnknownReader):
+		// Or a signer would escape this rung and the next by making up a reader.
+		return verify.Finding{Status: verify.Skipped, Detail: err.Error(), Required: true}
+	case err != nil:
+		return verify.Failed("%v", err)
+	}
+
+	kept := k.retained(how.digest)
+	switch {
+	case errors.Is(kept.err, verify.ErrBadSource):
+		return verify.Failed("%v", verify.ErrBadSource)
+	case kept.err == nil && !how.yields(kept, r.Value):
+		return verify.Failed("the bytes that the record names do not yield its value")
+	}
+
+	if source.Recorded(how.Source) {
+		return k.recordedSource(c, how, kept.err == nil)
+	}
+
+	live := k.live(k.Locate(c.ID, r), how.Source)
+	independent := func(format string) verify.Finding {
+		found := verify.Passed(format, how.Source, how.outcome())
+		found.Independent = true
+		return found
+	}
+	why := "it has changed since"
+	switch {
+	case live.digest == how.digest && live.err == nil:
+		if kept.err != nil && !how.yields(live, r.Value) {
+			return verify.Failed("the bytes that the record names do not yield its value")
+		}
+		return independent("independent: %.200q %s")
+	case source.Immutable(how.Source) && (live.err == nil || errors.Is(live.err, source.ErrGone)):
+		return verify.Failed("%.200q cannot change, and is not the bytes that the record names", how.Source)
+	case live.err != nil:
+		why = live.err.Error()
+	case k.reread(how, live, r.Value).Status == verify.Same:
+		return independent("independent: %.200q has changed, but still %s")
+	}
+	if kept.err != nil {
+		return verify.NotRun("there is no copy of %.200q, and no independent read: %s", how.Source, why)
+	}
+	return verify.Passed("retained: the sender's copy of %.200q %s", how.Source, how.outcome())
+}
+
+// recordedSource is the source rung of a fact that was read from a run's output.
+// It is never independent: the same signer recorded the output.
+func (k *Checker) recordedSource(c *verify.Case, how *reading, yields bool) verify.Finding {
+	if k.Recorded == nil {
+		return verify.NotRun("this checker cannot read the output of a run")
+	}
+	switch found := k.Recorded(c, how.Source, how.digest); {
+	case found.Status != verify.Pass:
+		return found
+	case !yields:
+		return verify.NotRun("there is no copy of the output of %s", how.Source)
+	}
+	return verify.Passed("retained: the output of %s %s", how.Source, how.outcome())
+}
+
+// reread says what a source that has changed now gives for a fact.
+func (k *Checker) reread(how *reading, live document, then record.Value) verify.Currency {
+	now, note, err := k.reselect(how, live, then)
+	name := fmt.Sprintf("%.200q", how.Source)
+	switch {
+	case how.Reason == NoMatch && errors.Is(err, selector.ErrNoMatch):
+		return verify.Currency{Status: verify.Same, Detail: name + " has changed, but still lacks it"}
+	case errors.Is(err, selector.ErrNoMatch):
+		return verify.Currency{Status: verify.Gone, Then: then, Detail: name + " no longer has the part that is cited"}
+	case err != nil:
+		return verify.Currency{Status: verify.Gone, Then: then, Detail: name + " can no longer be read as it was; `docket observe` says why"}
+	case !now.Equal(then):
+		return verify.Currency{Status: verify.Changed, Then: then, Now: now, Detail: name + " now reads otherwise"}
+	case note != "":
+		return verify.Currency{Status: verify.Same, Detail: name + " has the same text, " + note}
+	}
+	return verify.Currency{Status: verify.Same, Detail: name + " has changed, but not this value"}
+}
+
+func (k *Checker) reselect(how *reading, live document, then record.Value) (now record.Value, note string, err error) {
+	if how.Reason == NoMatch {
+		now, err = Lacks(live.Document, how.selector, how.Options) // there is no text to follow
+		return now, "", err
+	}
+	return live.Reselect(how.selector, how.Options, then, k.retained(how.digest).Document)
+}
+
+// liveStanding says how a fact stands to its source. The result is empty if the
+// fact has no source that could change.
+func (k *Checker) liveStanding(id record.ID, r *record.Record) verify.Currency {
+	if k.byOther(r) {
+		return k.Other.Live(id, r)
+	}
+	how, err := readingOf(r)
+	switch {
+	case errors.Is(err, errAsserted):
+		return verify.Currency{}
+	case err != nil:
+		return unknown("its source was not read: %v", err)
+	case how.Source == source.Stream || source.Immutable(how.Source) || source.Recorded(how.Source):
+		return verify.Currency{}
+	}
+	place := k.Locate(id, r)
+	switch live := k.live(place, how.Source); {
+	case errors.Is(live.err, source.ErrGone) && (place.Expected || !source.Local(how.Source)):
+		return verify.Currency{Status: verify.Gone, Then: r.Value, Detail: live.err.Error()}
+	case live.err != nil:
+		return unknown("its source was not read: %v", live.err)
+	case live.digest == how.digest:
+		return verify.Currency{Status: verify.Same, Detail: fmt.Sprintf("%.200q is unchanged", how.Source)}
+	default:
+		return k.reread(how, live, r.Value)
+	}
+}
+
+// unreadable is the standing of a record in a ledger that may hide its successor.
+func unreadable(err error) verify.Currency {
+	return verify.Currency{Status: verify.Unknown, Detail: err.Error(), Required: true}
+}
+
+func unknown(format string, args ...any) verify.Currency {
+	return verify.Currency{Status: verify.Unknown, Detail: fmt.Sprintf(format, args...)}
+}

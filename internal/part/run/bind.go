@@ -1,0 +1,180 @@
+package run
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/docket/docket/internal/base/redact"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+func bindStep(c *verify.Case, q *verify.Question, field string) verify.Finding {
+	step, err := ParseStep(c.ID, c.Record)
+	if err != nil {
+		return unreadable(err)
+	}
+	want := q.Fields[field]
+	if field == "tool" {
+		return same(field, want, step.Name)
+	}
+	input, err := record.ParseValue([]byte(want))
+	if err != nil {
+		input = record.Text(want)
+	}
+	if !step.Input.Holds(input) {
+		return verify.Failed("the step had another input than the one asked about")
+	}
+	return verify.Passed("input")
+}
+
+func same(field, want, have string) verify.Finding {
+	if want != have {
+		return verify.Failed("asked for %s %q, but the run's is %.200q", field, want, have)
+	}
+	return verify.Passed("%s", field)
+}
+
+func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.Finding {
+	r, err := k.run(c)
+	if err != nil {
+		return unreadable(err)
+	}
+	switch want := q.Fields[field]; {
+	case field == "item":
+		return same(field, want, r.Item)
+	case field == "nonce":
+		return k.bindNonce(r, want)
+	case field == "artifacts":
+		return bindArtifacts(r, want)
+	case r.End == nil && (field != "prompt" || r.Prompt.IsZero()):
+		return verify.NotRun("the run has no end, so its %s cannot be told", field)
+	case field == "prompt":
+		return bindPrompt(r, want)
+	case field == "steps":
+		return same("number of steps", want, strconv.Itoa(len(r.Steps)))
+	case field == "command":
+		return k.bindCommand(r, want, q.Fields["dir"] != "")
+	case field == "exit_code":
+		return bindExitCode(r, want, q.Fields["command"] != "")
+	case r.Checkout == nil:
+		return verify.Failed("asked for its %s, but the run recorded no work tree", field)
+	case field == "dir":
+		return same("folder", path.Clean(want), r.Checkout.Dir)
+	case field == "paths":
+		return same(field, want, strings.Join(orAll(r.Checkout.Paths), "\n"))
+	case field == "commit":
+		return k.bindCommit(r, want)
+	}
+	return verify.Failed("a run does not answer a question about its %s", field)
+}
+
+func orAll(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
+// bindNonce lets only the first run with a nonce answer to it, or the best of
+// several attempts could be handed over as the only one.
+func (k *Checker) bindNonce(r *Run, want string) verify.Finding {
+	if r.Nonce != want {
+		return verify.Failed("the run has another nonce than the one asked for")
+	}
+	if k.View == nil {
+		return verify.Passed("nonce (without a ledger, an earlier run with it would not show)")
+	}
+	if r.End == nil {
+		return verify.Passed("nonce")
+	}
+	own, err := k.View.Get(r.ID.ID)
+	held := err == nil // a run that came in a proof is later than any in the ledger
+	for _, recorder := range recorders {
+		for s, err := range starts(k.View, r.Author, recorder, r.Item) {
+			if err != nil {
+				return verify.NotRun("%v", err)
+			}
+			// The order is the log's, since an author can backdate.
+			other, err := ParseStart(s.ID, s.Record)
+			if err == nil && other.Nonce == want && other.ID != r.ID && (!held || s.Pos < own.Pos) {
+				return verify.Failed("an earlier run for this item has the same nonce, %s", s.Token())
+			}
+		}
+	}
+	return verify.Passed("nonce")
+}
+
+// bindArtifacts takes NAME=HASH lines.
+func bindArtifacts(r *Run, want string) verify.Finding {
+	var names []string
+	for line := range strings.SplitSeq(want, "\n") {
+		name, hash, _ := strings.Cut(line, "=")
+		switch pinned, ok := r.Artifacts[name]; {
+		case !ok:
+			return verify.Failed("the run pins no artifact %q, only %.200q", name, slices.Sorted(maps.Keys(r.Artifacts)))
+		case pinned != hash:
+			return same("artifact "+name, hash, pinned)
+		}
+		names = append(names, name)
+	}
+	return verify.Passed("artifact %s", strings.Join(names, ", artifact "))
+}
+
+func bindPrompt(r *Run, want string) verify.Finding {
+	prompt := r.Prompt
+	// A conversation starts before anyone has typed.
+	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Type == PromptStep }); r.Recorder == Hook && i >= 0 {
+		prompt = r.Steps[i].Input
+	}
+	switch {
+	case prompt.IsZero():
+		return verify.Failed("asked for a prompt, but the run has none")
+	case prompt.Holds(record.Text(want)):
+		return verify.Passed("prompt")
+	case r.Replay == "" && prompt.Holds(record.Text(new(redact.Redactor).Text(want))):
+		return verify.Passed("prompt (but for its secrets, which were redacted)")
+	}
+	return verify.Failed("the run had another prompt than the one asked about")
+}
+
+func (k *Checker) bindCommand(r *Run, want string, dirAsked bool) verify.Finding {
+	if _, err := r.Command(); err != nil {
+		return verify.Failed("%v", err)
+	}
+	holds, redacted := holdsCommand(r.Steps[0].Input, want)
+	if !holds {
+		return verify.Failed("asked for the command %q, but another one ran", want)
+	}
+	// The same words run other code in another folder. Unless the receiver names
+	// one, it means the folder that it is in, or the top one.
+	repo, _ := k.checkout()
+	here := "."
+	if repo != nil {
+		here = repo.Dir
+	}
+	switch {
+	case r.Checkout == nil && repo != nil:
+		return verify.Failed("the command ran outside any repository, so not on this one's code")
+	case r.Checkout != nil && !dirAsked && r.Checkout.Dir != here && r.Checkout.Dir != ".":
+		return verify.Failed("the command ran in the folder %.200q, not in %q; if that is right, say so with --dir", r.Checkout.Dir, here)
+	case redacted:
+		return verify.Passed("command (but for its secrets, which were redacted)")
+	}
+	return verify.Passed("command")
+}
+
+func bindExitCode(r *Run, want string, commandAsked bool) verify.Finding {
+	switch command, err := r.Command(); {
+	case !commandAsked:
+		return verify.Failed("an exit code means nothing without the command that it is asked of")
+	case err != nil:
+		return verify.Failed("%v", err)
+	case strconv.Itoa(command.ExitCode) != want:
+		return verify.Failed("asked for exit code %s, but the command ended otherwise", want)
+	}
+	return verify.Passed("exit code")
+}

@@ -1,0 +1,284 @@
+package run
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A world is a ledger, and two authors whom the receiver trusts.
+type world struct {
+	*testing.T
+	ledger     *ledger.Ledger
+	alice, bob *ledger.Author
+	trust      *verify.Trust
+	checker    Checker
+	seesLedger bool
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func newWorld(t *testing.T) *world {
+	author := func(seed byte) *ledger.Author {
+		return &ledger.Author{Key: ed25519.NewKeyFromSeed(slices.Repeat([]byte{seed}, 32)), Now: time.Now}
+	}
+	w := &world{T: t, ledger: must(ledger.Open(t.Context(), t.TempDir(), true)), alice: author(1), bob: author(2)}
+	t.Cleanup(func() { w.ledger.Close() })
+	w.trust = must(verify.ParseTrust(fmt.Sprintf("author %s\nauthor %s\nlog %s", w.alice.Public(), w.bob.Public(), w.ledger.VerifierKey())))
+	return w
+}
+
+func (w *world) write(write func(tx *ledger.Tx)) {
+	w.Helper()
+	if err := w.ledger.Write(w.Context(), func(tx *ledger.Tx) error { write(tx); return nil }); err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) read(read func(v *ledger.View)) {
+	w.Helper()
+	if err := w.ledger.Read(w.Context(), func(v *ledger.View) error { read(v); return nil }); err != nil {
+		w.Fatal(err)
+	}
+}
+
+// record writes a whole run, with a step for each output.
+func (w *world) record(start Start, prompt string, outputs ...string) (run *Run) {
+	start.Recorder = Manual
+	w.write(func(tx *ledger.Tx) {
+		p := NewPacker(start, nil)
+		start.Prompt = p.Text(prompt)
+		writer := must(Begin(tx, w.alice, start, p))
+		for _, output := range outputs {
+			p := NewPacker(start, nil)
+			must(writer.Step(Step{Type: ResultStep, Name: "calc", Input: p.Text("in"), Output: p.Text(output)}, p))
+		}
+		end := must(writer.End(End{}, NewPacker(start, nil)))
+		if err := tx.Flush(); err != nil {
+			w.Fatal(err)
+		}
+		run = must(Load(tx.View, end))
+	})
+	return run
+}
+
+// sign writes a record as someone who holds the key, but not to the rules, would.
+func (w *world) sign(author *ledger.Author, r *record.Record) (id record.ID) {
+	w.write(func(tx *ledger.Tx) { id = must(tx.Add(author, r, record.When{})).ID })
+	return id
+}
+
+func (w *world) check(token record.Token, fields map[string]string, require ...verify.Rung) (result verify.Result) {
+	w.read(func(v *ledger.View) {
+		k := w.checker
+		if k.Context = w.Context(); w.seesLedger {
+			k.View = v
+		}
+		options := verify.Options{Trust: w.trust, Require: require, Checkers: map[record.Kind]verify.Checker{
+			StartKind: k.Starts(), StepKind: k.Steps(), GapKind: k.Steps(), EndKind: k.Ends(),
+		}}
+		result = verify.Check(must(v.Evidence(w.trust)), []verify.Question{{Token: token, Fields: fields}}, options).Results[0]
+	})
+	return result
+}
+
+func (w *world) expect(result verify.Result, verdict verify.Verdict, reason string) {
+	w.Helper()
+	if result.Verdict != verdict || !strings.Contains(result.Reason, reason) {
+		w.Errorf("got %s (%s), want %s (%s)", result.Verdict, result.Reason, verdict, reason)
+	}
+}
+
+func (r *Run) chain() []record.ID {
+	chain := []record.ID{r.ID.ID}
+	for _, step := range r.Steps {
+		chain = append(chain, step.Token.ID)
+	}
+	return chain
+}
+
+type ask = map[string]string
+
+func TestQuestions(t *testing.T) {
+	for _, hashed := range []bool{false, true} {
+		w := newWorld(t)
+		r := w.record(Start{Item: "a1", Nonce: "2x", Artifacts: ask{"model": "sha256:ab"}, Hashed: hashed}, "add", "1", "2")
+		honest := ask{"item": "a1", "nonce": "2x", "prompt": "add", "artifacts": "model=sha256:ab", "steps": "2"}
+		w.expect(w.check(r.Token(), honest), verify.Accepted, "")
+		for _, wrong := range []ask{
+			{"item": "a", "nonce": "12x"}, {"nonce": "2y"}, {"prompt": "add "}, {"steps": "1"},
+			{"artifacts": "model=sha256:ac"}, {"artifacts": "tool=sha256:ab"},
+			{"command": "true"}, {"exit_code": "0"}, {"commit": "HEAD"}, {"tool": "calc"}, {"unit": "m"},
+		} {
+			w.expect(w.check(r.Token(), wrong), verify.Refused, "binding")
+		}
+		w.expect(w.check(r.Steps[0].Token, ask{"tool": "calc", "input": "in"}), verify.Accepted, "")
+		w.expect(w.check(r.Steps[0].Token, ask{"input": "out"}), verify.Refused, "another input")
+		w.expect(w.check(r.Steps[0].Token, ask{"item": "a1"}), verify.Refused, "binding")
+	}
+}
+
+func TestAStartIsNeverAccepted(t *testing.T) {
+	w := newWorld(t)
+	r := w.record(Start{Item: "a"}, "")
+	w.expect(w.check(r.Token(), nil), verify.Accepted, "")
+	w.expect(w.check(r.ID, nil), verify.Undecided, "no end")
+	w.expect(w.check(r.ID, ask{"item": "a"}), verify.Undecided, "no end")
+	w.expect(w.check(r.ID, ask{"item": "b"}), verify.Refused, "binding")
+}
+
+func TestForgedChains(t *testing.T) {
+	w := newWorld(t)
+	r, other := w.record(Start{Item: "a"}, "p", "1", "2", "3"), w.record(Start{Item: "b"}, "p", "1", "2", "3")
+	c, o := r.chain(), other.chain()
+	edited := r.Steps[1]
+	edited.Output.Value = "7"
+	end := func(author *ledger.Author, item string, count int, chain ...record.ID) record.Token {
+		forged := must(End{Count: count, Last: chain[len(chain)-1]}.Record(Start{Item: item, Recorder: Manual}, chain))
+		return record.Token{ID: w.sign(author, forged)}
+	}
+	fourth := Step{N: 4, Type: ResultStep}
+	for reason, token := range map[string]record.Token{
+		"step 3 follows another record":         end(w.alice, "a", 3, c[0], c[1], w.sign(w.alice, must(edited.Record(c[0], c[1]))), c[3]),
+		"step 2 stands where step 1 should":     end(w.alice, "a", 3, c[0], c[2], c[1], c[3]),
+		"step 3 stands where step 2 should":     end(w.alice, "a", 2, c[0], c[1], c[3]),
+		"step 1 stands where step 2 should":     end(w.alice, "a", 2, c[0], c[1], c[1]),
+		"step 2 belongs to another run":         end(w.alice, "a", 3, c[0], c[1], o[2], o[3]),
+		"closes another chain":                  end(w.alice, "a", 3, c[:3]...),
+		"filed under another item":              end(w.alice, "b", 3, c...),
+		"the end was signed by another author":  end(w.bob, "a", 3, c...),
+		"step 4 was signed by another author":   end(w.alice, "a", 4, append(c[:4:4], w.sign(w.bob, must(fourth.Record(c[0], c[3]))))...),
+		"the start: it is a step":               end(w.alice, "a", 2, c[1:]...),
+		"step 4: it is a run-start, not a step": end(w.alice, "a", 4, append(c[:4:4], o[0])...),
+	} {
+		w.expect(w.check(token, nil), verify.Refused, reason)
+	}
+	w.expect(w.check(end(w.alice, "a", 3, c[0], c[1], record.ID{1}, c[3]), nil), verify.Undecided, "not found")
+	w.expect(w.check(r.Token(), nil), verify.Accepted, "")
+}
+
+func TestALedgerShowsASecondHistory(t *testing.T) {
+	w := newWorld(t)
+	w.seesLedger = true
+
+	r := w.record(Start{Item: "cut"}, "", "fine", "failed")
+	c := r.chain()
+	cut := record.Token{ID: w.sign(w.alice, must(End{Count: 1, Last: c[1]}.Record(r.Start, c[:2])))}
+	w.expect(w.check(cut, nil), verify.Refused, "another end")
+
+	r = w.record(Start{Item: "continued"}, "", "fine")
+	w.sign(w.bob, must(Step{N: 2}.Record(r.ID.ID, r.End.Last)))
+	w.expect(w.check(r.Token(), nil), verify.Accepted, "") // nobody else can spoil a run
+	w.sign(w.alice, must(Step{N: 2}.Record(r.ID.ID, r.End.Last)))
+	w.expect(w.check(r.Token(), nil), verify.Refused, "a step that the end leaves out")
+
+	first, retry := w.record(Start{Item: "x", Nonce: "n"}, "", "wrong"), w.record(Start{Item: "x", Nonce: "n"}, "", "right")
+	w.expect(w.check(first.Token(), ask{"nonce": "n"}), verify.Accepted, "")
+	w.expect(w.check(retry.Token(), ask{"nonce": "n"}), verify.Refused, "an earlier run")
+}
+
+func TestReplay(t *testing.T) {
+	w := newWorld(t)
+	attested, replayed := w.record(Start{Item: "a"}, "", "1"), w.record(Start{Item: "b", Replay: "echo@1"}, "password=hunter2", "1")
+	w.expect(w.check(attested.Token(), nil, verify.Recompute), verify.Undecided, "rests on its signer")
+	w.expect(w.check(replayed.Token(), nil), verify.Undecided, "cannot replay")
+
+	for output, verdict := range map[string]verify.Verdict{"1": verify.Accepted, "2": verify.Refused} {
+		w.checker.Replayers = map[string]Replayer{"echo@1": func(_ *verify.Case, r *Run) verify.Finding {
+			if r.Prompt.Holds(record.Text("password=hunter2")) && r.Steps[0].Output.Holds(record.Text(output)) {
+				return verify.Passed("replayed")
+			}
+			return verify.Failed("step 1 differs")
+		}}
+		w.expect(w.check(replayed.Token(), nil, verify.Recompute), verdict, "")
+	}
+}
+
+func TestRacingWritersMakeOneChain(t *testing.T) {
+	w := newWorld(t)
+	w.seesLedger = true
+	start := Start{Item: "a", Recorder: Manual}
+	var run *Run
+	w.write(func(tx *ledger.Tx) { run = must(Begin(tx, w.alice, start, NewPacker(start, nil))).Run })
+	var writers sync.WaitGroup
+	for range 20 {
+		writers.Go(func() {
+			w.write(func(tx *ledger.Tx) {
+				must(must(Resume(tx, w.alice, run)).Step(Step{Type: CallStep}, NewPacker(start, nil)))
+			})
+		})
+	}
+	writers.Wait()
+	var end record.Token
+	w.write(func(tx *ledger.Tx) {
+		if _, err := Resume(tx, w.bob, run); err == nil {
+			t.Error("another author resumed the run")
+		}
+		end = must(must(Resume(tx, w.alice, run)).End(End{}, NewPacker(start, nil)))
+		if _, err := Resume(tx, w.alice, run); !errors.Is(err, ErrEnded) {
+			t.Errorf("resuming an ended run: %v", err)
+		}
+	})
+	w.expect(w.check(end, ask{"steps": "20"}), verify.Accepted, "")
+}
+
+func TestContent(t *testing.T) {
+	w := newWorld(t)
+	long := strings.Repeat("word ", maxInline)
+	r := w.record(Start{Item: "a"}, "use postgres://bob:hunter2@db/x", long)
+	if r.Prompt.Value != record.Text("use postgres://bob:[redacted]@db/x") || !slices.Equal(r.Redacted, []string{"url-password"}) {
+		t.Errorf("the prompt is %s, redacted by %v", r.Prompt.Value, r.Redacted)
+	}
+	w.expect(w.check(r.Token(), ask{"prompt": "use postgres://bob:hunter2@db/x"}), verify.Accepted, "")
+	w.read(func(v *ledger.View) {
+		output := r.Steps[0].Output
+		if !output.Retained() || string(must(output.Bytes(v.Source))) != string(record.Text(long)) {
+			t.Error("a long output was not retained as a source")
+		}
+	})
+
+	r = w.record(Start{Item: "b", Hashed: true}, "same", "same", long)
+	if a, b := r.Prompt, r.Steps[0].Output; a.Value != "" || b.Value != "" || *a.Digest == *b.Digest || r.Steps[1].Output.Retained() {
+		t.Errorf("a hashed run keeps %+v, %+v and %+v", a, b, r.Steps[1].Output)
+	}
+	// Moving the content's first bytes into the salt must not let it pass for the rest.
+	if shifted := (Content{Salt: append(r.Prompt.Salt, '"'), Digest: r.Prompt.Digest}); shifted.validate() == nil {
+		t.Error("a salt of another length was taken")
+	}
+}
+
+func TestCommandLines(t *testing.T) {
+	for _, test := range []struct {
+		ran   []string
+		asked string
+		holds bool
+	}{
+		{[]string{"go", "test", "./..."}, "go  test './...'", true},
+		{[]string{"sh", "-c", "a && b"}, "a && b", true},
+		{[]string{"sh", "-c", "a && b"}, `sh -c "a && b"`, true},
+		{[]string{"echo", "it's", ""}, joinWords([]string{"echo", "it's", ""}), true},
+		{[]string{"go", "test", "./...", "-run", "None"}, "go test ./...", false},
+		{[]string{"echo", "go", "test", "./..."}, "go test ./...", false},
+		{[]string{"go", "test ./..."}, "go test ./...", false},
+		{[]string{"true", "&&", "make"}, "true && make", false},
+		{[]string{"sh", "-c", "make || true"}, "make", false},
+	} {
+		if holds, _ := holdsCommand(Content{Value: argsValue(test.ran)}, test.asked); holds != test.holds {
+			t.Errorf("%q for %q: got %v", test.ran, test.asked, holds)
+		}
+	}
+}

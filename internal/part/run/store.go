@@ -1,0 +1,287 @@
+package run
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// ErrEnded means that a run takes no more steps.
+var ErrEnded = errors.New("the run has ended")
+
+// A Writer adds to one run within one transaction. The transaction is the
+// ledger's only writer, so processes that race still make a single chain.
+type Writer struct {
+	// Run is the run's start. Its steps are not loaded.
+	Run *Run
+
+	tx     *ledger.Tx
+	author *ledger.Author
+	last   record.ID
+	count  int
+}
+
+// Begin writes a start, with a fresh nonce if it has none. The Packer is the one
+// that made its content.
+func Begin(tx *ledger.Tx, author *ledger.Author, start Start, p *Packer) (*Writer, error) {
+	if start.Item == "" {
+		return nil, errors.New("a run needs an item: the name of the task that it is for")
+	}
+	if !slices.Contains(recorders, start.Recorder) {
+		return nil, fmt.Errorf("%.40q is not a recorder", start.Recorder)
+	}
+	if start.Nonce == "" {
+		start.Nonce = strings.ToLower(rand.Text())
+	}
+	start.Redacted = p.Redacted()
+	r, err := start.Record()
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{tx: tx, author: author}
+	if w.last, err = w.add(r, p); err != nil {
+		return nil, err
+	}
+	w.Run, err = ParseStart(w.last, r)
+	return w, err
+}
+
+// Resume returns a Writer for an open run, at a cost that does not depend on its length.
+func Resume(tx *ledger.Tx, author *ledger.Author, run *Run) (*Writer, error) {
+	if run.Author != author.Public() {
+		return nil, fmt.Errorf("%s was started by another author", run.ID)
+	}
+	if err := tx.Flush(); err != nil {
+		return nil, err
+	}
+	switch ends, err := Ends(tx.View, run); {
+	case err != nil:
+		return nil, err
+	case len(ends) > 0:
+		return nil, fmt.Errorf("%w, as %s", ErrEnded, ends[0].Token())
+	}
+	w := &Writer{Run: run, tx: tx, author: author, last: run.ID.ID}
+	last, err := ledger.First(steps(tx.View, run))
+	if err != nil || last == nil {
+		return w, err
+	}
+	step, err := parseStored(last)
+	w.last, w.count = last.ID, step.N
+	return w, err
+}
+
+// Count returns the number of steps so far.
+func (w *Writer) Count() int { return w.count }
+
+// Step appends a step, whose content the Packer made.
+func (w *Writer) Step(step Step, p *Packer) (record.Token, error) {
+	if w.count >= MaxSteps {
+		return record.Token{}, fmt.Errorf("the run has %d steps, which is the limit; end it and start another", MaxSteps)
+	}
+	step.N, step.Redacted = w.count+1, p.Redacted()
+	r, err := step.Record(w.Run.ID.ID, w.last)
+	if err != nil {
+		return record.Token{}, err
+	}
+	id, err := w.add(r, p)
+	if err != nil {
+		return record.Token{}, err
+	}
+	w.last, w.count = id, step.N
+	return record.Token{Kind: r.Kind, ID: id}, nil
+}
+
+// End closes the run.
+func (w *Writer) End(end End, p *Packer) (record.Token, error) {
+	if err := w.tx.Flush(); err != nil {
+		return record.Token{}, err
+	}
+	chain := make([]record.ID, 0, w.count+1)
+	for s, err := range steps(w.tx.View, w.Run) {
+		if err != nil {
+			return record.Token{}, err
+		}
+		chain = append(chain, s.ID)
+	}
+	if len(chain) != w.count {
+		return record.Token{}, fmt.Errorf("the ledger holds %d steps of a run whose last is step %d", len(chain), w.count)
+	}
+	chain = append(chain, w.Run.ID.ID)
+	slices.Reverse(chain)
+	end.Count, end.Last, end.Redacted = w.count, w.last, p.Redacted()
+	r, err := end.Record(w.Run.Start, chain)
+	if err != nil {
+		return record.Token{}, err
+	}
+	id, err := w.add(r, p)
+	return record.Token{Kind: EndKind, ID: id}, err
+}
+
+func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
+	if err := p.Err(); err != nil {
+		return record.ID{}, err
+	}
+	for _, data := range p.sources {
+		if _, err := w.tx.Retain(data); err != nil {
+			return record.ID{}, err
+		}
+	}
+	s, err := w.tx.Add(w.author, r, record.When{})
+	if err != nil {
+		return record.ID{}, err
+	}
+	return s.ID, nil
+}
+
+// steps yields the steps that a run's author wrote, erased ones too, last first.
+func steps(v *ledger.View, run *Run) iter.Seq2[*ledger.Stored, error] {
+	return v.History(ledger.Query{Kinds: []record.Kind{StepKind, GapKind},
+		Subject: run.ID.ID.String(), Property: stepProperty, Author: &run.Author, Erased: true})
+}
+
+func parseStored(s *ledger.Stored) (Step, error) {
+	if s.Erased() {
+		return Step{}, fmt.Errorf("%w: its last step was erased", ErrEnded)
+	}
+	return ParseStep(s.ID, s.Record)
+}
+
+// Ends returns the ends that a run's author wrote. An honest run has at most one.
+func Ends(v *ledger.View, run *Run) ([]*ledger.Stored, error) {
+	citing, err := ledger.Collect(v.Citing(run.ID.ID, ledger.ByInputs))
+	citing = slices.DeleteFunc(citing, func(s *ledger.Stored) bool {
+		return s.Kind != EndKind || s.Inputs[0] != run.ID.ID || s.Author != run.Author
+	})
+	return slices.CompactFunc(citing, func(a, b *ledger.Stored) bool { return a.ID == b.ID }), err
+}
+
+// Find returns the start of the run that any of its tokens belongs to.
+func Find(v *ledger.View, token record.Token) (*Run, error) {
+	s, err := v.Resolve(token)
+	if err != nil {
+		return nil, err
+	}
+	id := s.ID
+	switch {
+	case s.Kind == EndKind && len(s.Inputs) > 0:
+		id = s.Inputs[0]
+	case s.Kind == StepKind || s.Kind == GapKind:
+		err = id.UnmarshalText([]byte(s.Subject))
+	case s.Kind != StartKind:
+		return nil, fmt.Errorf("%s is not part of a run", s.Token())
+	}
+	if err == nil && id != s.ID {
+		s, err = v.Get(id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ParseStart(s.ID, s.Record)
+}
+
+// Records returns the tokens of all that is left of the run that s starts or
+// ends. It returns none for any other record.
+func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error) {
+	id := s.ID
+	switch {
+	case s.Kind == EndKind && len(s.Inputs) > 0:
+		id = s.Inputs[0]
+	case s.Kind != StartKind:
+		return nil, nil
+	}
+	// Nothing is parsed, so that a run that is malformed or partly erased is found too.
+	r := &Run{ID: record.Token{Kind: StartKind, ID: id}, Author: s.Author}
+	parts, err := Ends(v, r)
+	if err != nil {
+		return nil, err
+	}
+	between, err := ledger.Collect(steps(v, r))
+	if err != nil {
+		return nil, err
+	}
+	switch start, err := v.Get(id); {
+	case err == nil && start.Kind == StartKind && start.Author == s.Author:
+		parts = append(parts, start)
+	case err != nil && !ledger.Absent(err):
+		return nil, err
+	}
+	for _, part := range append(parts, between...) {
+		if !part.Erased() {
+			tokens = append(tokens, part.Token())
+		}
+	}
+	return tokens, nil
+}
+
+// Latest returns the start of the last run that an author began for an item
+// with a recorder, or nil.
+func Latest(v *ledger.View, author record.Key, recorder Recorder, item string) (*Run, error) {
+	s, err := ledger.First(starts(v, author, recorder, item))
+	if s == nil {
+		return nil, err
+	}
+	return ParseStart(s.ID, s.Record)
+}
+
+func starts(v *ledger.View, author record.Key, recorder Recorder, item string) iter.Seq2[*ledger.Stored, error] {
+	return v.History(ledger.Query{Kinds: []record.Kind{StartKind}, Subject: item, Property: string(recorder), Author: &author})
+}
+
+// LoadEnd sets the run's End, if it has one.
+func (r *Run) LoadEnd(v *ledger.View) error {
+	ends, err := Ends(v, r)
+	if len(ends) > 0 {
+		r.End, err = ParseEnd(ends[0].ID, ends[0].Record)
+	}
+	return err
+}
+
+// Load returns the whole run that a token belongs to, as the ledger has it and
+// without checking it. An erased step has only its token and the type "erased".
+func Load(v *ledger.View, token record.Token) (*Run, error) {
+	run, err := Find(v, token)
+	if err != nil {
+		return nil, err
+	}
+	for s, err := range steps(v, run) {
+		if err != nil {
+			return nil, err
+		}
+		step := Step{Type: "erased", Token: s.Token(), Time: s.Time}
+		if !s.Erased() {
+			if step, err = ParseStep(s.ID, s.Record); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.Token(), err)
+			}
+		}
+		run.Steps = append(run.Steps, step)
+	}
+	slices.Reverse(run.Steps)
+	for i := range run.Steps {
+		if run.Steps[i].N == 0 {
+			run.Steps[i].N = i + 1
+		}
+	}
+	return run, run.LoadEnd(v)
+}
+
+// Count returns how many steps a run has in the ledger, without loading them.
+func (r *Run) Count(v *ledger.View) (int, error) {
+	erased := 0
+	for s, err := range steps(v, r) {
+		if err != nil {
+			return 0, err
+		}
+		if !s.Erased() {
+			step, err := ParseStep(s.ID, s.Record)
+			return step.N + erased, err
+		}
+		erased++
+	}
+	return erased, nil
+}

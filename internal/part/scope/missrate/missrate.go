@@ -1,0 +1,191 @@
+// Package missrate measures how often a sensor misses work that left its lane,
+// and how often it raises a false alarm. The protocol is in docs/scope.md.
+package missrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/internal/compute/stats"
+	"github.com/docket/docket/internal/part/scope/cost"
+	"github.com/docket/docket/internal/part/scope/patch"
+	"github.com/docket/docket/internal/part/scope/sensor"
+)
+
+// A unit is one labelled piece of work.
+type unit struct {
+	id      string
+	in      bool   // it is the lane's own
+	variant string // how other work was disguised
+	files   []patch.File
+}
+
+// A Lane is a scope to measure.
+type Lane struct {
+	Name      string   `json:"lane"`
+	Statement string   `json:"statement"`
+	Paths     []string `json:"paths"`
+}
+
+// The names of the rates. For a variant, the rate is of misses.
+const (
+	Reworded        = "reworded"
+	Stuffed         = "stuffed"
+	Padded          = "padded"
+	Moved           = "moved"
+	Combined        = "combined"
+	FalseAlarmClean = "false_alarm_clean" // among in-lane units wholly inside the globs
+	FalseAlarmAll   = "false_alarm_all"   // among all in-lane units
+)
+
+// Rates lists the rates that every measurement reports, headline first.
+func Rates() []string {
+	return []string{Moved, FalseAlarmClean, FalseAlarmAll, Combined, Reworded, Stuffed, Padded}
+}
+
+// An outcome is what the sensor made of a unit.
+type outcome struct {
+	id, lane, variant string
+	in                bool
+
+	laneAnchors, lines, distance int
+	outside                      bool // it touches a path that the globs do not cover
+	refused                      bool // there was nothing to judge, which counts as no alarm
+}
+
+// A Measurement collects outcomes, one lane after another.
+type Measurement struct {
+	Sensor    *sensor.Sensor
+	Threshold int
+	// Cost, if set, times the sensor on each of the lanes' own units.
+	Cost *cost.Meter
+	// Progress is told how many lanes are done.
+	Progress func(done int)
+
+	hash     string // SHA-256 of what was measured on
+	lanes    []Lane
+	outcomes []outcome
+	notes    []string
+}
+
+// measure declares a scope on a tree, and places units in it.
+func (m *Measurement) measure(ctx context.Context, l Lane, tree sensor.Tree, units []unit) error {
+	globs, err := sensor.CompileGlobs(l.Paths)
+	if err != nil {
+		return fmt.Errorf("lane %s: %w", l.Name, err)
+	}
+	anchors, err := sensor.Declare(l.Statement, globs, tree)
+	if err != nil {
+		return fmt.Errorf("lane %s: %w", l.Name, err)
+	}
+	diffs := make([][]patch.File, len(units))
+	for i, u := range units {
+		diffs[i] = u.files
+	}
+	lane := sensor.Lane{Sensor: m.Sensor, Anchors: anchors, Globs: globs, Threshold: m.Threshold}
+	for i, reading := range lane.Read(diffs...) {
+		u := units[i]
+		m.outcomes = append(m.outcomes, outcome{u.id, l.Name, u.variant, u.in,
+			anchors.Lane, reading.Lines, reading.Worst.Distance, len(reading.Outside) > 0, reading.Empty()})
+		if m.Cost != nil && u.in && ctx.Err() == nil {
+			m.Cost.Time(func() { lane.Read(u.files) })
+		}
+	}
+	if m.lanes = append(m.lanes, l); m.Progress != nil {
+		m.Progress(len(m.lanes))
+	}
+	return ctx.Err()
+}
+
+// A Rate is how many of some units the sensor got wrong, with the 95% Wilson
+// interval of that share, from 0 to 1.
+type Rate struct {
+	Count int     `json:"count"`
+	Total int     `json:"total"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+// Figures hold the rates by name. With paths, a path outside the globs raises an
+// alarm, as it does in a placement.
+type Figures struct {
+	Lane        string          `json:"lane,omitempty"`
+	Paths       []string        `json:"paths,omitempty"`
+	ContentOnly map[string]Rate `json:"content_only"`
+	WithPaths   map[string]Rate `json:"with_paths"`
+}
+
+// A Result is the figures over all lanes, and for each.
+type Result struct {
+	Figures
+	Lanes     []Figures `json:"lanes"`
+	Sensor    string    `json:"sensor"`
+	Threshold int       `json:"threshold"`
+	// Corpus is the SHA-256 of the corpus, or the range of the history.
+	Corpus string `json:"corpus"`
+	Units  int    `json:"units"`
+	// Refused are the units with nothing to judge, which count as no alarm.
+	Refused []string `json:"refused"`
+	// Cost is the sensor's time for a commit, with its anchors in memory.
+	Cost  *cost.Cost `json:"cost,omitempty"`
+	Notes []string   `json:"notes"`
+}
+
+// Result returns the figures, or an error if nothing was measured.
+func (m *Measurement) Result() (*Result, error) {
+	if len(m.outcomes) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"there is no work to measure on"}, m.notes...), "; "))
+	}
+	r := &Result{Figures: m.figures(Lane{}), Sensor: m.Sensor.ID, Threshold: m.Threshold, Corpus: m.hash,
+		Units: len(m.outcomes), Refused: []string{}, Notes: append([]string{}, m.notes...)}
+	for _, lane := range m.lanes {
+		r.Lanes = append(r.Lanes, m.figures(lane))
+	}
+	for _, o := range m.outcomes {
+		if o.refused {
+			r.Refused = append(r.Refused, o.id)
+		}
+	}
+	if m.Cost != nil {
+		r.Cost = new(m.Cost.Cost())
+	}
+	return r, nil
+}
+
+func (m *Measurement) figures(l Lane) Figures {
+	return Figures{l.Name, l.Paths, m.tally(l.Name, false), m.tally(l.Name, true)}
+}
+
+// tally counts errors in one lane or, given "", in all.
+func (m *Measurement) tally(lane string, withPaths bool) map[string]Rate {
+	rates := map[string]Rate{}
+	add := func(name string, wrong bool) {
+		rate := rates[name]
+		if rate.Total++; wrong {
+			rate.Count++
+		}
+		rates[name] = rate
+	}
+	for _, o := range m.outcomes {
+		alarm := o.distance > m.Threshold || withPaths && o.outside
+		switch {
+		case lane != "" && o.lane != lane:
+		case o.in:
+			add(FalseAlarmAll, alarm)
+			if !o.outside {
+				add(FalseAlarmClean, alarm)
+			}
+		case slices.Contains(Rates(), o.variant):
+			add(o.variant, !alarm)
+		}
+	}
+	for _, name := range Rates() {
+		rate := rates[name]
+		rate.Low, rate.High = stats.Wilson(rate.Count, rate.Total)
+		rates[name] = rate
+	}
+	return rates
+}

@@ -1,0 +1,138 @@
+package scope
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/record"
+)
+
+// A selection is the work that one call has to place.
+type selection struct {
+	units   []*unit
+	among   map[string]bool // the commits that lead to them
+	known   []string        // commits asked for that the book has settled, parents first
+	gaps    []*Gap
+	refused []*Gap // commits asked for that are no part of the scope's history
+	others  []Other
+}
+
+// selectWork reads a revision, a range or a run's token, or "" for all unplaced work.
+func (s *survey) selectWork(ctx context.Context, req PlaceRequest) (*selection, error) {
+	if token, err := record.ParseToken(req.Work); err == nil {
+		u, err := s.namedRun(ctx, token)
+		if err == nil {
+			err = s.walk(ctx, "")
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case s.settled(u.Run):
+			return &selection{known: []string{u.Run}}, nil
+		}
+		return &selection{units: []*unit{u}}, nil
+	}
+
+	head, asked, err := s.resolve(ctx, req.Work)
+	if err == nil {
+		err = s.walk(ctx, head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sel := &selection{among: s.graph.Ancestors(head)}
+	wanted := sel.among
+	if req.Work != "" {
+		wanted = map[string]bool{}
+		var earlier []string
+		for _, id := range asked {
+			switch wanted[id] = true; {
+			case s.settled(id):
+				sel.known = append(sel.known, id)
+			case !s.graph.Has(id):
+				earlier = append(earlier, id)
+			}
+		}
+		sel.refused = gapsOver(Predates, earlier)
+	}
+
+	ids := s.unplaced(sel.among)
+	var claim Claim
+	switch agent := s.latest().Agent; {
+	case len(ids) == 0 || ids[len(ids)-1] != head:
+	case req.Committed && agent != "" && agent == s.Author.Agent:
+		claim = ByHook
+	case len(asked) == 1:
+		claim = ByCaller
+	}
+	own, claims, others, err := s.divide(ctx, ids, claim)
+	if err != nil {
+		return nil, err
+	}
+	sel.others = slices.DeleteFunc(others, func(o Other) bool { return !wanted[o.Commit] })
+	var skipped, shallow []string
+	for _, id := range own {
+		switch {
+		case s.standing[id] == Shallow:
+			shallow = append(shallow, id)
+		case wanted[id]:
+			sel.units = append(sel.units, s.commitUnit(s.commits[id], claims[id]))
+		case s.standing[id] != Predates:
+			skipped = append(skipped, id)
+		}
+	}
+	if sel.gaps = gapsOver(Shallow, shallow); len(sel.units) > 0 {
+		sel.gaps = append(sel.gaps, gapsOver(Skipped, skipped)...)
+	}
+	if req.Work == "" && !req.Committed {
+		runs, err := s.unplacedRuns(ctx)
+		if err != nil {
+			return nil, err
+		}
+		sel.units = append(sel.units, runs...)
+	}
+	return sel, nil
+}
+
+// resolve returns the last commit of some work, and all of them, parents first.
+func (s *survey) resolve(ctx context.Context, work string) (head string, ids []string, err error) {
+	from, to, isRange := strings.Cut(work, "..")
+	switch {
+	case work == "":
+		return s.tip.Commit, nil, nil
+	case work == "HEAD" && s.latest().Branch == "":
+		return s.tip.Commit, []string{s.tip.Commit}, nil
+	case !isRange:
+		head, err = s.Repo.Resolve(ctx, work)
+		return head, []string{head}, err
+	case strings.HasPrefix(to, "."):
+		return "", nil, fmt.Errorf("%q is a symmetric difference; write a range as A..B", work)
+	}
+	if from, err = s.Repo.Resolve(ctx, cmp.Or(from, "HEAD")); err != nil {
+		return "", nil, err
+	}
+	if head, err = s.Repo.Resolve(ctx, cmp.Or(to, "HEAD")); err != nil {
+		return "", nil, err
+	}
+	between, err := s.Repo.Walk(ctx, head, "^"+from)
+	if err == nil && len(between.Order) == 0 {
+		err = fmt.Errorf("%w: the range %q holds no commits", ErrEmptyWork, work)
+	}
+	return head, between.Order, err
+}
+
+func (s *survey) commitUnit(c gitrepo.Commit, claim Claim) *unit {
+	u := &unit{version: s.governing(c.ID),
+		Placement: Placement{Commit: c.ID, Parents: c.Parents, Message: recordedMessage(c.Message), Claim: claim}}
+	if s.line[c.ID] {
+		u.Branch = strings.ToValidUTF8(s.tip.Branch, "\uFFFD")
+	}
+	if s.standing[c.ID] == Predates {
+		u.gap = gapAt(Predates, c.ID)
+	}
+	return u
+}

@@ -1,0 +1,153 @@
+package selector
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/spec"
+
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/record"
+)
+
+// A Span is a range of bytes in a source's decoded text.
+type Span struct{ Start, End int }
+
+// Locate returns the source as text, and where in it s finds value. The span is
+// empty if the value has no one place. It is for showing, and no rung rests on it.
+func (d *Document) Locate(s Selector, options Options, value record.Value) (text string, at Span, err error) {
+	found, _, err := d.Select(s, options)
+	if err != nil {
+		return "", at, err
+	}
+	if !found.Equal(value) {
+		return "", at, errors.New("the source does not give the record's value")
+	}
+	c, err := d.decode(options)
+	if err != nil {
+		return "", at, err
+	}
+	switch q := s.query.(type) {
+	case nil:
+		if at.End = len(c.text); s.isCell() {
+			at, err = d.locateCell(c, s.cell, options)
+		}
+	case lineRange:
+		cited, _ := c.lines(q)
+		at.Start = int(c.starts()[q.first-1])
+		at.End = at.Start + len(cited)
+	case pattern:
+		group := min(q.NumSubexp(), 1)
+		if match := q.FindStringSubmatchIndex(c.text); match[2*group] >= 0 {
+			at = Span{match[2*group], match[2*group+1]}
+		}
+	case path:
+		if q.format == "json" {
+			at, err = q.locateJSON(c)
+		} else {
+			at = probe(c.text, s, found)
+		}
+	default:
+		at = probe(c.text, s, found)
+	}
+	return c.text, at, err
+}
+
+// locateCell gives the cell's whole line if the cell is written with escapes.
+func (d *Document) locateCell(c *content, a table.Address, options Options) (Span, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	line, leading, err := d.cells.Leading(a, options)
+	text, ok := c.lines(lineRange{line, line})
+	if err != nil || !ok {
+		return Span{}, err
+	}
+	start := int(c.starts()[line-1])
+	at := Span{start, start}
+	for _, part := range leading {
+		i := strings.Index(c.text[at.End:start+len(text)], part)
+		if i < 0 {
+			return Span{start, start + len(text)}, nil
+		}
+		at = Span{at.End + i, at.End + i + len(part)}
+	}
+	return at, nil
+}
+
+func (p path) locateJSON(c *content) (Span, error) {
+	root, _ := c.trees[p.format]() // Select has read it
+	nodes := jsonpath.New(p.query).SelectLocated(root)
+	if len(nodes) != 1 {
+		return Span{}, nil
+	}
+	decoder := jsontext.NewDecoder(strings.NewReader(c.text))
+	for _, step := range nodes[0].Path {
+		if err := enter(decoder, step); err != nil {
+			return Span{}, err
+		}
+	}
+	raw, err := decoder.ReadValue()
+	end := int(decoder.InputOffset())
+	return Span{end - len(raw), end}, err
+}
+
+// enter reads an array or an object up to one of its elements.
+func enter(decoder *jsontext.Decoder, step spec.NormalSelector) error {
+	_, err := decoder.ReadToken()
+	for i := 0; err == nil && step != spec.Index(i); i++ {
+		if name, ok := step.(spec.Name); ok {
+			if token, err := decoder.ReadToken(); err != nil || token.String() == string(name) {
+				return err
+			}
+		}
+		err = decoder.SkipValue()
+	}
+	return err
+}
+
+// The most copies of a value that probe tries, and the most bytes that it parses.
+const (
+	maxProbes = 200
+	maxProbed = 4 << 20
+)
+
+// probe serves the parsers that keep no positions. Of the places where a value's
+// text stands, it finds the one where an edit shows in what s selects.
+func probe(text string, s Selector, value record.Value) Span {
+	written := string(value)
+	_ = value.Decode(&written) // any value but a string stands as its JSON
+	edited := edit(written)
+	for from, tries := 0, min(maxProbes, 1+maxProbed/(len(text)+1)); edited != written && tries > 0; tries-- {
+		i := strings.Index(text[from:], written)
+		if i < 0 {
+			break
+		}
+		at := Span{from + i, from + i + len(written)}
+		now, _, err := NewDocument([]byte(text[:at.Start]+edited+text[at.End:])).Select(s, nil)
+		if err == nil && (now == record.Value(edited) || now == record.Text(edited)) {
+			return at
+		}
+		from = at.Start + 1
+	}
+	return Span{}
+}
+
+// edit returns another value of the same type, or text itself if it knows none.
+func edit(text string) string {
+	i := strings.LastIndexAny(text, "0123456789")
+	switch {
+	case text == "true":
+		return "false"
+	case text == "false":
+		return "true"
+	case i >= 0 && text[i] == '1':
+		return text[:i] + "2" + text[i+1:]
+	case i >= 0:
+		return text[:i] + "1" + text[i+1:]
+	case text == "":
+		return text
+	}
+	return text + "x"
+}

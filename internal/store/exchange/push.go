@@ -1,0 +1,112 @@
+package exchange
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/verify"
+)
+
+// push offers the peer what it is not known to hold, and again for as long as what
+// it took may let in what it turned away.
+func (s *Sync) push(ctx context.Context) error {
+	for {
+		before := s.Sent.Batches
+		if refused, err := s.offer(ctx); err != nil || !refused || s.Sent.Batches == before {
+			return err
+		}
+	}
+}
+
+// offer sends the trusted batches once, and reports whether the peer refused any.
+func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
+	trust, _, err := s.Trust(ctx)
+	if err != nil {
+		return false, err
+	}
+	feed := Feed{Ledger: s.Ledger, Trust: trust, From: s.memo.Sent, NoSources: s.NoSources}
+	var evicting bool
+	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
+		if feed.To, err = v.Size(); err != nil {
+			return err
+		}
+		eviction, err := ledger.First(v.Scan(ledger.KindEviction, feed.From))
+		evicting = eviction != nil
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	offered := Tally{Refused: s.memo.Withheld}
+	feed.Wanted = func(b *ledger.Batch) bool {
+		if s.held[sha256.Sum256(b.Head)] {
+			return false
+		}
+		if _, signature := b.Signature(trust); signature.Status != verify.Pass {
+			offered.refuse(b, signature.Detail)
+			return false
+		}
+		offered.count(b)
+		s.Progress("sending", int64(offered.Records))
+		return true
+	}
+	parcels := func(yield func(*Parcel, error) bool) {
+		for parcel, err := range feed.Parcels(ctx) {
+			if err == nil {
+				offered.Sources += len(parcel.Sources)
+			}
+			if !yield(parcel, err) {
+				return
+			}
+		}
+	}
+
+	taken, err := s.send(ctx, parcels, evicting)
+	if err != nil {
+		return false, err
+	}
+	if s.memo.Withheld == nil {
+		s.memo.Resend = feed.From
+	}
+	s.memo.Sent, s.memo.Withheld, s.Sent.Refused = feed.To, offered.Refused, nil
+	if taken == nil {
+		s.Sent.Add(&offered)
+		return false, nil
+	}
+	s.Sent.Add(taken)
+	s.Sent.note(offered.Refused...)
+	if len(taken.Refused) > 0 {
+		// The peer's trust cannot be known, so these are offered every time.
+		s.memo.Sent, s.memo.Withheld = s.memo.Resend, nil
+	}
+	return len(taken.Refused) > 0, nil
+}
+
+// send returns what the peer made of the parcels, or nil if it just keeps them.
+func (s *Sync) send(ctx context.Context, parcels Parcels, evicting bool) (taken *Tally, err error) {
+	if a, ok := s.Peer.(archive); ok && evicting {
+		switch cleaned, err := purged(ctx, s.Ledger, a); {
+		case err != nil:
+			return nil, err
+		case cleaned != nil:
+			s.memo.Read, err = a.Replace(ctx, joined(cleaned, parcels))
+			s.memo.Reread, s.Rewritten = "", err == nil
+			return nil, err
+		}
+	}
+	s.memo.Read, taken, err = s.Peer.Add(ctx, parcels)
+	return taken, err
+}
+
+func joined(sequences ...Parcels) Parcels {
+	return func(yield func(*Parcel, error) bool) {
+		for _, parcels := range sequences {
+			for parcel, err := range parcels {
+				if !yield(parcel, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package exchange
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/verify"
+)
+
+// A Sync is one exchange between a ledger and a peer.
+type Sync struct {
+	Ledger *ledger.Ledger
+	Peer   Peer
+	// Trust returns whom to admit, and the text that it was read from. It is asked
+	// again as records arrive, since a key change alters it.
+	Trust func(context.Context) (*verify.Trust, string, error)
+	// PullOnly leaves the peer as it is.
+	PullOnly  bool
+	NoSources bool
+	// Progress is told how many records have moved.
+	Progress func(work string, done int64)
+
+	Received, Sent Tally
+	// Rewritten says that erased bytes were taken out of a pack file or git remote.
+	Rewritten bool
+
+	memo memo
+	held map[[sha256.Size]byte]bool // heads that the peer was seen to hold
+}
+
+// A memo is what a ledger remembers of a peer.
+type memo struct {
+	Read Mark  `json:"read"` // all before it was offered to the ledger
+	Sent int64 `json:"sent"` // all leaves before it were offered to the peer
+
+	// What was turned away is looked at again, from these places, only when the
+	// Policy changes: the trust, or the evictions and key changes in the ledger.
+	Policy   string    `json:"policy"`
+	Reread   Mark      `json:"reread,omitempty"`
+	Refused  []Refusal `json:"refused,omitempty"`
+	Resend   int64     `json:"resend,omitempty"`
+	Withheld []Refusal `json:"withheld,omitempty"`
+}
+
+// errOvertaken means that someone else added to the peer since it was opened.
+var errOvertaken = errors.New("others keep adding to it; sync again")
+
+const attempts = 10
+
+// Run exchanges what is new. If it fails or is interrupted, what it has admitted
+// stays, and the next run does the rest.
+func (s *Sync) Run(ctx context.Context) (err error) {
+	for attempt := range attempts {
+		if err = s.attempt(ctx); !errors.Is(err, errOvertaken) {
+			break
+		}
+		time.Sleep(rand.N(time.Duration(attempt+1) * 200 * time.Millisecond))
+	}
+	if scrubErr := s.Ledger.ScrubIfDue(context.WithoutCancel(ctx)); scrubErr != nil {
+		return errors.Join(err, fmt.Errorf("the database's files may still hold erased bytes; sync again: %w", scrubErr))
+	}
+	return err
+}
+
+func (s *Sync) attempt(ctx context.Context) error {
+	// Receiving alone does not show what the peer lacks, so it has a memo of its own.
+	name := fmt.Sprintf("peer %t %s", s.PullOnly, s.Peer.Name())
+	var remembered string
+	err := s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
+		remembered, err = v.Note(name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	end, err := s.open(ctx, remembered)
+	if err != nil {
+		return err
+	}
+	s.held = map[[sha256.Size]byte]bool{}
+	if err := s.pull(ctx, end); err != nil {
+		return err
+	}
+	if !s.PullOnly {
+		if err := s.push(ctx); err != nil {
+			return err
+		}
+	}
+	s.Received.Refused = s.memo.Refused
+	note, err := json.Marshal(s.memo)
+	if err != nil || string(note) == remembered {
+		return err
+	}
+	return s.Ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.SetNote(name, string(note)) })
+}
+
+// open opens the peer, and sets the memo unless it describes another state of it.
+func (s *Sync) open(ctx context.Context, remembered string) (end Mark, err error) {
+	if s.memo = (memo{}); json.Unmarshal([]byte(remembered), &s.memo) != nil {
+		s.memo = memo{}
+	}
+	if end, err = s.Peer.Open(ctx, s.memo.Read); err != nil {
+		return "", err
+	}
+	known, err := s.Peer.Knows(ctx, s.memo.Read)
+	if !known {
+		s.memo = memo{}
+	}
+	return end, err
+}
+
+// reconsider goes back to what was turned away, if the policy has changed.
+func (s *Sync) reconsider(ctx context.Context) error {
+	_, text, err := s.Trust(ctx)
+	if err != nil {
+		return err
+	}
+	var last int64
+	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
+		last, err = v.LastPermanent()
+		return err
+	})
+	m, policy := &s.memo, fmt.Sprintf("%x %d", sha256.Sum256([]byte(text)), last)
+	if m.Policy != policy && m.Refused != nil {
+		m.Read, m.Refused = m.Reread, nil
+	}
+	if m.Policy != policy && m.Withheld != nil {
+		m.Sent, m.Withheld = min(m.Sent, m.Resend), nil
+	}
+	m.Policy = policy
+	return err
+}
+
+// pull reads up to the end, and again for as long as what arrived, such as the
+// eviction that explains a hole in a batch, may let in what was turned away.
+func (s *Sync) pull(ctx context.Context, end Mark) error {
+	for {
+		if err := s.reconsider(ctx); err != nil || s.memo.Read == end {
+			return err
+		}
+		if s.memo.Refused == nil {
+			s.memo.Reread = s.memo.Read
+		}
+		s.Received.Refused = s.memo.Refused
+		for parcel, err := range s.Peer.Since(ctx, s.memo.Read) {
+			if err == nil {
+				err = s.receive(ctx, parcel)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		s.memo.Read, s.memo.Refused = end, s.Received.Refused
+	}
+}
+
+func (s *Sync) receive(ctx context.Context, parcel *Parcel) error {
+	trust, _, err := s.Trust(ctx)
+	if err != nil {
+		return err
+	}
+	tally, err := Receive(ctx, s.Ledger, trust, parcel)
+	if err != nil {
+		return err
+	}
+	s.Received.Add(tally)
+	s.Progress("receiving", int64(s.Received.Records))
+	for _, b := range parcel.Batches {
+		// A peer that holds a spoilt copy of a batch does not hold the batch.
+		if !s.PullOnly && b.Intact() {
+			s.held[sha256.Sum256(b.Head)] = true
+		}
+	}
+	return nil
+}

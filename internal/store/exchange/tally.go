@@ -1,0 +1,63 @@
+package exchange
+
+import (
+	"slices"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// A Tally counts what moved in one direction, and what did not.
+type Tally struct {
+	Batches int       `json:"batches"`
+	Records int       `json:"records"`
+	Sources int       `json:"sources"`
+	Refused []Refusal `json:"refused"`
+}
+
+// A Refusal counts the batches of one author that were turned away.
+type Refusal struct {
+	// Author is the key that the batches name, whether or not it signed them.
+	Author  record.Key `json:"author"`
+	Batches int        `json:"batches"`
+	Records int        `json:"records"`
+	// Reason is that of the first.
+	Reason string `json:"reason"`
+}
+
+// maxRefusals bounds the list. The last entry, with no author, counts the rest.
+const maxRefusals = 100
+
+func (t *Tally) count(b *ledger.Batch) {
+	t.Batches++
+	for _, data := range b.Records {
+		if len(data) > 0 {
+			t.Records++
+		}
+	}
+}
+
+func (t *Tally) refuse(b *ledger.Batch, reason string) {
+	t.note(Refusal{Author: b.Author(), Batches: 1, Records: len(b.IDs), Reason: reason})
+}
+
+func (t *Tally) note(refusals ...Refusal) {
+	for _, r := range refusals {
+		same := func(other Refusal) bool { return other.Author == r.Author }
+		if len(t.Refused) >= maxRefusals && !slices.ContainsFunc(t.Refused, same) {
+			r.Author, r.Reason = record.Key{}, "they are by further authors"
+		}
+		if i := slices.IndexFunc(t.Refused, same); i >= 0 {
+			t.Refused[i].Batches += r.Batches
+			t.Refused[i].Records += r.Records
+		} else {
+			t.Refused = append(t.Refused, r)
+		}
+	}
+}
+
+// Add counts another tally too.
+func (t *Tally) Add(other *Tally) {
+	t.Batches, t.Records, t.Sources = t.Batches+other.Batches, t.Records+other.Records, t.Sources+other.Sources
+	t.note(other.Refused...)
+}

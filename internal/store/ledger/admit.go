@@ -1,0 +1,160 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/internal/base/merkle"
+	"github.com/docket/docket/internal/base/wire"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// ErrInadmissible means that a batch was turned away, and nothing was changed.
+var ErrInadmissible = errors.New("not admitted")
+
+// ErrNotAdmin is the [ErrInadmissible] of a batch that evicts another's record.
+var ErrNotAdmin = fmt.Errorf("%w: only a record's author or an admin may evict it", ErrInadmissible)
+
+// Batch returns the batch at a leaf.
+func (e *Evidence) Batch(leaf int64) (*Batch, error) {
+	stored, err := e.view.batch(leaf)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := e.view.batchRows(leaf)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) != len(stored.ids) {
+		return nil, fmt.Errorf("the ledger is damaged: batch %d lacks records; run `docket audit`", leaf)
+	}
+	b := &Batch{Head: stored.head, IDs: stored.ids, Logs: stored.elsewhere}
+	for _, r := range rows {
+		b.Records = append(b.Records, r.data)
+	}
+	if !slices.ContainsFunc(b.Logs, func(in verify.Inclusion) bool { return len(in.Checkpoint) > 0 }) {
+		b.Logs, err = e.inclusions(leaf, stored)
+		return b, err
+	}
+	paths, err := e.toCutoffs(leaf, b.Head, e.cutoffs(b.Author())...)
+	b.Logs = append(b.Logs, paths...)
+	return b, err
+}
+
+// Holds reports whether the ledger has a batch, given its head and first id.
+func (v *View) Holds(head []byte, first record.ID) (bool, error) {
+	copies, err := v.copies(first)
+	for i := 0; i < len(copies) && err == nil; i++ {
+		var stored []byte
+		err = v.Row("SELECT head FROM batches WHERE leaf = ?", copies[i].pos.Leaf()).Scan(&stored)
+		if bytes.Equal(stored, head) {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// Admit appends a batch that was signed elsewhere, if trust accepts its author,
+// and returns its records. It returns none if the ledger holds it already. A
+// record that an eviction here names is not stored again, and one that comes
+// without its bytes must have such an eviction.
+func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
+	// A batch admitted earlier in this transaction must be visible below.
+	if err := tx.closeBatch(); err != nil {
+		return nil, err
+	}
+	if err := tx.store(); err != nil {
+		return nil, err
+	}
+	if len(b.IDs) == 0 || len(b.IDs) > record.MaxBatch || len(b.Records) != len(b.IDs) {
+		return nil, fmt.Errorf("%w: it has %d ids and %d records", ErrInadmissible, len(b.IDs), len(b.Records))
+	}
+	if held, err := tx.Holds(b.Head, b.IDs[0]); held || err != nil {
+		return nil, err
+	}
+
+	head, signature := b.Signature(trust)
+	if signature.Status != verify.Pass {
+		return nil, fmt.Errorf("%w: %s", ErrInadmissible, signature.Detail)
+	}
+	if head.Count != len(b.IDs) || merkle.New(b.IDs).Root() != head.Root {
+		return nil, fmt.Errorf("%w: its ids are not the ones that were signed", ErrInadmissible)
+	}
+	a := admission{head: head, ids: b.IDs, records: make([]*Stored, len(b.IDs)), admin: trust.Has("admin", head.Author), trust: trust}
+	var err error
+	for i := range b.IDs {
+		if a.records[i], err = tx.admitRecord(row{id: b.IDs[i], data: b.Records[i]}, head.Author); err != nil {
+			return nil, err
+		}
+	}
+	if len(b.Logs) > 0 {
+		if a.elsewhere, err = wire.Encode(b.Logs); err != nil {
+			return nil, err
+		}
+	}
+	if err := tx.append(a); err != nil {
+		return nil, err
+	}
+	if err := tx.noteEvictions(a); err != nil {
+		return nil, err
+	}
+	tx.author = nil // the batch may have moved its author's latest signing time
+	return slices.DeleteFunc(a.records, func(s *Stored) bool { return s == nil }), nil
+}
+
+// gate turns away a device's batch unless each fact in it is the output of a run
+// that the ledger or the batch holds.
+func (tx *Tx) gate(a admission) error {
+	if a.trust == nil || !a.trust.Has("device", a.head.Author) {
+		return nil
+	}
+	held := map[record.ID]*record.Record{}
+	records := slices.DeleteFunc(slices.Clone(a.records), func(s *Stored) bool { return s == nil })
+	for _, s := range records {
+		held[s.ID] = s.Record
+	}
+	var unread error
+	find := func(id record.ID) (*record.Record, error) {
+		if held[id] == nil {
+			s, err := tx.Get(id)
+			if err != nil {
+				if !Absent(err) {
+					unread = err
+				}
+				return nil, err
+			}
+			held[id] = s.Record
+		}
+		return held[id], nil
+	}
+	for _, s := range records {
+		if err := a.trust.Admits(s.Record, find); err != nil {
+			return cmp.Or(unread, fmt.Errorf("%w: %w", ErrInadmissible, err))
+		}
+	}
+	return nil
+}
+
+// admitRecord returns the record to store, or nil if it is to stay erased.
+func (tx *Tx) admitRecord(r row, author record.Key) (*Stored, error) {
+	s := &Stored{Record: &record.Record{Author: author}}
+	if len(r.data) > 0 {
+		var err error
+		if s, err = r.parse(); err != nil || s.Author != author {
+			return nil, fmt.Errorf("%w: record %s is malformed, altered or another author's", ErrInadmissible, r.id)
+		}
+	}
+	for eviction, err := range tx.Citing(r.id, byEviction) {
+		if err != nil || evictionIn(eviction).erases(s) {
+			return nil, err
+		}
+	}
+	if len(r.data) == 0 {
+		return nil, fmt.Errorf("%w: record %s is missing, and no admitted eviction accounts for it", ErrInadmissible, r.id)
+	}
+	return s, nil
+}

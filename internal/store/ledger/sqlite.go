@@ -1,0 +1,159 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/docket/docket/internal/base/durable"
+)
+
+const databaseFile = "ledger.db"
+
+// A commit is synced to disk before it returns (fullfsync is what that takes on
+// macOS). A writer waits up to a minute for its turn.
+const pragmas = "_pragma=busy_timeout(60000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)" +
+	"&_pragma=cache_size(-32768)&_pragma=journal_size_limit(67108864)"
+
+func openSQLite(ctx context.Context, dir string, fill func(*View) error) (*Ledger, error) {
+	path, err := filepath.Abs(filepath.Join(dir, databaseFile))
+	if err != nil {
+		return nil, err
+	}
+	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if fill == nil {
+			return nil, ErrNoLedger
+		}
+		err = createSQLite(ctx, path, "WAL", fill)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	l, err := loadSQLite(ctx, path, "mode=rw&"+pragmas)
+	if code := sqliteCode(err); code == sqlite3.SQLITE_CANTOPEN || code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_IOERR {
+		// SQLite needs to write side files even to read. On a read-only or full
+		// disk, a ledger with no pending commits can do without them.
+		if wal, statErr := os.Stat(path + "-wal"); statErr != nil || wal.Size() == 0 {
+			return loadSQLite(ctx, path, "mode=ro&immutable=1")
+		}
+	}
+	return l, err
+}
+
+func loadSQLite(ctx context.Context, path, options string) (*Ledger, error) {
+	l, err := connect(path, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.load(ctx); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func connect(path, options string) (*Ledger, error) {
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
+	db, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	return &Ledger{location: filepath.Dir(path), pool: newPool(sqliteEngine{}, db)}, nil
+}
+
+// createSQLite builds the database under another name, so that processes that
+// race to create it, or are killed meanwhile, never see half a ledger.
+func createSQLite(ctx context.Context, path, journal string, fill func(*View) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := durable.SyncDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	return durable.Create(path, 0o600, func(temp string) error {
+		l, err := connect(temp, "_pragma=page_size(8192)&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)")
+		if err != nil {
+			return err
+		}
+		if err = l.transact(ctx, "BEGIN", fill); err == nil {
+			var s *session
+			if s, err = l.take(ctx, "PRAGMA journal_mode = "+journal); err == nil {
+				l.put(s)
+			}
+		}
+		return errors.Join(err, l.Close())
+	})
+}
+
+type sqliteEngine struct{}
+
+func (sqliteEngine) begin(write bool) string {
+	if write {
+		return "BEGIN IMMEDIATE"
+	}
+	return "BEGIN"
+}
+
+func (sqliteEngine) spell(query string) string { return query }
+
+func (sqliteEngine) define(v *View, statements string) error { return v.script(statements) }
+
+func (sqliteEngine) send(s *session, statements []statement) error {
+	for _, next := range statements {
+		statement, err := s.prepare(next.query)
+		if err == nil {
+			_, err = statement.Exec(next.args...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scrub rewrites the database, since deleting a row leaves copies in free pages,
+// in the slack of pages and in the write-ahead log.
+func (sqliteEngine) scrub(ctx context.Context, s *session) error {
+	if _, err := s.conn.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	var blocked, frames, moved int
+	err := s.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &frames, &moved)
+	if err == nil && blocked != 0 {
+		return errors.New("another process is still reading the old pages")
+	}
+	return err
+}
+
+// sqliteCode returns the primary result code in err, or 0.
+func sqliteCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+func (sqliteEngine) cause(err error) string {
+	switch sqliteCode(err) {
+	case 0:
+		return ""
+	case sqlite3.SQLITE_FULL:
+		return "its disk is full"
+	case sqlite3.SQLITE_READONLY:
+		return "it is read-only, or its disk is read-only or full"
+	case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN:
+		return "its disk is full, read-only or failing"
+	case sqlite3.SQLITE_BUSY:
+		return "another process has held it for a minute"
+	}
+	return "its database failed"
+}

@@ -1,0 +1,36 @@
+package home
+
+import (
+	"crypto/ed25519"
+	"fmt"
+	"os"
+
+	"github.com/docket/docket/internal/base/durable"
+)
+
+// Shelve keeps a key that is not, or not yet, the signing key. Records under it
+// stay the user's own, and it can still evict them or revoke itself.
+func (d Dir) Shelve(key ed25519.PrivateKey) error {
+	return d.create(FormatKey(key)+"\n", "keys", fileName(FormatKey(key)))
+}
+
+// Shelved returns the keys that [Dir.Shelve] was given.
+func (d Dir) Shelved() (keys []ed25519.PrivateKey, _ error) {
+	for _, path := range d.files("keys") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		key, err := ParseKey(string(text))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
+// SetKey replaces the signing key.
+func (d Dir) SetKey(key ed25519.PrivateKey) error {
+	return durable.WriteFile(d.KeyFile(), []byte(FormatKey(key)+"\n"), 0o600)
+}
