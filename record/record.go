@@ -4,7 +4,7 @@
 // A record is an immutable map in deterministic CBOR, and its id is the
 // BLAKE3-256 hash of those bytes. Its author signs the Merkle root of the ids
 // written together, and that signed [Head] is a leaf of a transparency log.
-// The whole format is in docs/format.md.
+// The whole format is in docs/reference/format.md.
 package record
 
 import (

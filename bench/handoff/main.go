@@ -1,5 +1,5 @@
 // Handoff measures how often a receiver acts on evidence that was corrupted on its
-// way, for each form that the evidence can take. docs/handoff-experiment.md has the method.
+// way, for each form that the evidence can take. docs/internals/handoff-experiment.md has the method.
 package main
 
 import (

@@ -19,14 +19,15 @@ import (
 
 // pages returns the manual, by each page's path.
 func pages(t *testing.T) map[string]string {
-	paths, _ := filepath.Glob("../../docs/*.md")
+	top, _ := filepath.Glob("../../docs/*.md")
+	grouped, _ := filepath.Glob("../../docs/*/*.md")
 	all := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range slices.Concat(top, grouped, []string{"../../README.md"}) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all[path] = strings.ReplaceAll(string(data), "\r\n", "\n")
+		all[filepath.ToSlash(path)] = strings.ReplaceAll(string(data), "\r\n", "\n")
 	}
 	return all
 }
@@ -107,9 +108,18 @@ func TestTheReadmeShowsWhatTheDemoPrints(t *testing.T) {
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
+	beside, _ := filepath.Glob("../../*.md") // the changelog and the like
+	for _, path := range beside {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[filepath.ToSlash(path)] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
 	for path, page := range all {
-		if name := filepath.Base(path); name != "README.md" && !strings.Contains(all["../../README.md"], "(docs/"+name+")") {
-			t.Errorf("the README does not list %s", name)
+		name, inManual := strings.CutPrefix(path, "../../docs/")
+		if inManual && name != "README.md" && !strings.Contains(all["../../docs/README.md"], "("+name+")") {
+			t.Errorf("docs/README.md does not list %s", name)
 		}
 		page = regexp.MustCompile("(?ms)^```.*?^```$|`[^`\n]*`|^    [^\n]*").ReplaceAllString(page, "")
 		for _, link := range regexp.MustCompile(`\]\(([^:)#\s]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page, -1) {

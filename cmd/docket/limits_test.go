@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// TestLimits goes just past each limit in docs/ledger.md.
+// TestLimits goes just past each limit in docs/reference/ledger.md.
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

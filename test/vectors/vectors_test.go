@@ -33,7 +33,7 @@ var topics = map[string]func(*suite){
 	"malformed-record": recordVectors, "malformed-proof": proofVectors, "trust": trustVectors,
 }
 
-// A vector is one check and its outcome, as docs/format.md describes it.
+// A vector is one check and its outcome, as docs/reference/format.md describes it.
 type vector struct {
 	Name     string        `json:"name"`
 	Proof    []byte        `json:"proof"`

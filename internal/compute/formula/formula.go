@@ -6,7 +6,7 @@
 // reason cel-go only parses. Its runtime has a cost model that changes between
 // releases, iterates maps in Go's order, truncates 7 / 2 and rounds an integer
 // to compare it with a double; the evaluator here does none of these.
-// The language is described in docs/formulas.md and pinned by
+// The language is described in docs/reference/formulas.md and pinned by
 // test/vectors/testdata.jsonl.
 package formula
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,8 +27,9 @@ func TestEveryCommandThatIsShownExists(t *testing.T) {
 		}
 	}
 	visit(root)
-	paths, _ := filepath.Glob("../../../docs/*.md")
-	for _, path := range append(paths, "../../../README.md") {
+	top, _ := filepath.Glob("../../../docs/*.md")
+	grouped, _ := filepath.Glob("../../../docs/*/*.md")
+	for _, path := range slices.Concat(top, grouped, []string{"../../../README.md"}) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -4,7 +4,7 @@
 //
 // Files go into a [Dossier], which verifies whatever needs no trust as they
 // arrive. [Dossier.Check] then climbs Docket's ladder for each token. What
-// each file can show is in docs/emem.md.
+// each file can show is in docs/guides/emem.md.
 package emem
 
 import (

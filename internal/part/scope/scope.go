@@ -7,8 +7,8 @@
 //
 // A placement rests on its scope and its diff, and the scope on its anchors, so
 // its proof holds all that [sensor] needs to reach the verdict again. Work that
-// has no placement has a gap or a refusal. The manual is docs/scope.md, and the
-// format is in docs/format-scope.md.
+// has no placement has a gap or a refusal. The manual is docs/guides/scope.md, and the
+// format is in docs/reference/format-scope.md.
 package scope
 
 import (

@@ -1,4 +1,4 @@
-// Text encodings, as strict as docs/format.md makes them.
+// Text encodings, as strict as docs/reference/format.md makes them.
 import { base32nopad, base64 } from "./primitives.js";
 
 export { bigEndian, hex, join, same, signedBy } from "./primitives.js";

@@ -1,4 +1,4 @@
-// The rules of docs/format-claims.md for a claim.
+// The rules of docs/reference/format-claims.md for a claim.
 import { ensure, utf8 } from "./bytes.js";
 import { array, map, optional, struct, text } from "./cbor.js";
 import { type DocketRecord, time, value } from "./record.js";

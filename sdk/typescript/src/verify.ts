@@ -1,4 +1,4 @@
-// The offline check of docs/format.md. It has no formula engine and reads no source.
+// The offline check of docs/reference/format.md. It has no formula engine and reads no source.
 import { blake3 } from "./primitives.js";
 import { Batches } from "./batch.js";
 import { attempt, base32, ensure, quote } from "./bytes.js";

@@ -8,7 +8,7 @@
 // Everything is computed in integers, by this package: the lengths that library
 // compressors give differ from one release to the next, and an outsider has to
 // reach the same verdict years later. Ties go to the lowest index.
-// docs/scope-sensor.md is the specification.
+// docs/reference/scope-sensor.md is the specification.
 package sensor
 
 import (

@@ -1,1 +1,1 @@
-"""The offline check of docs/format.md. It has no formula engine and reads no source."""
+"""The offline check of docs/reference/format.md. It has no formula engine and reads no source."""

@@ -1,4 +1,4 @@
-"""Text encodings, times and signatures, as strict as docs/format.md makes them."""
+"""Text encodings, times and signatures, as strict as docs/reference/format.md makes them."""
 
 import base64
 import re

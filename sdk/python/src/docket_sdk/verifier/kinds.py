@@ -58,7 +58,7 @@ _claim_body = struct(
 
 
 def _claim(record: Record) -> Kind | None:
-    """Understand a claim only if it keeps the rules of docs/format-claims.md."""
+    """Understand a claim only if it keeps the rules of docs/reference/format-claims.md."""
     if record.method != "claims@1" or not record.value or record.inputs or not _claim_body(record.body):
         return None
     if any(not part or "\0" in part for part in (record.text("namespace"), record.subject, record.property)):
