@@ -7,7 +7,7 @@
 // releases, iterates maps in Go's order, truncates 7 / 2 and rounds an integer
 // to compare it with a double; the evaluator here does none of these.
 // The language is described in docs/reference/formulas.md and pinned by
-// test/vectors/testdata.jsonl.
+// testdata/vectors.jsonl.
 package formula
 
 import (

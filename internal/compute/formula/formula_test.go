@@ -16,7 +16,7 @@ import (
 
 // The vectors are the meaning of Method. Add to them; never change one.
 //
-//go:embed test/vectors/testdata.jsonl
+//go:embed testdata/vectors.jsonl
 var vectors []byte
 
 type vector struct {
