@@ -41,7 +41,7 @@ func (d *Docket) open(ctx context.Context, name string, input io.Reader) (io.Rea
 	if name == source.Stream && input != nil {
 		return source.Limit(interruptible(ctx, input)), source.Origin{Name: source.Stream}, nil
 	}
-	return source.Open(ctx, d.dir, name, d.within)
+	return source.Open(ctx, d.dir, name, d.access())
 }
 
 // interruptible returns r as a reader that stops waiting when ctx is done.
@@ -137,4 +137,11 @@ func holds(root, dir string) bool {
 	}
 	relative, err := filepath.Rel(root, dir)
 	return err == nil && filepath.IsLocal(relative)
+}
+
+func (d *Docket) access() source.Access {
+	if d.within == nil {
+		return source.Access{Anywhere: true}
+	}
+	return *d.within
 }

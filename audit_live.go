@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/internal/compute/stats"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/emem"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/store/ledger"
@@ -157,7 +157,7 @@ func (x *examination) corrected(records []*ledger.Stored) (map[record.ID]bool, e
 
 func (x *examination) reread(s *ledger.Stored) fact.Rereading {
 	renewer := &fact.Renewer{Checker: x.facts, Again: x.observeAgain}
-	if !earth.Is(s.Record) && s.Kind != emem.Kind {
+	if !sensing.Is(s.Record) && s.Kind != emem.Kind {
 		return renewer.Reread(s)
 	}
 	var live verify.Currency
@@ -188,7 +188,7 @@ func (x *examination) reread(s *ledger.Stored) fact.Rereading {
 func (x *examination) misreadPixel(s *ledger.Stored, detail string) fact.Rereading {
 	found, n := fact.Rereading{Outcome: fact.Misread, Detail: detail}, &fact.Renewal{Of: s, At: record.Instant(s.Time)}
 	found.Unmendable = x.observeAgain(n)
-	if found.Unmendable == nil && s.Method == earth.PixelMethod && !slices.Equal(n.Read.Sources, s.Sources) {
+	if found.Unmendable == nil && s.Method == sensing.PixelMethod && !slices.Equal(n.Read.Sources, s.Sources) {
 		found.Unmendable = errors.New("its pixel is no longer in the bytes that it read")
 	}
 	if found.Unmendable == nil {

@@ -68,7 +68,7 @@ func (d *Docket) Restore(ctx context.Context, req RestoreRequest) (*RestoreResul
 	if d.server != nil {
 		return nil, errOperators
 	}
-	l, err := ledger.Restore(ctx, d.path(req.File), d.address, req.Takeover, d.copying)
+	l, err := ledger.Restore(ctx, d.path(req.File), d.address, req.Takeover, indexTerms, d.copying)
 	if err != nil {
 		return nil, err
 	}

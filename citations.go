@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/base/plain"
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/part/emem"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
@@ -216,7 +216,7 @@ func (req *CheckTextRequest) judge(c cite.Citation, result verify.Result, unread
 // timeAgrees compares a title's time with a record's. A claim holds for an
 // interval, which the ladder has compared unless the receiver named another time.
 func (req *CheckTextRequest) timeAgrees(at record.When, r *record.Record) bool {
-	return at.IsZero() || at.Contains(r.Time) || r.Kind == claim.KindClaim && cmp.Or(req.Question.At, at) == at
+	return at.IsZero() || at.Contains(r.Time) || r.Kind == merge.KindClaim && cmp.Or(req.Question.At, at) == at
 }
 
 // noteDoubts says which accepted citations may not hold now. A title, which few
@@ -230,7 +230,7 @@ func (x *examination) noteDoubts(results []Citation, asked []verify.Question, ow
 		case c.Verdict != verify.Accepted || c.Record == nil || !own.At.IsZero() || !own.KnownAt.IsZero():
 		case q.At.IsZero():
 			c.Doubt = doubtIn(&c.Result)
-		case c.Record.Time == c.Record.Signed || c.Record.Kind == claim.KindClaim:
+		case c.Record.Time == c.Record.Signed || c.Record.Kind == merge.KindClaim:
 			q.At = record.When{}
 			again, dated = append(again, q), append(dated, c)
 		}
@@ -243,7 +243,7 @@ func (x *examination) noteDoubts(results []Citation, asked []verify.Question, ow
 }
 
 func doubtIn(r *verify.Result) string {
-	if current := r.Rung(verify.Current); r.Verdict == verify.Stale || r.Token.Kind == claim.KindClaim && current.Status != verify.Pass {
+	if current := r.Rung(verify.Current); r.Verdict == verify.Stale || r.Token.Kind == merge.KindClaim && current.Status != verify.Pass {
 		return current.Detail
 	}
 	return ""

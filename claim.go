@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -66,7 +66,7 @@ func (d *Docket) AddClaim(ctx context.Context, req AddClaimRequest) (*AddedClaim
 		// This needs no contract, so it goes on while replicas disagree about one.
 		c, err = putClaimOp(ctx, d, c)
 	} else {
-		c, err = writeClaims(ctx, d, Viewpoint{AnyTime: true}, func(w *claimWriter) (*claim.Claim, error) { return w.add(c, req, added) })
+		c, err = writeClaims(ctx, d, Viewpoint{AnyTime: true}, func(w *claimWriter) (*merge.Claim, error) { return w.add(c, req, added) })
 	}
 	if err != nil {
 		return nil, err
@@ -79,9 +79,9 @@ func (d *Docket) AddClaim(ctx context.Context, req AddClaimRequest) (*AddedClaim
 	return added, nil
 }
 
-func (req *AddClaimRequest) claim() (*claim.Claim, error) {
-	c := &claim.Claim{
-		Key: claim.Key(req.ClaimKey), Kind: cmp.Or(req.Kind, claim.Fact), Confidence: *cmp.Or(req.Confidence, new(1.0)),
+func (req *AddClaimRequest) claim() (*merge.Claim, error) {
+	c := &merge.Claim{
+		Key: merge.Key(req.ClaimKey), Kind: cmp.Or(req.Kind, merge.Fact), Confidence: *cmp.Or(req.Confidence, new(1.0)),
 		Evidence: claimRefs(req.Evidence), From: claimRefs(req.From), Rule: req.Rule,
 	}
 	var errs [5]error
@@ -89,12 +89,12 @@ func (req *AddClaimRequest) claim() (*claim.Claim, error) {
 	c.Provenance, errs[1] = normalValue("provenance", req.Provenance)
 	c.Context, errs[2] = normalContext(req.Context)
 	c.Valid, errs[3] = req.interval()
-	_, errs[4] = claim.Encode(c)
+	_, errs[4] = merge.Encode(c)
 	return c, cmp.Or(errs[:]...)
 }
 
 // putClaimOp writes an operation that takes no right, and returns it as it is stored.
-func putClaimOp[Op claim.Op](ctx context.Context, d *Docket, op Op) (stored Op, err error) {
+func putClaimOp[Op merge.Op](ctx context.Context, d *Docket, op Op) (stored Op, err error) {
 	err = d.write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
 		stored, err = claimstore.Put(tx, me, op)
 		return err
@@ -102,7 +102,7 @@ func putClaimOp[Op claim.Op](ctx context.Context, d *Docket, op Op) (stored Op, 
 	return stored, err
 }
 
-func (w *claimWriter) add(c *claim.Claim, req AddClaimRequest, added *AddedClaim) (*claim.Claim, error) {
+func (w *claimWriter) add(c *merge.Claim, req AddClaimRequest, added *AddedClaim) (*merge.Claim, error) {
 	for _, token := range slices.Concat(req.From, req.Supersedes) {
 		if _, err := w.claim(token); err != nil {
 			return nil, err
@@ -113,7 +113,7 @@ func (w *claimWriter) add(c *claim.Claim, req AddClaimRequest, added *AddedClaim
 		return nil, err
 	}
 	if req.Replace {
-		matches, err := w.matching(claim.Match{Key: c.Key, Context: c.Context}, func(old *claim.Claim) bool { return c.Valid.Covers(old.Valid) })
+		matches, err := w.matching(merge.Match{Key: c.Key, Context: c.Context}, func(old *merge.Claim) bool { return c.Valid.Covers(old.Valid) })
 		if err != nil {
 			return nil, err
 		}
@@ -125,25 +125,25 @@ func (w *claimWriter) add(c *claim.Claim, req AddClaimRequest, added *AddedClaim
 }
 
 // situate says how a new claim stands.
-func (r *claimReader) situate(c *claim.Claim, added *AddedClaim) error {
+func (r *claimReader) situate(c *merge.Claim, added *AddedClaim) error {
 	e, view, err := r.Entry(c)
 	if err != nil {
 		return err
 	}
 	line := e.Line()
 	line.Entry = e
-	lines, err := r.lines([]claim.Belief{line})
+	lines, err := r.lines([]merge.Belief{line})
 	if err != nil {
 		return err
 	}
 	added.Claim = lines[0]
-	added.Conflicts, err = r.conflicts(slices.DeleteFunc(conflictsWith(view, e), (*claim.Conflict).Settled))
+	added.Conflicts, err = r.conflicts(slices.DeleteFunc(conflictsWith(view, e), (*merge.Conflict).Settled))
 	return err
 }
 
 // conflictsWith returns the conflicts that a claim is a candidate in.
-func conflictsWith(view *claim.View, e *claim.Entry) []*claim.Conflict {
-	return slices.DeleteFunc(view.ConflictsOn(e.Key), func(c *claim.Conflict) bool { return !slices.Contains(c.Candidates, e) })
+func conflictsWith(view *merge.View, e *merge.Entry) []*merge.Conflict {
+	return slices.DeleteFunc(view.ConflictsOn(e.Key), func(c *merge.Conflict) bool { return !slices.Contains(c.Candidates, e) })
 }
 
 // A DecideRequest records what was decided.
@@ -162,7 +162,7 @@ func (d *Docket) Decide(ctx context.Context, req DecideRequest) (*ClaimEvent, er
 	if req.Scope == "" || payload == "" {
 		return nil, errors.New("a decision needs a scope and a value")
 	}
-	return eventOrError(putClaimOp(ctx, d, &claim.Decision{Scope: req.Scope, Payload: payload}))
+	return eventOrError(putClaimOp(ctx, d, &merge.Decision{Scope: req.Scope, Payload: payload}))
 }
 
 // An AddEvidenceRequest describes something outside the ledger for claims to cite.
@@ -179,7 +179,7 @@ func (d *Docket) AddEvidence(ctx context.Context, req AddEvidenceRequest) (_ *Cl
 	if req.Pointer == "" {
 		return nil, errors.New("evidence needs a pointer")
 	}
-	e := &claim.Evidence{Pointer: req.Pointer}
+	e := &merge.Evidence{Pointer: req.Pointer}
 	if len(req.Labels) > 0 {
 		if e.Labels, err = record.ValueOf(req.Labels); err != nil {
 			return nil, fmt.Errorf("the labels: %w", err)
@@ -188,7 +188,7 @@ func (d *Docket) AddEvidence(ctx context.Context, req AddEvidenceRequest) (_ *Cl
 	return eventOrError(putClaimOp(ctx, d, e))
 }
 
-func eventOrError[Op claim.Op](op Op, err error) (*ClaimEvent, error) {
+func eventOrError[Op merge.Op](op Op, err error) (*ClaimEvent, error) {
 	if err != nil {
 		return nil, err
 	}

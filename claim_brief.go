@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 )
 
 // briefConflicts lists the unsettled conflicts on the keys of the latest claims.
@@ -19,8 +19,8 @@ func (x *examination) briefConflicts() (lines []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	open, keys, seen, began := map[string]bool{}, map[claim.Key]bool{}, 0, time.Now()
-	for s, err := range x.view.ScanBack(claim.KindClaim) {
+	open, keys, seen, began := map[string]bool{}, map[merge.Key]bool{}, 0, time.Now()
+	for s, err := range x.view.ScanBack(merge.KindClaim) {
 		if err != nil {
 			return nil, err
 		}
@@ -28,8 +28,8 @@ func (x *examination) briefConflicts() (lines []string, _ error) {
 			lines = append(lines, fmt.Sprintf("Only the latest %d claims were looked at; `docket claim conflicts` lists every conflict.", seen-1))
 			break
 		}
-		op, _ := claim.Decode(s.ID, s.Record)
-		said, ok := op.(*claim.Claim)
+		op, _ := merge.Decode(s.ID, s.Record)
+		said, ok := op.(*merge.Claim)
 		if !ok || keys[said.Key] {
 			continue
 		}
@@ -38,7 +38,7 @@ func (x *examination) briefConflicts() (lines []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range slices.DeleteFunc(view.Conflicts, func(c *claim.Conflict) bool { return c.Settled() || open[c.ID] }) {
+		for _, c := range slices.DeleteFunc(view.Conflicts, func(c *merge.Conflict) bool { return c.Settled() || open[c.ID] }) {
 			if open[c.ID] = true; len(open) <= briefedLines {
 				lines = append(lines, briefConflict(view, c))
 			}
@@ -50,7 +50,7 @@ func (x *examination) briefConflicts() (lines []string, _ error) {
 	return append([]string{fmt.Sprintf("Open conflicts (%d): agents disagree on these, so rely on none of the values until one is resolved.", len(open))}, lines...), nil
 }
 
-func briefConflict(view *claim.View, c *claim.Conflict) string {
+func briefConflict(view *merge.View, c *merge.Conflict) string {
 	const shown = 3
 	var sides []string
 	values := view.DistinctValues(c)

@@ -3,8 +3,8 @@ package docket
 import (
 	"errors"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -31,7 +31,7 @@ type ground struct {
 
 // weigh checks the evidence of statements, all at once so that each batch's
 // signature and proof are checked once.
-func (x *examination) weigh(statements []claim.Belief) {
+func (x *examination) weigh(statements []merge.Belief) {
 	var tokens []record.Token
 	for _, b := range statements {
 		for _, ref := range b.Evidence {
@@ -46,7 +46,7 @@ func (x *examination) weigh(statements []claim.Belief) {
 	}
 	// Evidence may be a claim, whose own doubts do not change its verdict.
 	doubt := x.claims.Doubt
-	x.claims.Doubt = func(*claimstore.Reader, *claim.Claim) (string, error) { return "", nil }
+	x.claims.Doubt = func(*claimstore.Reader, *merge.Claim) (string, error) { return "", nil }
 	defer func() { x.claims.Doubt = doubt }()
 	for _, result := range x.check(questions(verify.Question{}, tokens)).Results {
 		g := ground{token: result.Token}
@@ -61,7 +61,7 @@ func (x *examination) weigh(statements []claim.Belief) {
 }
 
 // marks returns what is wrong with a claim's origin and its weighed evidence.
-func (x *examination) marks(r *claimstore.Reader, c *claim.Claim) (marks []ClaimMark, err error) {
+func (x *examination) marks(r *claimstore.Reader, c *merge.Claim) (marks []ClaimMark, err error) {
 	for _, ref := range c.Evidence {
 		if id, ok := ref.ID(); ok && x.grounds[id].flaw != "" {
 			marks = append(marks, ClaimMark{"evidence", x.grounds[id].token, x.grounds[id].flaw})
@@ -74,8 +74,8 @@ func (x *examination) marks(r *claimstore.Reader, c *claim.Claim) (marks []Claim
 	return marks, err
 }
 
-func (x *examination) doubt(r *claimstore.Reader, c *claim.Claim) (string, error) {
-	x.weigh([]claim.Belief{{Entry: &claim.Entry{Claim: c}}})
+func (x *examination) doubt(r *claimstore.Reader, c *merge.Claim) (string, error) {
+	x.weigh([]merge.Belief{{Entry: &merge.Entry{Claim: c}}})
 	marks, err := x.marks(r, c)
 	if len(marks) == 0 {
 		return "", err

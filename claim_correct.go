@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -22,11 +22,11 @@ type ClaimMatch struct {
 	Context map[string]record.Value `json:"context,omitempty"`
 }
 
-func (m *ClaimMatch) match() (claim.Match, error) {
+func (m *ClaimMatch) match() (merge.Match, error) {
 	value, valueErr := normalValue("value", m.Value)
 	context, contextErr := normalContext(m.Context)
-	match := claim.Match{Key: claim.Key(m.ClaimKey), Value: value, Context: context}
-	_, err := claim.Encode(&claim.Ban{Match: match})
+	match := merge.Match{Key: merge.Key(m.ClaimKey), Value: value, Context: context}
+	_, err := merge.Encode(&merge.Ban{Match: match})
 	return match, cmp.Or(valueErr, contextErr, err)
 }
 
@@ -62,11 +62,11 @@ func (d *Docket) Retract(ctx context.Context, req RetractRequest) (*Correction, 
 		return nil, err
 	case (req.Matching == nil) == (len(req.Tokens) == 0):
 		return nil, errors.New("name either the tokens to retract, or what the claims say")
-	case req.Matching == nil && window != claim.Always():
+	case req.Matching == nil && window != merge.Always():
 		return nil, errors.New("a window of time is for retracting by what claims say: a token is retracted whole")
 	}
 	return writeClaims(ctx, d, Viewpoint{AnyTime: true}, func(w *claimWriter) (_ *Correction, err error) {
-		t, result := &claim.Retraction{Reason: req.Reason, Evidence: claimRefs(req.Evidence)}, new(Correction)
+		t, result := &merge.Retraction{Reason: req.Reason, Evidence: claimRefs(req.Evidence)}, new(Correction)
 		if req.Matching == nil {
 			result.Withdrawn, result.Notes, err = w.targets(req.Tokens, req.Repeats)
 		} else {
@@ -87,17 +87,17 @@ func (d *Docket) Retract(ctx context.Context, req RetractRequest) (*Correction, 
 }
 
 // aim finds what a retraction by value withdraws, and gives it its window if it has one.
-func (w *claimWriter) aim(t *claim.Retraction, described *ClaimMatch, window claim.Interval, result *Correction) error {
+func (w *claimWriter) aim(t *merge.Retraction, described *ClaimMatch, window merge.Interval, result *Correction) error {
 	match, err := described.match()
 	if err != nil {
 		return err
 	}
-	if window != claim.Always() {
+	if window != merge.Always() {
 		t.Match, t.Window = &match, window
 	}
 	var longer int
-	matches, err := w.matching(match, func(c *claim.Claim) bool {
-		hit := t.Match == nil || t.Hits(c, claim.Query{})
+	matches, err := w.matching(match, func(c *merge.Claim) bool {
+		hit := t.Match == nil || t.Hits(c, merge.Query{})
 		if !hit && c.Valid.Meets(window) {
 			longer++
 		}
@@ -125,15 +125,15 @@ func (w *claimWriter) targets(tokens []record.Token, repeats bool) (targets []re
 	for _, token := range tokens {
 		named[token.ID] = true
 	}
-	var others []*claim.Entry
+	var others []*merge.Entry
 	for _, token := range tokens {
 		op, err := w.Op(token)
 		if err != nil {
 			return nil, nil, err
 		}
-		h := claim.HeaderOf(op)
+		h := merge.HeaderOf(op)
 		switch op := op.(type) {
-		case *claim.Claim:
+		case *merge.Claim:
 			e, _, err := w.Entry(op)
 			if err != nil {
 				return nil, nil, err
@@ -143,7 +143,7 @@ func (w *claimWriter) targets(tokens []record.Token, repeats bool) (targets []re
 					named[repeat.Record], others = true, append(others, repeat)
 				}
 			}
-		case *claim.Ban, *claim.Ruling, *claim.Decision:
+		case *merge.Ban, *merge.Ruling, *merge.Decision:
 		default:
 			return nil, nil, fmt.Errorf("%s cannot be retracted: only a claim, ban, resolution or decision can. To undo a retraction, make the claim again", h.Token())
 		}
@@ -163,18 +163,18 @@ func (w *claimWriter) targets(tokens []record.Token, repeats bool) (targets []re
 }
 
 // matching returns the unretracted claims that match, and that keep accepts.
-func (w *claimWriter) matching(match claim.Match, keep func(*claim.Claim) bool) ([]*claim.Entry, error) {
+func (w *claimWriter) matching(match merge.Match, keep func(*merge.Claim) bool) ([]*merge.Entry, error) {
 	view, err := w.Key(match.Key)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(view.Entries), func(e *claim.Entry) bool {
-		return e.State == claim.Retracted || !w.Engine.Matches(match, e.Claim) || !keep(e.Claim)
+	return slices.DeleteFunc(slices.Clone(view.Entries), func(e *merge.Entry) bool {
+		return e.State == merge.Retracted || !w.Engine.Matches(match, e.Claim) || !keep(e.Claim)
 	}), nil
 }
 
 // entitled returns those of the claims that the writer may retract, and a note on the rest.
-func (w *claimWriter) entitled(claims []*claim.Entry) (tokens []record.Token, notes []string) {
+func (w *claimWriter) entitled(claims []*merge.Entry) (tokens []record.Token, notes []string) {
 	tokens = []record.Token{}
 	for _, e := range claims {
 		if w.rights().MayRetract(w.me.Public(), e.Author) {
@@ -203,11 +203,11 @@ func (d *Docket) Ban(ctx context.Context, req BanRequest) (*Correction, error) {
 		if !w.rights().MayBan(w.me.Public()) {
 			return nil, w.forbidden("ban")
 		}
-		matches, err := w.matching(match, func(*claim.Claim) bool { return true })
+		matches, err := w.matching(match, func(*merge.Claim) bool { return true })
 		if err != nil {
 			return nil, err
 		}
-		ban, err := claimstore.Put(w.tx, w.me, &claim.Ban{Match: match, Reason: req.Reason})
+		ban, err := claimstore.Put(w.tx, w.me, &merge.Ban{Match: match, Reason: req.Reason})
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -51,7 +51,7 @@ func (d *Docket) Explain(ctx context.Context, req ExplainRequest) (*Explanation,
 		return nil, errors.New("name either a claim or a conflict, or a namespace, subject and predicate")
 	}
 	return readClaims(ctx, d, req.Viewpoint, func(r *claimReader) (*Explanation, error) {
-		key := claim.Key(req.ClaimKey)
+		key := merge.Key(req.ClaimKey)
 		token, notToken := record.ParseToken(req.ID)
 		switch {
 		case notToken == nil:
@@ -75,15 +75,15 @@ func (d *Docket) Explain(ctx context.Context, req ExplainRequest) (*Explanation,
 	})
 }
 
-func (r *claimReader) explain(view *claim.View, asked *claim.Entry) (result *Explanation, err error) {
+func (r *claimReader) explain(view *merge.View, asked *merge.Entry) (result *Explanation, err error) {
 	result = &Explanation{Contract: view.Engine.ID, Clashes: clashesIn(view), History: historyOf(view), Notes: r.notes()}
 	if rule, ok := view.Engine.Contract.Predicates[view.Query.Select.Predicate]; ok {
 		if result.Rule, err = record.ValueOf(rule); err != nil {
 			return nil, err
 		}
 	}
-	statements := claim.Statements(view.Entries)
-	if i := slices.IndexFunc(statements, func(b claim.Belief) bool { return slices.Contains(b.Claims, asked) }); i >= 0 {
+	statements := merge.Statements(view.Entries)
+	if i := slices.IndexFunc(statements, func(b merge.Belief) bool { return slices.Contains(b.Claims, asked) }); i >= 0 {
 		first := statements[i]
 		first.Entry = asked
 		statements = slices.Insert(slices.Delete(statements, i, i+1), 0, first)
@@ -95,24 +95,24 @@ func (r *claimReader) explain(view *claim.View, asked *claim.Entry) (result *Exp
 	return result, err
 }
 
-func clashesIn(view *claim.View) (clashes []Clash) {
+func clashesIn(view *merge.View) (clashes []Clash) {
 	for _, c := range view.Conflicts {
-		var voices []*claim.Entry
-		for _, line := range claim.Statements(c.Candidates) {
+		var voices []*merge.Entry
+		for _, line := range merge.Statements(c.Candidates) {
 			voices = append(voices, line.Entry)
 		}
 		for a, b := range c.Pairs(voices) {
 			if len(clashes) == maxClashes {
 				return clashes
 			}
-			valid, context := claim.Overlap(a.Claim, b.Claim)
+			valid, context := merge.Overlap(a.Claim, b.Claim)
 			clashes = append(clashes, Clash{[2]record.Token{a.Token(), b.Token()}, validityOf(valid), context})
 		}
 	}
 	return clashes
 }
 
-func historyOf(view *claim.View) []ClaimEvent {
+func historyOf(view *merge.View) []ClaimEvent {
 	history := slices.Concat(eventsOf(view.Ops.Retractions), eventsOf(view.Ops.Bans), eventsOf(view.Ops.Rulings))
 	ignored := map[record.Token]string{}
 	for _, e := range view.Ignored {
@@ -122,7 +122,7 @@ func historyOf(view *claim.View) []ClaimEvent {
 		history[i].Ignored = ignored[history[i].Token]
 	}
 	// A claim that supersedes others is among the claims already.
-	history = slices.DeleteFunc(history, func(e ClaimEvent) bool { return e.Token.Kind == claim.KindClaim && e.Ignored == "" })
+	history = slices.DeleteFunc(history, func(e ClaimEvent) bool { return e.Token.Kind == merge.KindClaim && e.Ignored == "" })
 	slices.SortFunc(history, func(a, b ClaimEvent) int {
 		return cmp.Or(cmp.Compare(a.MadeAt, b.MadeAt), slices.Compare(a.Token.ID[:], b.Token.ID[:]))
 	})

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/imports"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -75,9 +75,9 @@ func (d *Docket) ImportClaims(ctx context.Context, req ImportClaimsRequest) (*Im
 			}
 		}
 		engine, err := x.contract("")
-		if err == nil && engine.Contract.Profile != claim.ProfileStateFuse &&
+		if err == nil && engine.Contract.Profile != merge.ProfileStateFuse &&
 			slices.ContainsFunc(lines, func(line imports.Line) bool { return line.Format == imports.StateFuse }) {
-			result.Notes = append(result.Notes, "to read the log as StateFuse does, view with `--contract "+claim.ProfileStateFuse+"`, or set that contract")
+			result.Notes = append(result.Notes, "to read the log as StateFuse does, view with `--contract "+merge.ProfileStateFuse+"`, or set that contract")
 		}
 		return nil
 	})
@@ -102,7 +102,7 @@ func (result *ImportClaimsResult) add(tx *ledger.Tx, me *ledger.Author, arrivals
 		if a.Token != (record.Token{}) {
 			result.Existing++
 		} else if stored, err := claimstore.Put(tx, me, a.Op); err == nil {
-			a.Token = claim.HeaderOf(stored).Token()
+			a.Token = merge.HeaderOf(stored).Token()
 		} else {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -27,7 +27,7 @@ func (x *examination) claimReader(p Viewpoint) (*claimReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := claim.Query{At: p.At, Scope: p.Scope, Resolver: p.Resolver}
+	q := merge.Query{At: p.At, Scope: p.Scope, Resolver: p.Resolver}
 	if q.Context, err = normalContext(p.Context); err != nil {
 		return nil, err
 	}
@@ -85,21 +85,21 @@ func (w *claimWriter) reread() error {
 	return w.tx.Flush()
 }
 
-func (w *claimWriter) rights() claim.Rights { return w.Engine.Contract.May }
+func (w *claimWriter) rights() merge.Rights { return w.Engine.Contract.May }
 
 func (w *claimWriter) forbidden(what string) error {
 	return fmt.Errorf("the contract does not let your key, %s, %s; see `docket contract show`", w.me.Public(), what)
 }
 
 // claim returns the claim that a token names.
-func (r *claimReader) claim(token record.Token) (*claim.Claim, error) {
+func (r *claimReader) claim(token record.Token) (*merge.Claim, error) {
 	op, err := r.Op(token)
 	if err != nil {
 		return nil, err
 	}
-	c, ok := op.(*claim.Claim)
+	c, ok := op.(*merge.Claim)
 	if !ok {
-		return nil, fmt.Errorf("%s is not a claim", claim.HeaderOf(op).Token())
+		return nil, fmt.Errorf("%s is not a claim", merge.HeaderOf(op).Token())
 	}
 	return c, nil
 }
@@ -113,7 +113,7 @@ func (r *claimReader) notes() (notes []string) {
 }
 
 // lines returns statements as results, with their marks.
-func (r *claimReader) lines(statements []claim.Belief) ([]Claim, error) {
+func (r *claimReader) lines(statements []merge.Belief) ([]Claim, error) {
 	r.x.weigh(statements)
 	lines := make([]Claim, len(statements))
 	for i, b := range statements {
@@ -136,7 +136,7 @@ func (r *claimReader) lines(statements []claim.Belief) ([]Claim, error) {
 	return lines, nil
 }
 
-func claimOf(c *claim.Claim) Claim {
+func claimOf(c *merge.Claim) Claim {
 	line := Claim{
 		Token: c.Token(), ClaimKey: ClaimKey(c.Key), Value: c.Value, Kind: c.Kind, Context: c.Context, Validity: validityOf(c.Valid),
 		Confidence: c.Confidence, Rule: c.Rule, Provenance: c.Provenance, Author: c.Author, Agent: c.Agent, MadeAt: c.Time,
@@ -148,7 +148,7 @@ func claimOf(c *claim.Claim) Claim {
 	for _, ref := range c.From {
 		line.From = append(line.From, string(ref))
 		if id, ok := ref.ID(); ok {
-			line.From[len(line.From)-1] = record.Token{Kind: claim.KindClaim, ID: id}.String()
+			line.From[len(line.From)-1] = record.Token{Kind: merge.KindClaim, ID: id}.String()
 		}
 	}
 	if c.Import != nil {
@@ -158,10 +158,10 @@ func claimOf(c *claim.Claim) Claim {
 }
 
 // conflicts returns conflicts as results.
-func (r *claimReader) conflicts(found []*claim.Conflict) ([]Conflict, error) {
-	candidates := make([][]claim.Belief, len(found))
+func (r *claimReader) conflicts(found []*merge.Conflict) ([]Conflict, error) {
+	candidates := make([][]merge.Belief, len(found))
 	for i, c := range found {
-		candidates[i] = claim.Statements(c.Candidates)
+		candidates[i] = merge.Statements(c.Candidates)
 	}
 	r.x.weigh(slices.Concat(candidates...))
 	conflicts := make([]Conflict, len(found))
@@ -188,41 +188,41 @@ func (r *claimReader) conflicts(found []*claim.Conflict) ([]Conflict, error) {
 	return conflicts, nil
 }
 
-func eventAt(h *claim.Header) ClaimEvent {
+func eventAt(h *merge.Header) ClaimEvent {
 	return ClaimEvent{Token: h.Token(), Author: h.Author, Agent: h.Agent, MadeAt: h.Time}
 }
 
-func eventOf(op claim.Op) ClaimEvent {
-	e := eventAt(claim.HeaderOf(op))
-	match := func(m claim.Match) { e.ClaimKey, e.Value, e.Context = ClaimKey(m.Key), m.Value, m.Context }
+func eventOf(op merge.Op) ClaimEvent {
+	e := eventAt(merge.HeaderOf(op))
+	match := func(m merge.Match) { e.ClaimKey, e.Value, e.Context = ClaimKey(m.Key), m.Value, m.Context }
 	switch op := op.(type) {
-	case *claim.Retraction:
+	case *merge.Retraction:
 		if e.Reason = op.Reason; op.Match != nil {
 			match(*op.Match)
 			e.Validity = validityOf(op.Window)
 		}
-	case *claim.Ban:
+	case *merge.Ban:
 		match(op.Match)
 		e.Reason = op.Reason
-	case *claim.Ruling:
+	case *merge.Ruling:
 		e.ClaimKey, e.Validity, e.Scope, e.Reason = ClaimKey(op.Site.Key), validityOf(op.Valid), op.Scope, op.Reason
 		e.Outcome = string(op.Outcome) + string(op.Status)
-	case *claim.Decision:
+	case *merge.Decision:
 		e.Scope, e.Value = op.Scope, op.Payload
-	case *claim.Evidence:
+	case *merge.Evidence:
 		e.Subject, e.Value = op.Pointer, op.Labels
 	}
 	return e
 }
 
-func eventsOf[Op claim.Op](ops []Op) (events []ClaimEvent) {
+func eventsOf[Op merge.Op](ops []Op) (events []ClaimEvent) {
 	for _, op := range ops {
 		events = append(events, eventOf(op))
 	}
 	return events
 }
 
-func ignoredIn(view *claim.View) (events []ClaimEvent) {
+func ignoredIn(view *merge.View) (events []ClaimEvent) {
 	for _, ignored := range view.Ignored {
 		e := eventAt(ignored.Header)
 		e.Ignored = ignored.Reason
@@ -231,13 +231,13 @@ func ignoredIn(view *claim.View) (events []ClaimEvent) {
 	return events
 }
 
-func validityOf(i claim.Interval) (v Validity) {
+func validityOf(i merge.Interval) (v Validity) {
 	v.ValidFrom, v.ValidUntil = i.Bounds()
 	return v
 }
 
-func (v Validity) interval() (claim.Interval, error) {
-	i := claim.Between(v.ValidFrom, v.ValidUntil)
+func (v Validity) interval() (merge.Interval, error) {
+	i := merge.Between(v.ValidFrom, v.ValidUntil)
 	if i.Empty() {
 		return i, fmt.Errorf("the validity from %s until %s holds no time: its end is excluded, and a day means its start", i.From, i.Until)
 	}
@@ -256,11 +256,11 @@ func normalValue(what string, v record.Value) (record.Value, error) {
 	return normal, nil
 }
 
-func normalContext(given map[string]record.Value) (normal claim.Context, err error) {
+func normalContext(given map[string]record.Value) (normal merge.Context, err error) {
 	if len(given) == 0 {
 		return nil, nil
 	}
-	normal = claim.Context{}
+	normal = merge.Context{}
 	for name, value := range given {
 		if name == "" || value == "" {
 			return nil, errors.New("each entry of a context needs a name and a value")
@@ -273,11 +273,11 @@ func normalContext(given map[string]record.Value) (normal claim.Context, err err
 }
 
 // claimRefs returns the distinct records that tokens name.
-func claimRefs(tokens []record.Token) (refs []claim.Ref) {
+func claimRefs(tokens []record.Token) (refs []merge.Ref) {
 	seen := map[record.ID]bool{}
 	for _, token := range tokens {
 		if !seen[token.ID] {
-			seen[token.ID], refs = true, append(refs, claim.RefOf(token.ID))
+			seen[token.ID], refs = true, append(refs, merge.RefOf(token.ID))
 		}
 	}
 	return refs

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -95,7 +95,7 @@ func (d *Docket) Resolve(ctx context.Context, req ResolveRequest) (*Resolution, 
 		if _, c, err = w.conflictAt(c.Site); err != nil {
 			return nil, err
 		}
-		shown, err := w.conflicts([]*claim.Conflict{c})
+		shown, err := w.conflicts([]*merge.Conflict{c})
 		if err != nil {
 			return nil, err
 		}
@@ -104,37 +104,37 @@ func (d *Docket) Resolve(ctx context.Context, req ResolveRequest) (*Resolution, 
 	})
 }
 
-func (req *ResolveRequest) choice() (choice claim.Choice, _ error) {
-	named := cmp.Or(req.Outcome, string(claim.Select))
-	switch outcome, status := claim.Outcome(named), claim.Status(named); {
-	case slices.Contains([]claim.Outcome{claim.Select, claim.Replace, claim.Merge, claim.Preserve, claim.Abstain}, outcome):
+func (req *ResolveRequest) choice() (choice merge.Choice, _ error) {
+	named := cmp.Or(req.Outcome, string(merge.Select))
+	switch outcome, status := merge.Outcome(named), merge.Status(named); {
+	case slices.Contains([]merge.Outcome{merge.Select, merge.Replace, merge.Merge, merge.Preserve, merge.Abstain}, outcome):
 		choice.Outcome = outcome
-	case slices.Contains([]claim.Status{claim.Open, claim.Reopened, claim.Deferred, claim.Invalidated}, status):
+	case slices.Contains([]merge.Status{merge.Open, merge.Reopened, merge.Deferred, merge.Invalidated}, status):
 		choice.Status = status
 	default:
 		return choice, fmt.Errorf("%.40q is not an outcome (select, replace, merge, preserve, abstain) or a status (open, reopened, deferred, invalidated)", named)
 	}
 	switch chooses := len(req.Select)+len(req.Reject) > 0; {
-	case choice.Outcome == claim.Select && !chooses:
+	case choice.Outcome == merge.Select && !chooses:
 		return choice, errors.New("name a claim to select or to reject, or another outcome")
-	case choice.Outcome != claim.Select && chooses:
+	case choice.Outcome != merge.Select && chooses:
 		return choice, fmt.Errorf("%q selects and rejects no claim", named)
-	case (choice.Outcome == claim.Replace || choice.Outcome == claim.Merge) != (req.Value != ""):
+	case (choice.Outcome == merge.Replace || choice.Outcome == merge.Merge) != (req.Value != ""):
 		return choice, errors.New("a value goes with the outcomes replace and merge, and with no other")
 	}
 	return choice, nil
 }
 
 // succeed adds the claim that takes the place of a conflict's candidates.
-func (w *claimWriter) succeed(c *claim.Conflict, value record.Value, outcome claim.Outcome, evidence []record.Token) (record.Token, error) {
+func (w *claimWriter) succeed(c *merge.Conflict, value record.Value, outcome merge.Outcome, evidence []record.Token) (record.Token, error) {
 	next, err := c.Successor()
 	if err != nil {
 		return record.Token{}, err
 	}
 	next.Value, next.Evidence = value, claimRefs(evidence)
-	if outcome == claim.Merge {
-		next.Rule = string(claim.Merge)
-		for _, line := range claim.Statements(c.Candidates) {
+	if outcome == merge.Merge {
+		next.Rule = string(merge.Merge)
+		for _, line := range merge.Statements(c.Candidates) {
 			next.From = append(next.From, line.Ref)
 		}
 	}
@@ -152,7 +152,7 @@ func (w *claimWriter) succeed(c *claim.Conflict, value record.Value, outcome cla
 }
 
 // conflictAt returns the conflict at a site, in the light of what was just added.
-func (w *claimWriter) conflictAt(site claim.Site) (*claim.View, *claim.Conflict, error) {
+func (w *claimWriter) conflictAt(site merge.Site) (*merge.View, *merge.Conflict, error) {
 	if err := w.reread(); err != nil {
 		return nil, nil, err
 	}
@@ -168,7 +168,7 @@ func (w *claimWriter) conflictAt(site claim.Site) (*claim.View, *claim.Conflict,
 	return nil, nil, errors.New("the conflict would vanish instead of being resolved")
 }
 
-func candidates(c *claim.Conflict, tokens []record.Token) (found []*claim.Entry, _ error) {
+func candidates(c *merge.Conflict, tokens []record.Token) (found []*merge.Entry, _ error) {
 	for _, token := range tokens {
 		e := c.Candidate(token.ID)
 		if e == nil {
@@ -187,12 +187,12 @@ const conflictPrefix = "conflict:"
 // findConflict returns the one conflict that has an id which starts with name,
 // or has the claim that name is the token of, and has the other claims too. If
 // there is none now, the reader moves on to any time.
-func (r *claimReader) findConflict(name, namespace string, among []record.Token) (*claim.View, *claim.Conflict, error) {
+func (r *claimReader) findConflict(name, namespace string, among []record.Token) (*merge.View, *merge.Conflict, error) {
 	if token, err := record.ParseToken(name); err == nil {
 		name, among = "", append([]record.Token{token}, among...)
 	}
 	const shortest = 6
-	hash, selection := strings.TrimPrefix(name, conflictPrefix), claim.Key{Namespace: namespace}
+	hash, selection := strings.TrimPrefix(name, conflictPrefix), merge.Key{Namespace: namespace}
 	switch {
 	case name == "" && len(among) == 0:
 		return nil, nil, errors.New("name the conflict, by its id or by the token of a candidate")
@@ -209,11 +209,11 @@ func (r *claimReader) findConflict(name, namespace string, among []record.Token)
 	if err != nil {
 		return nil, nil, err
 	}
-	found := slices.DeleteFunc(slices.Clone(view.Conflicts), func(c *claim.Conflict) bool {
+	found := slices.DeleteFunc(slices.Clone(view.Conflicts), func(c *merge.Conflict) bool {
 		_, err := candidates(c, among)
 		return err != nil || !strings.HasPrefix(c.ID, conflictPrefix+hash)
 	})
-	if unsettled := slices.DeleteFunc(slices.Clone(found), (*claim.Conflict).Settled); len(unsettled) > 0 && name == "" {
+	if unsettled := slices.DeleteFunc(slices.Clone(found), (*merge.Conflict).Settled); len(unsettled) > 0 && name == "" {
 		found = unsettled
 	}
 	switch {

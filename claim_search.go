@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -42,7 +42,7 @@ func (d *Docket) SearchClaims(ctx context.Context, req SearchClaimsRequest) (*Fo
 	}
 	return readClaims(ctx, d, req.Viewpoint, func(r *claimReader) (*FoundClaims, error) {
 		var found finds
-		seen, skip := map[*claim.Entry]bool{}, req.Offset
+		seen, skip := map[*merge.Entry]bool{}, req.Offset
 		for hit, err := range r.Search(req.Text, req.Namespace) {
 			if err != nil {
 				return nil, err
@@ -85,7 +85,7 @@ func (d *Docket) HydrateClaims(ctx context.Context, req HydrateClaimsRequest) (*
 		return nil, fmt.Errorf("there are %d ids, over the limit of %d", len(req.IDs), maxHydrated)
 	}
 	return readClaims(ctx, d, req.Viewpoint, func(r *claimReader) (*FoundClaims, error) {
-		h := &hydration{claimReader: r, seen: map[*claim.Entry]bool{}}
+		h := &hydration{claimReader: r, seen: map[*merge.Entry]bool{}}
 		for _, id := range req.IDs {
 			known, err := h.add(id)
 			if err != nil {
@@ -102,17 +102,17 @@ func (d *Docket) HydrateClaims(ctx context.Context, req HydrateClaimsRequest) (*
 type hydration struct {
 	*claimReader
 	finds
-	seen map[*claim.Entry]bool
-	byID map[string]*claim.Conflict // every conflict, once one is asked for
+	seen map[*merge.Entry]bool
+	byID map[string]*merge.Conflict // every conflict, once one is asked for
 }
 
 func (h *hydration) add(id string) (known bool, _ error) {
 	if id := strings.TrimPrefix(id, "statefuse:conflict:"); strings.HasPrefix(id, conflictPrefix) {
 		return h.addConflict(id)
 	}
-	ref := claim.Named(strings.TrimPrefix(id, "statefuse:claim:"))
+	ref := merge.Named(strings.TrimPrefix(id, "statefuse:claim:"))
 	if token, err := record.ParseToken(id); err == nil {
-		ref = claim.RefOf(token.ID)
+		ref = merge.RefOf(token.ID)
 	}
 	claims, err := h.Claims(ref)
 	for _, c := range claims {
@@ -130,11 +130,11 @@ func (h *hydration) add(id string) (known bool, _ error) {
 
 func (h *hydration) addConflict(id string) (known bool, _ error) {
 	if h.byID == nil {
-		view, err := h.View(claim.Key{})
+		view, err := h.View(merge.Key{})
 		if err != nil {
 			return false, err
 		}
-		h.byID = map[string]*claim.Conflict{}
+		h.byID = map[string]*merge.Conflict{}
 		for _, c := range view.Conflicts {
 			h.byID[c.ID] = c
 		}
@@ -147,14 +147,14 @@ func (h *hydration) addConflict(id string) (known bool, _ error) {
 
 // finds are [FoundClaims] in the making.
 type finds struct {
-	statements []claim.Belief
-	disputes   []*claim.Conflict
+	statements []merge.Belief
+	disputes   []*merge.Conflict
 	listed     map[string]bool // the ids of disputes
 	more       bool
 	missing    []string
 }
 
-func (f *finds) addConflicts(conflicts ...*claim.Conflict) {
+func (f *finds) addConflicts(conflicts ...*merge.Conflict) {
 	if f.listed == nil {
 		f.listed = map[string]bool{}
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -90,7 +90,7 @@ func (b *believer) act() {
 		b.own = slices.Delete(b.own, i, i+1)
 	default:
 		target := anyOf(random, b.own...)
-		if target.Kind == claim.KindRetraction {
+		if target.Kind == merge.KindRetraction {
 			return
 		}
 		_, err = b.Retract(ctx, docket.RetractRequest{Tokens: []record.Token{target}})
@@ -259,7 +259,7 @@ func TestMisstatedRecordsAreRefused(t *testing.T) {
 	}
 	view, err := r.CiteView(t.Context(), docket.ViewClaimsRequest{})
 	r.ok(view, err)
-	l, err := ledger.Open(t.Context(), r.ledger, false)
+	l, err := ledger.Open(t.Context(), r.ledger, false, merge.Terms)
 	r.ok(l, err)
 	defer l.Close()
 

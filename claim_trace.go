@@ -3,7 +3,7 @@ package docket
 import (
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -16,9 +16,9 @@ type claimWalk struct {
 }
 
 // holding returns the claim in a record, and whether it holds at the walk's time.
-func (w *claimWalk) holding(s *ledger.Stored) (c *claim.Claim, holds bool, err error) {
-	op, _ := claim.Decode(s.ID, s.Record)
-	c, _ = op.(*claim.Claim)
+func (w *claimWalk) holding(s *ledger.Stored) (c *merge.Claim, holds bool, err error) {
+	op, _ := merge.Decode(s.ID, s.Record)
+	c, _ = op.(*merge.Claim)
 	if c == nil || !w.x.facts.Trusted(s) {
 		return c, false, nil
 	}
@@ -27,7 +27,7 @@ func (w *claimWalk) holding(s *ledger.Stored) (c *claim.Claim, holds bool, err e
 		if at.IsZero() {
 			at = record.Instant(w.x.claims.Now)
 		}
-		return c, c.Valid.Meets(claim.Interval{From: at.First(), Until: at.Last() + 1}), nil
+		return c, c.Valid.Meets(merge.Interval{From: at.First(), Until: at.Last() + 1}), nil
 	}
 	if w.reader == nil {
 		if w.reader, err = w.x.claimReader(Viewpoint{At: w.at}); err != nil {
@@ -48,7 +48,7 @@ func (w *claimWalk) links(s *ledger.Stored) ([]TraceEdge, error) {
 	}
 	value, isEdge := c.Cites()
 	edges = slices.DeleteFunc(edges, func(e TraceEdge) bool {
-		ref := claim.RefOf(e.To)
+		ref := merge.RefOf(e.To)
 		return isEdge && e.To == value.ID && e.Relation == "cites" && !slices.Contains(c.Evidence, ref) && !slices.Contains(c.From, ref)
 	})
 	if isEdge && holds {
@@ -64,13 +64,13 @@ func (w *claimWalk) neighbours(s *ledger.Stored, reverse bool) (edges []TraceEdg
 	if !holds || w.x.view == nil {
 		return nil, err
 	}
-	var others []*claim.Entry
-	if subject, isText := claim.TextOf(c.Value); reverse {
+	var others []*merge.Entry
+	if subject, isText := merge.TextOf(c.Value); reverse {
 		others, err = w.reader.Naming(c.Key.Namespace, c.Key.Subject)
 	} else if isText && subject != "" {
 		others, err = w.reader.About(c.Key.Namespace, subject)
 	}
-	for _, line := range claim.Statements(others) {
+	for _, line := range merge.Statements(others) {
 		from, to := c, line.Claim
 		if reverse {
 			from, to = to, from

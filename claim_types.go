@@ -1,13 +1,13 @@
 package docket
 
 import (
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
 // ErrNoContract means that there is no view of the claims, because replicas have
 // set different contracts or the one that is set cannot be read.
-var ErrNoContract = claim.ErrNoContract
+var ErrNoContract = merge.ErrNoContract
 
 // A ClaimKey is what a claim is about. As a selection, an empty part matches all.
 type ClaimKey struct {

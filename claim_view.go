@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -53,7 +53,7 @@ type ClaimView struct {
 // follows what is selected, and not the size of the ledger.
 func (d *Docket) ViewClaims(ctx context.Context, req ViewClaimsRequest) (*ClaimView, error) {
 	return readClaims(ctx, d, req.Viewpoint, func(r *claimReader) (*ClaimView, error) {
-		view, err := r.View(claim.Key(req.ClaimKey))
+		view, err := r.View(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func (d *Docket) ViewClaims(ctx context.Context, req ViewClaimsRequest) (*ClaimV
 // operation was left out.
 func (d *Docket) CiteView(ctx context.Context, req ViewClaimsRequest) (*ClaimView, error) {
 	return writeClaims(ctx, d, req.Viewpoint, func(w *claimWriter) (*ClaimView, error) {
-		view, err := w.View(claim.Key(req.ClaimKey))
+		view, err := w.View(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func (d *Docket) CiteView(ctx context.Context, req ViewClaimsRequest) (*ClaimVie
 	})
 }
 
-func (r *claimReader) view(view *claim.View) (result *ClaimView, err error) {
+func (r *claimReader) view(view *merge.View) (result *ClaimView, err error) {
 	pin := view.Pin()
 	result = &ClaimView{
 		Contract: view.Engine.ID, Digest: pin.Digest, Operations: view.Ops.Len(), OperationSet: pin.Ops,
@@ -99,7 +99,7 @@ func (r *claimReader) view(view *claim.View) (result *ClaimView, err error) {
 		Bans: eventsOf(view.Bans), Decisions: eventsOf(view.Decisions), Ignored: ignoredIn(view), Notes: r.notes(),
 	}
 	for _, e := range view.Entries {
-		if e.State == claim.Inapplicable {
+		if e.State == merge.Inapplicable {
 			result.Inapplicable++
 		}
 	}
@@ -136,18 +136,18 @@ type ConflictsResult struct {
 
 // Conflicts returns the disagreements that wait for someone to settle them.
 func (d *Docket) Conflicts(ctx context.Context, req ConflictsRequest) (*ConflictsResult, error) {
-	advise, err := claim.Adviser(req.Policy, claim.Assurances{Replacement: req.AssumeReplacement, Ordering: req.AssumeOrdering})
+	advise, err := merge.Adviser(req.Policy, merge.Assurances{Replacement: req.AssumeReplacement, Ordering: req.AssumeOrdering})
 	if err != nil && req.Policy != "" {
 		return nil, err
 	}
 	return readClaims(ctx, d, req.Viewpoint, func(r *claimReader) (*ConflictsResult, error) {
-		view, err := r.View(claim.Key(req.ClaimKey))
+		view, err := r.View(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
 		found := view.Conflicts
 		if !req.All {
-			found = slices.DeleteFunc(found, (*claim.Conflict).Settled)
+			found = slices.DeleteFunc(found, (*merge.Conflict).Settled)
 		}
 		result := &ConflictsResult{Contract: view.Engine.ID, Notes: r.notes()}
 		if result.Conflicts, err = r.conflicts(found); err != nil || advise == nil {
@@ -191,11 +191,11 @@ func (d *Docket) Namespaces(ctx context.Context, req NamespacesRequest) (*Namesp
 		}
 		result := &NamespacesResult{Namespaces: []Namespace{}}
 		for _, name := range names {
-			view, err := r.View(claim.Key{Namespace: name})
+			view, err := r.View(merge.Key{Namespace: name})
 			if err != nil {
 				return nil, err
 			}
-			n := Namespace{name, len(view.Selected) + len(view.Compatible), len(slices.DeleteFunc(view.Conflicts, (*claim.Conflict).Settled))}
+			n := Namespace{name, len(view.Selected) + len(view.Compatible), len(slices.DeleteFunc(view.Conflicts, (*merge.Conflict).Settled))}
 			if n.Beliefs+n.Conflicts > 0 {
 				result.Namespaces = append(result.Namespaces, n)
 			}

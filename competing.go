@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/internal/compute/memory"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -131,9 +131,9 @@ func (x *examination) contest(req CompetingRequest, properties []string) (*Conte
 	// A search that found no scene is no rival to the scenes that others found.
 	seen := map[string]bool{}
 	for _, r := range c.Rivals {
-		seen[r.Property] = seen[r.Property] || r.Absent != earth.NoScene
+		seen[r.Property] = seen[r.Property] || r.Absent != sensing.NoScene
 	}
-	c.Rivals = slices.DeleteFunc(c.Rivals, func(r Rival) bool { return r.Absent == earth.NoScene && seen[r.Property] })
+	c.Rivals = slices.DeleteFunc(c.Rivals, func(r Rival) bool { return r.Absent == sensing.NoScene && seen[r.Property] })
 	c.score(req)
 	return c, nil
 }
@@ -175,7 +175,7 @@ func (x *examination) addRivals(c *Contest, q ledger.Query) error {
 
 func rivalOf(s *ledger.Stored, provider string) Rival {
 	rival := Rival{Fact: factOf(s), Provider: provider}
-	if o, err := earth.Parse(s.Record); err == nil && o.Product != nil {
+	if o, err := sensing.Parse(s.Record); err == nil && o.Product != nil {
 		rival.Definition, rival.Period, rival.Resolution, rival.limits = o.Product.Definition, o.Product.Period, o.Product.Resolution, o.Product.Range
 	}
 	return rival

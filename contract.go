@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -38,7 +38,7 @@ type ContractResult struct {
 	Notes  []string   `json:"notes,omitempty"`
 }
 
-func contractOf(a *claim.Adoption) Contract {
+func contractOf(a *merge.Adoption) Contract {
 	c := Contract{Token: a.Token(), Author: a.Author}
 	if a.Err != nil {
 		c.Unusable = a.Err.Error()
@@ -68,7 +68,7 @@ func (d *Docket) ShowContract(ctx context.Context, req ContractRequest) (*Contra
 			return err
 		}
 		result.ID, result.Rules = engine.ID, engine.Text
-		if i := slices.IndexFunc(standing, func(a *claim.Adoption) bool { return a.Engine != nil && a.Engine.ID == engine.ID }); i >= 0 {
+		if i := slices.IndexFunc(standing, func(a *merge.Adoption) bool { return a.Engine != nil && a.Engine.ID == engine.ID }); i >= 0 {
 			result.Contract = contractOf(standing[i])
 		}
 		return nil
@@ -89,11 +89,11 @@ func (d *Docket) SetContract(ctx context.Context, req ContractRequest) (*Contrac
 		if err != nil {
 			return nil, err
 		}
-		if engine, err := claim.InForce(standing); err == nil && len(standing) > 0 && engine.ID == w.Engine.ID {
+		if engine, err := merge.InForce(standing); err == nil && len(standing) > 0 && engine.ID == w.Engine.ID {
 			return &ContractResult{Contract: contractOf(standing[0]), Notes: []string{"that contract is in force already"}}, nil
 		}
 		me := w.me.Public()
-		if i := slices.IndexFunc(standing, func(a *claim.Adoption) bool { return !a.Yields(me) }); i >= 0 {
+		if i := slices.IndexFunc(standing, func(a *merge.Adoption) bool { return !a.Yields(me) }); i >= 0 {
 			return nil, w.forbidden("replace " + standing[i].Token().String())
 		}
 		s, err := w.tx.Add(w.me, w.Engine.Adopt(standing), record.When{})
@@ -111,22 +111,22 @@ func (d *Docket) SetContract(ctx context.Context, req ContractRequest) (*Contrac
 var errEmptyContract = errors.New("the contract is empty; {} is the default one")
 
 // contract returns the contract that is written or named, or else the one in force.
-func (x *examination) contract(named string) (*claim.Engine, error) {
+func (x *examination) contract(named string) (*merge.Engine, error) {
 	if named == "" {
 		standing, err := x.claims.Store.Standing()
 		if err != nil {
 			return nil, err
 		}
-		return claim.InForce(standing)
+		return merge.InForce(standing)
 	}
 	if named = strings.TrimSpace(named); named == "" {
 		return nil, errEmptyContract
 	}
-	if builtin, ok := claim.Builtin(named); ok {
+	if builtin, ok := merge.Builtin(named); ok {
 		return builtin, nil
 	}
 	if strings.ContainsAny(named, "{[\n") {
-		engine, err := claim.ParseContract([]byte(named))
+		engine, err := merge.ParseContract([]byte(named))
 		if err != nil {
 			return nil, fmt.Errorf("the contract: %w", err)
 		}
@@ -134,7 +134,7 @@ func (x *examination) contract(named string) (*claim.Engine, error) {
 	}
 	token, err := record.ParseToken(named)
 	if err != nil {
-		return nil, fmt.Errorf("%.80q is not a contract: give a JSON object, %s, %s, or the token or id of one that was set", named, claim.ProfileDefault, claim.ProfileStateFuse)
+		return nil, fmt.Errorf("%.80q is not a contract: give a JSON object, %s, %s, or the token or id of one that was set", named, merge.ProfileDefault, merge.ProfileStateFuse)
 	}
 	return x.claims.Store.Contract(token)
 }
@@ -181,13 +181,13 @@ func (d *Docket) DiffContract(ctx context.Context, req DiffContractRequest) (*Co
 		if err != nil {
 			return nil, err
 		}
-		before, beforeErr := old.View(claim.Key(req.ClaimKey))
-		after, afterErr := next.View(claim.Key(req.ClaimKey))
+		before, beforeErr := old.View(merge.Key(req.ClaimKey))
+		after, afterErr := next.View(merge.Key(req.ClaimKey))
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		diff, changes := &ContractDiff{From: old.Engine.ID, To: next.Engine.ID, Rules: []RuleChange{}}, claim.Compare(before, after)
-		for _, change := range claim.Amendments(old.Engine, next.Engine) {
+		diff, changes := &ContractDiff{From: old.Engine.ID, To: next.Engine.ID, Rules: []RuleChange{}}, merge.Compare(before, after)
+		for _, change := range merge.Amendments(old.Engine, next.Engine) {
 			diff.Rules = append(diff.Rules, RuleChange(change))
 		}
 		var errs [5]error

@@ -206,7 +206,7 @@ func (d *Docket) openLedger(ctx context.Context, create bool) (_ *ledger.Ledger,
 	switch {
 	case d.opened != nil:
 	case d.server == nil:
-		d.opened, err = ledger.Open(ctx, d.address, create)
+		d.opened, err = ledger.Open(ctx, d.address, create, indexTerms)
 	default:
 		if d.mirror, err = d.openMirror(ctx); err == nil {
 			d.opened = d.mirror.Ledger

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/internal/compute/cell64"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -33,7 +33,7 @@ type Location struct {
 
 // Locate returns the cell64 cell of LAT,LNG, or the centre of a cell.
 func Locate(place string) (*Location, error) {
-	p, err := earth.ParsePoint(place)
+	p, err := sensing.ParsePoint(place)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ type Product struct {
 	Tiles string `json:"tiles,omitempty"`
 }
 
-func productOf(p *earth.Product) Product {
+func productOf(p *sensing.Product) Product {
 	product := Product{
 		Name: p.Name, Alias: p.Alias, Provider: p.Provider, Definition: p.Definition,
 		Period: p.Period, Resolution: p.Resolution, Unit: p.Unit, Formula: p.Formula,
@@ -97,8 +97,8 @@ func (d *Docket) Products(ctx context.Context, req ProductsRequest) (*ProductsRe
 
 // library returns the built-in products, the user's own, and those of a file if
 // one is named.
-func (d *Docket) library(ctx context.Context, file string) (*earth.Library, error) {
-	library := earth.BuiltIn()
+func (d *Docket) library(ctx context.Context, file string) (*sensing.Library, error) {
+	library := sensing.BuiltIn()
 	own := filepath.Join(string(d.home), "products.yaml")
 	data, err := os.ReadFile(own)
 	if err == nil {
@@ -123,7 +123,7 @@ func (d *Docket) library(ctx context.Context, file string) (*earth.Library, erro
 // cell for LAT,LNG, and the name for an alias. Names under which the ledger has
 // records stay as they are.
 func (x *examination) known(subject, property string) (string, string, error) {
-	if !earth.IsPlace(subject) {
+	if !sensing.IsPlace(subject) {
 		return subject, property, nil
 	}
 	has := func(subject string) (bool, error) {
@@ -133,7 +133,7 @@ func (x *examination) known(subject, property string) (string, string, error) {
 	if found, err := has(subject); found || err != nil {
 		return subject, property, err
 	}
-	subject = cmp.Or(earth.CellOf(subject), subject)
+	subject = cmp.Or(sensing.CellOf(subject), subject)
 	found, err := has(subject)
 	if x.earth.load(); !found {
 		if p := x.earth.library.Find(property); p != nil {
@@ -145,13 +145,13 @@ func (x *examination) known(subject, property string) (string, string, error) {
 
 // rasterReader returns a reader of the rasters and catalogues that a request
 // names. What it reads is noted in read.
-func (d *Docket) rasterReader(library *earth.Library, read *earth.Evidence) *earth.Reader {
-	r := &earth.Reader{Library: library, Keep: read.Keep}
+func (d *Docket) rasterReader(library *sensing.Library, read *sensing.Evidence) *sensing.Reader {
+	r := &sensing.Reader{Library: library, Keep: read.Keep}
 	if r.Remote.HTTP = source.UserClient(); d.within != nil {
 		r.Remote.HTTP = d.within.Client()
 	}
 	r.Open = func(ctx context.Context, name string) (source.Parts, string, error) {
-		file, origin, err := source.OpenParts(ctx, d.dir, name, d.within)
+		file, origin, err := source.OpenParts(ctx, d.dir, name, d.access())
 		read.NoteDir(origin.Name, d.dirNote(origin))
 		return file, origin.Name, err
 	}
@@ -160,7 +160,7 @@ func (d *Docket) rasterReader(library *earth.Library, read *earth.Evidence) *ear
 
 // retainEvidence stores the bytes that an observation was read from, and reports
 // whether an eviction has dropped some of them.
-func retainEvidence(tx *ledger.Tx, read *earth.Evidence, r *record.Record) (dropped bool, err error) {
+func retainEvidence(tx *ledger.Tx, read *sensing.Evidence, r *record.Record) (dropped bool, err error) {
 	for _, digest := range r.Sources {
 		data := read.Take(digest)
 		if data == nil {

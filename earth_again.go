@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -17,11 +17,11 @@ import (
 
 // observeAgain repeats an Earth observation on its live source.
 func (x *examination) observeAgain(n *fact.Renewal) error {
-	if n.Of.Method == earth.ProductMethod && n.Standing.Status == verify.Expired {
+	if n.Of.Method == sensing.ProductMethod && n.Standing.Status == verify.Expired {
 		return errors.New("it is expired, and reading its scene or edition again would make it no newer; `docket earth observe` looks for a later one")
 	}
 	x.earth.load()
-	reader := &earth.Reader{Library: x.earth.library}
+	reader := &sensing.Reader{Library: x.earth.library}
 	reader.Remote.HTTP = x.place.Client()
 	var mu sync.Mutex // a scene's assets are read side by side
 	read := map[record.Digest][]byte{}

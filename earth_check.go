@@ -1,7 +1,7 @@
 package docket
 
 import (
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
@@ -14,21 +14,21 @@ type earthRungs struct {
 	// rows says that the observations asked about are a table's, each for its own time.
 	rows bool
 
-	library *earth.Library
-	reader  *earth.Reader // contacts only the allowed hosts
-	checker *earth.Checker
+	library *sensing.Library
+	reader  *sensing.Reader // contacts only the allowed hosts
+	checker *sensing.Checker
 	err     error // why the user's own products could not be read
 }
 
 // load reads the products when they are first needed, as most checks need none.
-func (e *earthRungs) load() *earth.Checker {
+func (e *earthRungs) load() *sensing.Checker {
 	if x := e.x; e.checker == nil {
 		if e.library, e.err = x.d.library(x.ctx, ""); e.err != nil {
-			e.library = new(earth.Library) // the examination ends in that error
+			e.library = new(sensing.Library) // the examination ends in that error
 		}
-		e.reader = &earth.Reader{Library: e.library}
+		e.reader = &sensing.Reader{Library: e.library}
 		e.reader.Remote.HTTP = x.place.Client()
-		e.checker = earth.NewChecker(x.ctx, e.reader, func(id record.ID, r *record.Record) source.Access {
+		e.checker = sensing.NewChecker(x.ctx, e.reader, func(id record.ID, r *record.Record) source.Access {
 			return x.facts.Locate(id, r).Access
 		})
 	}
@@ -50,9 +50,9 @@ func withEarthQuestions(other binder) binder {
 	return func(c *verify.Case, q *verify.Question, field string) verify.Finding {
 		switch {
 		case field == "scene":
-			return earth.BindScene(c, q.Fields[field])
+			return sensing.BindScene(c, q.Fields[field])
 		case field == "period":
-			return earth.BindPeriod(c, q.Fields[field])
+			return sensing.BindPeriod(c, q.Fields[field])
 		case other == nil:
 			return verify.NotRun("this checker cannot tell a %s record's %s", c.Record.Kind, field)
 		}
@@ -62,11 +62,11 @@ func withEarthQuestions(other binder) binder {
 
 func (e *earthRungs) refine(k verify.Checker, r *record.Record) verify.Checker {
 	switch {
-	case earth.Is(r):
+	case sensing.Is(r):
 		k.Recompute, k.Source, k.Current = e.load().Recompute, e.load().Source, e.observationCurrent
-	case earth.IsSurvey(r):
-		k.Recompute, k.Source, k.Current = earth.RecomputeBundle, nil, e.surveyCurrent
-	case !earth.IsPlace(r.Subject):
+	case sensing.IsSurvey(r):
+		k.Recompute, k.Source, k.Current = sensing.RecomputeBundle, nil, e.surveyCurrent
+	case !sensing.IsPlace(r.Subject):
 		return k
 	case r.Kind != fact.KindBundle:
 		if e.load(); e.library.Find(r.Property) != nil {
@@ -118,10 +118,10 @@ func (e *earthRungs) surveyCurrent(c *verify.Case) verify.Currency {
 
 // Made, Live and Replaces make earthRungs a [fact.Reader].
 
-func (e *earthRungs) Made(r *record.Record) bool { return earth.Is(r) }
+func (e *earthRungs) Made(r *record.Record) bool { return sensing.Is(r) }
 
 func (e *earthRungs) Live(id record.ID, r *record.Record) verify.Currency {
 	return e.load().Live(id, r, e.x.facts.Locate(id, r).Expected)
 }
 
-func (e *earthRungs) Replaces(later, r *record.Record) bool { return earth.Replaces(later, r) }
+func (e *earthRungs) Replaces(later, r *record.Record) bool { return sensing.Replaces(later, r) }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/geotiff"
 	"github.com/docket/docket/internal/testkit/earthtest"
 	"github.com/docket/docket/internal/testkit/needs"
@@ -56,7 +56,7 @@ func keylong() *earthtest.Server {
 
 // A claimed is an observation as a sender hands it over, to be changed at will.
 type claimed struct {
-	*earth.Observation
+	*sensing.Observation
 	envelope record.Record
 	sources  []verify.Retained
 }
@@ -68,12 +68,12 @@ func (s *earthSite) observed(place, product, when string) claimed {
 	proof := prooftest.Must(verify.ParseProof(s.export(result.Token)))
 	entry, _, _ := proof.Entry(result.Rows[len(result.Rows)-1].Token.ID)
 	r := prooftest.Must(record.Parse(entry.Bytes))
-	return claimed{prooftest.Must(earth.Parse(r)), *r, proof.Sources}
+	return claimed{prooftest.Must(sensing.Parse(r)), *r, proof.Sources}
 }
 
 // with returns a changed copy.
 func (c claimed) with(change func(c *claimed)) claimed {
-	c.Observation = prooftest.Must(earth.Parse(prooftest.Must(record.Parse(c.bytes()))))
+	c.Observation = prooftest.Must(sensing.Parse(prooftest.Must(record.Parse(c.bytes()))))
 	change(&c)
 	return c
 }
@@ -215,7 +215,7 @@ func TestEmemsMutationTable(t *testing.T) {
 			c.state(1900, 3502, -1000)
 		}).signed(), nil, "source"},
 		{"a cloud invented", g.with(func(c *claimed) {
-			c.Value, c.Reason, c.Pixels = "", earth.Screened, c.Pixels[:1]
+			c.Value, c.Reason, c.Pixels = "", sensing.Screened, c.Pixels[:1]
 			c.Pixels[0].Sample = "9"
 		}).signed(), nil, "source"},
 		{"another product's tile", s.observed(forestSpot, "hansen.treecover2000", "2026-09-25").with(func(c *claimed) {
@@ -294,24 +294,24 @@ func TestABundleAnswersItsWholeQuery(t *testing.T) {
 		Places: docket.Places{Points: []string{earthtest.Field, townPoint}}, Products: []string{"ndvi"}, From: at("2026-09-23"), To: at("2026-09-30"),
 	})
 	genuine := prooftest.Must(verify.ParseProof(s.export(result.Token)))
-	without := func(rows []docket.SurveyRow) func(*record.Record, *earth.Bundle) {
-		return func(r *record.Record, _ *earth.Bundle) {
+	without := func(rows []docket.SurveyRow) func(*record.Record, *sensing.Bundle) {
+		return func(r *record.Record, _ *sensing.Bundle) {
 			r.Inputs = slices.DeleteFunc(r.Inputs, func(id record.ID) bool {
 				return slices.ContainsFunc(rows, func(row docket.SurveyRow) bool { return row.Token.ID == id })
 			})
 		}
 	}
-	for want, change := range map[string]func(*record.Record, *earth.Bundle){
+	for want, change := range map[string]func(*record.Record, *sensing.Bundle){
 		"":                             without(nil),
 		"recompute: it leaves out":     without(result.Rows[4:]),
 		"current: changed: it lacks":   without(result.Rows[1:2]),
-		"recompute: member":            func(r *record.Record, _ *earth.Bundle) { r.Inputs = append(r.Inputs, r.Inputs[0]) },
-		"recompute: its subject, prop": func(r *record.Record, _ *earth.Bundle) { r.Value = "0.9" },
-		"binding: asked for the period": func(r *record.Record, b *earth.Bundle) {
+		"recompute: member":            func(r *record.Record, _ *sensing.Bundle) { r.Inputs = append(r.Inputs, r.Inputs[0]) },
+		"recompute: its subject, prop": func(r *record.Record, _ *sensing.Bundle) { r.Value = "0.9" },
+		"binding: asked for the period": func(r *record.Record, b *sensing.Bundle) {
 			without([]docket.SurveyRow{result.Rows[0], result.Rows[4]})(r, b)
 			b.Query.From = at("2026-09-24").First()
 		},
-		"recompute: its 4 members stand, but it admits 1 gaps": func(r *record.Record, b *earth.Bundle) {
+		"recompute: its 4 members stand, but it admits 1 gaps": func(r *record.Record, b *sensing.Bundle) {
 			without(result.Rows[4:])(r, b)
 			b.Query.Products[0].Unread = []int{1}
 		},
@@ -319,7 +319,7 @@ func TestABundleAnswersItsWholeQuery(t *testing.T) {
 		var records [][]byte
 		for _, entry := range genuine.Batches[0].Entries {
 			r := prooftest.Must(record.Parse(entry.Bytes))
-			if body, err := earth.ParseBundle(r); err == nil {
+			if body, err := sensing.ParseBundle(r); err == nil {
 				if change(r, body); r.SetBody(body) != nil {
 					t.Fatal("the body cannot be encoded")
 				}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
 )
@@ -21,7 +21,7 @@ func (d *Docket) observePixel(ctx context.Context, req ObserveRequest) (written 
 	if err != nil {
 		return nil, err
 	}
-	read := &earth.Evidence{Discard: req.NoRetain}
+	read := &sensing.Evidence{Discard: req.NoRetain}
 	defer read.Close()
 	reader := d.rasterReader(library, read)
 	if req.Source == source.Stream && req.Input != nil {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/earth/sheet"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/store/ledger"
@@ -27,7 +27,7 @@ type Places struct {
 	Grid string `json:"grid,omitempty"`
 }
 
-func (d *Docket) points(ctx context.Context, places Places) (points []earth.Point, err error) {
+func (d *Docket) points(ctx context.Context, places Places) (points []sensing.Point, err error) {
 	if places.File.Source != "" {
 		file, origin, err := d.open(ctx, places.File.Source, places.File.Input)
 		if err != nil {
@@ -49,7 +49,7 @@ func (d *Docket) points(ctx context.Context, places Places) (points []earth.Poin
 		points = append(points, grid...)
 	}
 	for _, text := range places.Points {
-		p, err := earth.ParsePoint(text)
+		p, err := sensing.ParsePoint(text)
 		if err != nil {
 			return nil, err
 		}
@@ -147,10 +147,10 @@ func (d *Docket) Survey(ctx context.Context, req SurveyRequest) (*SurveyResult, 
 	if err != nil {
 		return nil, err
 	}
-	read := &earth.Evidence{Discard: req.NoRetain}
+	read := &sensing.Evidence{Discard: req.NoRetain}
 	defer read.Close()
 	survey, err := d.rasterReader(library, read).Survey(ctx, q)
-	if errors.Is(err, earth.ErrUnread) && ctx.Err() == nil {
+	if errors.Is(err, sensing.ErrUnread) && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w; nothing is stored (--keep-going stores the rest)", err)
 	}
 	if err != nil {
@@ -173,14 +173,14 @@ func (d *Docket) Survey(ctx context.Context, req SurveyRequest) (*SurveyResult, 
 	return result, nil
 }
 
-func (d *Docket) surveyQuery(ctx context.Context, req SurveyRequest) (q earth.Query, err error) {
-	q = earth.Query{
+func (d *Docket) surveyQuery(ctx context.Context, req SurveyRequest) (q sensing.Query, err error) {
+	q = sensing.Query{
 		Products: req.Products, Now: d.now(), Catalog: req.Catalog, Collection: req.Collection, Mirror: req.Mirror,
 		Screen: slices.Compact(slices.Sorted(slices.Values(req.Screen))), KeepGoing: req.KeepGoing,
 		Progress: func(done, total int) { d.progress("reading scenes and tiles", int64(done), int64(total)) },
 	}
 	if req.Screen == nil {
-		q.Screen = earth.DefaultScreen()
+		q.Screen = sensing.DefaultScreen()
 	}
 	if !req.From.IsZero() {
 		q.From, q.To = req.From.First().UTC(), q.Now
@@ -197,12 +197,12 @@ type surveyWriter struct {
 	*Docket
 	tx      *ledger.Tx
 	me      *ledger.Author
-	library *earth.Library
-	read    *earth.Evidence
+	library *sensing.Library
+	read    *sensing.Evidence
 	result  *SurveyResult
 }
 
-func (w *surveyWriter) store(ctx context.Context, survey *earth.Survey) error {
+func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error {
 	bundle, err := survey.Record()
 	if err != nil {
 		return err
@@ -236,7 +236,7 @@ func (w *surveyWriter) store(ctx context.Context, survey *earth.Survey) error {
 }
 
 // member stores an observation and its evidence, unless the ledger has them.
-func (w *surveyWriter) member(o *earth.Observation, mayExist bool) (s *ledger.Stored, err error) {
+func (w *surveyWriter) member(o *sensing.Observation, mayExist bool) (s *ledger.Stored, err error) {
 	r, err := o.Record()
 	if err != nil {
 		return nil, err
@@ -253,7 +253,7 @@ func (w *surveyWriter) member(o *earth.Observation, mayExist bool) (s *ledger.St
 	}
 	if r.Time = o.Time; mayExist {
 		s, err = w.existing(r, func(s *ledger.Stored) bool {
-			return fact.Identical(s.Record, r) || earth.Replaces(s.Record, r) && s.Value != r.Value
+			return fact.Identical(s.Record, r) || sensing.Replaces(s.Record, r) && s.Value != r.Value
 		})
 	}
 	if s != nil || err != nil {

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/earth/sheet"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -68,7 +68,7 @@ func (d *Docket) CheckTable(ctx context.Context, req CheckTableRequest) (report 
 	return report, err
 }
 
-func (x *examination) checkTable(req CheckTableRequest, table *sheet.Table, expected []earth.Point) *TableReport {
+func (x *examination) checkTable(req CheckTableRequest, table *sheet.Table, expected []sensing.Point) *TableReport {
 	bundles := x.tableBundles(req, table)
 	// A period and an age are the bundle's alone, and a time or a value each row's.
 	ofRows := spelled(req.Question)
@@ -135,7 +135,7 @@ func (x *examination) missingMembers(bundles []verify.Result, table *sheet.Table
 			}
 			members[id] = true
 		}
-		if survey, err := earth.ParseBundle(bundle.Record); err == nil {
+		if survey, err := sensing.ParseBundle(bundle.Record); err == nil {
 			for product, p := range survey.Query.Unread() {
 				report.Missing = append(report.Missing, MissingRow{Lat: p.Lat, Lng: p.Lng, Product: product})
 			}
@@ -153,7 +153,7 @@ func (x *examination) missing(id record.ID) MissingRow {
 	if entry, _, err := x.evidence.Entry(id); err == nil {
 		if r, err := record.Parse(entry.Bytes); err == nil {
 			m.Token.Kind, m.Product, m.Time = r.Kind, r.Property, r.Time
-			if o, err := earth.Parse(r); err == nil {
+			if o, err := sensing.Parse(r); err == nil {
 				m.ID, m.Lat, m.Lng = o.Place, o.Point.Lat, o.Point.Lng
 			}
 		}
@@ -162,7 +162,7 @@ func (x *examination) missing(id record.ID) MissingRow {
 }
 
 func (m MissingRow) result() verify.Result {
-	what := earth.Point{Lat: m.Lat, Lng: m.Lng}.String()
+	what := sensing.Point{Lat: m.Lat, Lng: m.Lng}.String()
 	if m.ID != "" {
 		what = fmt.Sprintf("%.100q (%s)", m.ID, what)
 	}

@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/emem"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -214,7 +214,7 @@ func (x *examination) ememOptions() emem.Options {
 	if len(x.place.Hosts) > 0 {
 		options.Pixel = func(catalog, address string, lat, lng float64) (record.Value, error) {
 			x.earth.load()
-			return x.earth.reader.Sample(x.ctx, catalog, address, earth.Point{Lat: lat, Lng: lng})
+			return x.earth.reader.Sample(x.ctx, catalog, address, sensing.Point{Lat: lat, Lng: lng})
 		}
 	}
 	return options

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -162,7 +162,7 @@ func (x *examination) startOf(req EnsureRequest) (*ledger.Stored, error) {
 
 // makeFirst observes a property that has no record to go by.
 func (d *Docket) makeFirst(ctx context.Context, req EnsureRequest, result *EnsureResult) (*ledger.Stored, error) {
-	if req.Source == "" && earth.IsPlace(req.Subject) {
+	if req.Source == "" && sensing.IsPlace(req.Subject) {
 		return d.surveyFirst(ctx, req, result)
 	}
 	if req.Source == "" {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -165,7 +165,7 @@ func (p *packer) addSource(digest record.Digest, of *record.Record) error {
 		return nil
 	}
 	p.sources[digest] = true
-	listed := ExportedSource{Name: fact.Summarize(of).Source, Digest: digest, Part: earth.Is(of)}
+	listed := ExportedSource{Name: fact.Summarize(of).Source, Digest: digest, Part: sensing.Is(of)}
 	if p.withSources {
 		switch data, err := p.evidence.Source(digest); {
 		case err == nil:

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/store/ledger"
@@ -42,7 +42,7 @@ type ObserveRequest struct {
 // Observe records a value together with the hash of the bytes that it was read
 // from. If nothing differs from the author's latest record, it returns that one.
 func (d *Docket) Observe(ctx context.Context, req ObserveRequest) (written *Written, err error) {
-	if earth.IsPixel(req.Select) {
+	if sensing.IsPixel(req.Select) {
 		return d.observePixel(ctx, req)
 	}
 	part, err := selector.Parse(req.Select)

@@ -55,7 +55,7 @@ func (d *Docket) memoryOf(c *remote.Client) remote.Memory {
 // openMirror is called with d.mu held.
 func (d *Docket) openMirror(ctx context.Context) (*remote.Mirror, error) {
 	progress := func(done, total int64) { d.progress("mirroring", done, total) }
-	return remote.OpenMirror(ctx, d.server, d.memoryOf(d.server), d.home.Trust, progress)
+	return remote.OpenMirror(ctx, d.server, d.memoryOf(d.server), indexTerms, d.home.Trust, progress)
 }
 
 // logKey returns the verifier key of the log that others know the ledger by.

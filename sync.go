@@ -155,7 +155,7 @@ func (d *Docket) peer(ctx context.Context, req SyncRequest, s *exchange.Sync) (e
 }
 
 func (d *Docket) replica(ctx context.Context, location string, create bool, s *exchange.Sync) (exchange.Peer, error) {
-	other, err := ledger.Open(ctx, location, create)
+	other, err := ledger.Open(ctx, location, create, indexTerms)
 	if errors.Is(err, ErrNoLedger) {
 		return nil, errors.New("it holds no ledger")
 	}

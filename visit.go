@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/compute/memory"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/emem"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/store/ledger"
@@ -60,8 +60,8 @@ func circumstancesOf(r *record.Record) (memory.Circumstances, error) {
 	if !fact.Dated(r) && len(r.Sources) > 0 {
 		c.Bytes = fmt.Sprint(r.Sources)
 	}
-	if earth.Is(r) {
-		o, err := earth.Parse(r)
+	if sensing.Is(r) {
+		o, err := sensing.Parse(r)
 		if err != nil {
 			return c, err
 		}
@@ -80,7 +80,7 @@ func circumstancesOf(r *record.Record) (memory.Circumstances, error) {
 	return c, nil
 }
 
-func earthCircumstances(o *earth.Observation, c memory.Circumstances) memory.Circumstances {
+func earthCircumstances(o *sensing.Observation, c memory.Circumstances) memory.Circumstances {
 	c.Provider, c.Place, c.Class = fmt.Sprintf("band %d of %s", o.Band, o.Source), o.Point.Cell(), o.Class()
 	if p := o.Product; p != nil {
 		c.Provider, c.Encoder = p.Name+" of "+p.Provider, cmp.Or(p.Formula, "the sample itself")

@@ -25,7 +25,7 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 )
 
 //go:embed peer.py
@@ -89,10 +89,10 @@ func (w workload) open() *docket.Docket {
 
 func view(what string, w workload) {
 	theirs, want := stateFuse("view", w)
-	engine, _ := claim.Builtin(claim.ProfileDefault)
+	engine, _ := merge.Builtin(merge.ProfileDefault)
 	ops, conflicts := w.inMemory(), 0
 	inMemory := measure.InTurn(15, func() {
-		view := measure.Must(engine.View(ops, claim.Query{}))
+		view := measure.Must(engine.View(ops, merge.Query{}))
 		view.Pin()
 		conflicts = len(view.Conflicts)
 	})[0]
@@ -106,7 +106,7 @@ func view(what string, w workload) {
 		what, conflicts, theirs, inMemory, measure.Ratio(theirs, inMemory), whole, measure.Ratio(theirs, whole))
 }
 
-func readKey(d *docket.Docket, key claim.Key) *docket.ClaimView {
+func readKey(d *docket.Docket, key merge.Key) *docket.ClaimView {
 	return measure.Must(d.ViewClaims(ctx, docket.ViewClaimsRequest{ClaimKey: docket.ClaimKey(key)}))
 }
 

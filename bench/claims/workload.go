@@ -9,35 +9,35 @@ import (
 	"time"
 
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
 // A workload hands each of its operations to write, which returns its Ref.
-type workload func(write func(claim.Op) claim.Ref)
+type workload func(write func(merge.Op) merge.Ref)
 
-func keyOf(n int) claim.Key {
-	return claim.Key{Namespace: "fleet", Subject: fmt.Sprintf("host-%d", n/4), Predicate: []string{"region", "owner", "state", "image"}[n%4]}
+func keyOf(n int) merge.Key {
+	return merge.Key{Namespace: "fleet", Subject: fmt.Sprintf("host-%d", n/4), Predicate: []string{"region", "owner", "state", "image"}[n%4]}
 }
 
-func newClaim(key claim.Key, value string) *claim.Claim {
-	return &claim.Claim{Key: key, Value: record.Text(value), Kind: claim.Fact, Valid: claim.Always(), Confidence: 0.8}
+func newClaim(key merge.Key, value string) *merge.Claim {
+	return &merge.Claim{Key: key, Value: record.Text(value), Kind: merge.Fact, Valid: merge.Always(), Confidence: 0.8}
 }
 
 // mixed is 80% claims, 15% evidence and 5% retractions. A key has four claims on
 // average, one claim in ten dissents, and each cites a piece of evidence.
 func mixed(operations int) workload {
-	return func(write func(claim.Op) claim.Ref) {
+	return func(write func(merge.Op) merge.Ref) {
 		random := rand.New(rand.NewPCG(1, 2))
-		var claims, evidence []claim.Ref
+		var claims, evidence []merge.Ref
 		for i := range operations {
 			switch {
 			case i%20 < 3:
-				evidence = append(evidence, write(&claim.Evidence{Pointer: fmt.Sprintf("report-%d", i)}))
+				evidence = append(evidence, write(&merge.Evidence{Pointer: fmt.Sprintf("report-%d", i)}))
 			case i%20 == 19:
-				write(&claim.Retraction{Targets: []claim.Ref{claims[random.IntN(len(claims))]}})
+				write(&merge.Retraction{Targets: []merge.Ref{claims[random.IntN(len(claims))]}})
 			default:
 				key := random.IntN(operations / 5)
 				value := key % 97
@@ -45,7 +45,7 @@ func mixed(operations int) workload {
 					value += 1 + random.IntN(3)
 				}
 				c := newClaim(keyOf(key), fmt.Sprintf("v%d", value))
-				c.Evidence = []claim.Ref{evidence[random.IntN(len(evidence))]}
+				c.Evidence = []merge.Ref{evidence[random.IntN(len(evidence))]}
 				claims = append(claims, write(c))
 			}
 		}
@@ -54,7 +54,7 @@ func mixed(operations int) workload {
 
 // disputed is one key whose claims all disagree.
 func disputed(claims int) workload {
-	return func(write func(claim.Op) claim.Ref) {
+	return func(write func(merge.Op) merge.Ref) {
 		for i := range claims {
 			write(newClaim(keyOf(0), fmt.Sprintf("v%d", i)))
 		}
@@ -65,20 +65,20 @@ func disputed(claims int) workload {
 func (w workload) writeStateFuse(out io.Writer) {
 	type object = map[string]any
 	encoder, n := json.NewEncoder(out), 0
-	w(func(op claim.Op) claim.Ref {
+	w(func(op merge.Op) merge.Ref {
 		n++
-		id, when := claim.Ref(fmt.Sprint("id-", n)), (1775520000_000000 + record.Time(n)*1000).String()
+		id, when := merge.Ref(fmt.Sprint("id-", n)), (1775520000_000000 + record.Time(n)*1000).String()
 		line := object{"op_id": fmt.Sprint("op-", n), "replica_id": "bench", "timestamp": when}
 		switch op := op.(type) {
-		case *claim.Evidence:
+		case *merge.Evidence:
 			line["op_type"], line["evidence"] = "EvidenceAdded", object{"evidence_id": id, "pointer": op.Pointer, "metadata": object{}}
-		case *claim.Retraction:
+		case *merge.Retraction:
 			line["op_type"], line["target_claim_id"], line["reason"], line["evidence_ids"] = "ClaimRetracted", op.Targets[0], "wrong", []string{}
-		case *claim.Claim:
+		case *merge.Claim:
 			line["op_type"], line["claim"] = "ClaimAdded", object{
 				"claim_id": id, "key": object{"namespace": op.Key.Namespace, "subject": op.Key.Subject, "predicate": op.Key.Predicate},
 				"value": op.Value, "confidence": op.Confidence, "timestamp": when,
-				"evidence_ids": append([]claim.Ref{}, op.Evidence...), "provenance": object{},
+				"evidence_ids": append([]merge.Ref{}, op.Evidence...), "provenance": object{},
 			}
 		}
 		measure.Check(encoder.Encode(line))
@@ -87,23 +87,23 @@ func (w workload) writeStateFuse(out io.Writer) {
 }
 
 // inMemory returns the operations as a set.
-func (w workload) inMemory() *claim.Ops {
-	ops := new(claim.Ops)
-	w(func(op claim.Op) claim.Ref {
-		r := measure.Must(claim.Encode(op))
+func (w workload) inMemory() *merge.Ops {
+	ops := new(merge.Ops)
+	w(func(op merge.Op) merge.Ref {
+		r := measure.Must(merge.Encode(op))
 		r.Version, r.Signed = record.Version, record.Time(ops.Len())
 		data := measure.Must(r.Encode())
 		ops.Add(record.IDOf(data), measure.Must(record.Parse(data)))
-		return claim.RefOf(record.IDOf(data))
+		return merge.RefOf(record.IDOf(data))
 	})
 	return ops
 }
 
 // store writes the operations to a new ledger, in full batches.
 func (w workload) store(dir string, key ed25519.PrivateKey) {
-	l, author := measure.Must(ledger.Open(ctx, dir, true)), &ledger.Author{Key: key, Now: time.Now}
+	l, author := measure.Must(ledger.Open(ctx, dir, true, merge.Terms)), &ledger.Author{Key: key, Now: time.Now}
 	measure.Check(l.Write(ctx, func(tx *ledger.Tx) error {
-		w(func(op claim.Op) claim.Ref { return claim.HeaderOf(measure.Must(claimstore.Put(tx, author, op))).Ref })
+		w(func(op merge.Op) merge.Ref { return merge.HeaderOf(measure.Must(claimstore.Put(tx, author, op))).Ref })
 		return nil
 	}))
 	measure.Check(l.Close())

@@ -9,7 +9,7 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/geotiff"
 	"github.com/docket/docket/internal/testkit/earthtest"
 	"github.com/docket/docket/internal/testkit/prooftest"
@@ -73,13 +73,13 @@ func at(text string) record.When { return measure.Must(record.ParseWhen(text)) }
 
 // A reading is an observation in its record, to be changed at will.
 type reading struct {
-	*earth.Observation
+	*sensing.Observation
 	envelope record.Record
 }
 
 func parseReading(data []byte) reading {
 	r := measure.Must(record.Parse(data))
-	return reading{measure.Must(earth.Parse(r)), *r}
+	return reading{measure.Must(sensing.Parse(r)), *r}
 }
 
 func (w *world) observe(place, product, when string) reading {

@@ -119,7 +119,7 @@ func input(i int, token record.Token) edit { return func(r *record.Record) { r.I
 
 // lie signs and logs an edited copy of a record, as package docket never would.
 func (p *party) lie(token record.Token, edits ...edit) record.Token {
-	l := must(ledger.Open(p.t.Context(), filepath.Join(p.dir, "ledger"), false))
+	l := must(ledger.Open(p.t.Context(), filepath.Join(p.dir, "ledger"), false, nil))
 	defer l.Close()
 	err := l.Write(p.t.Context(), func(tx *ledger.Tx) error {
 		r := must(tx.Get(token.ID)).Record

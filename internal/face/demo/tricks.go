@@ -61,7 +61,7 @@ func (p *play) lie(r *record.Record, body any) (docket.CheckRequest, error) {
 	if err := r.SetBody(body); err != nil {
 		return docket.CheckRequest{}, err
 	}
-	l, err := ledger.Open(p.ctx, filepath.Join(p.alice.dir, "ledger"), false)
+	l, err := ledger.Open(p.ctx, filepath.Join(p.alice.dir, "ledger"), false, nil)
 	if err != nil {
 		return docket.CheckRequest{}, err
 	}

@@ -144,7 +144,7 @@ func TestAHiddenRecordIsCaughtByTheLogsOwnSignature(t *testing.T) {
 	time.Sleep(time.Millisecond)
 	say(t, s.d, "true") // what comes later changes nothing
 
-	l := must(ledger.Open(t.Context(), filepath.Join(must(s.d.Info(t.Context())).Home, "ledger"), false))
+	l := must(ledger.Open(t.Context(), filepath.Join(must(s.d.Info(t.Context())).Home, "ledger"), false, nil))
 	defer l.Close()
 	signed := func(change func(*receipt.Receipt)) (text string) {
 		r := must(receipt.Open(honest, l.VerifierKey()))

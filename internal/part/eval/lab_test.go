@@ -103,7 +103,7 @@ func (l *lab) export(tokens ...record.Token) []byte {
 
 // forge writes to the ledger behind the API's back.
 func (l *lab) forge(write func(tx *ledger.Tx)) {
-	opened := must(ledger.Open(l.t.Context(), filepath.Join(l.dir, "ledger"), false))
+	opened := must(ledger.Open(l.t.Context(), filepath.Join(l.dir, "ledger"), false, nil))
 	defer opened.Close()
 	if err := opened.Write(l.t.Context(), func(tx *ledger.Tx) error { write(tx); return nil }); err != nil {
 		l.t.Fatal(err)

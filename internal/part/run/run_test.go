@@ -36,7 +36,7 @@ func newWorld(t *testing.T) *world {
 	author := func(seed byte) *ledger.Author {
 		return &ledger.Author{Key: ed25519.NewKeyFromSeed(slices.Repeat([]byte{seed}, 32)), Now: time.Now}
 	}
-	w := &world{T: t, ledger: must(ledger.Open(t.Context(), t.TempDir(), true)), alice: author(1), bob: author(2)}
+	w := &world{T: t, ledger: must(ledger.Open(t.Context(), t.TempDir(), true, nil)), alice: author(1), bob: author(2)}
 	t.Cleanup(func() { w.ledger.Close() })
 	w.trust = must(verify.ParseTrust(fmt.Sprintf("author %s\nauthor %s\nlog %s", w.alice.Public(), w.bob.Public(), w.ledger.VerifierKey())))
 	return w

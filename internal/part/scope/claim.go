@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/part/scope/gitrepo"
-	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
@@ -27,16 +26,16 @@ const (
 // claimTerm finds the placements that claim a commit, in whichever scope.
 func claimTerm(commit string) string { return "scope-claim\x00" + commit }
 
-func init() {
-	ledger.IndexTerms(func(_ record.ID, r *record.Record) []string {
-		if r.Kind != PlacementKind {
-			return nil
-		}
-		if p, err := parsePlacement(Entry{inputs: r.Inputs}, r); err == nil && p.Claim != "" && p.Commit != "" {
-			return []string{claimTerm(p.Commit)}
-		}
+// IndexTerms indexes a placement under the commit that it claims.
+func IndexTerms(r *record.Record) []string {
+	if r.Kind != PlacementKind {
 		return nil
-	})
+	}
+	p, err := parsePlacement(Entry{inputs: r.Inputs}, r)
+	if err != nil || p.Claim == "" || p.Commit == "" {
+		return nil
+	}
+	return []string{claimTerm(p.Commit)}
 }
 
 // A rival is a scope for another agent, or on another branch.

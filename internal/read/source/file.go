@@ -21,7 +21,7 @@ func whole(file *os.File) (io.ReadCloser, error) {
 	return Limit(file), nil
 }
 
-func openFile(dir, arg string, within *Access) (*os.File, Origin, error) {
+func openFile(dir, arg string, within Access) (*os.File, Origin, error) {
 	path := arg
 	if !filepath.IsAbs(path) {
 		// Not Join, which would cancel ".." against a symbolic link.
@@ -31,7 +31,7 @@ func openFile(dir, arg string, within *Access) (*os.File, Origin, error) {
 	// counts as a change.
 	parent, base := filepath.Split(path)
 	path = filepath.Join(resolved(parent), base)
-	if within != nil {
+	if !within.Anywhere {
 		file, err := within.open(path)
 		if err != nil {
 			return nil, Origin{}, err

@@ -73,7 +73,7 @@ func isHash(text string) bool {
 
 // openRevision opens git:REV:PATH. As in git, PATH starts at the top of the
 // repository unless it begins with ./ or ../.
-func openRevision(ctx context.Context, dir, arg string, within *Access) (io.ReadCloser, Origin, error) {
+func openRevision(ctx context.Context, dir, arg string, within Access) (io.ReadCloser, Origin, error) {
 	revision, path, ok := splitGit(arg)
 	if !ok || strings.HasPrefix(revision, "-") {
 		return nil, Origin{}, fmt.Errorf("%.200q is not git:REV:PATH (for a file of that name, put ./ before it)", arg)
@@ -82,7 +82,7 @@ func openRevision(ctx context.Context, dir, arg string, within *Access) (io.Read
 	if !ok {
 		return nil, Origin{}, fmt.Errorf("%.200q: %s is not in a git repository", arg, dir)
 	}
-	if within != nil && (within.Root == "" || resolved(within.Root) != repo.Root) {
+	if !within.Anywhere && (within.Root == "" || resolved(within.Root) != repo.Root) {
 		return nil, Origin{}, fmt.Errorf("%.200q is %w: its repository is not the source root", arg, ErrNotAllowed)
 	}
 	if path = filepath.ToSlash(path); strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {

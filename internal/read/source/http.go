@@ -40,6 +40,9 @@ func UserClient() *http.Client {
 // Client returns a client with timeouts that contacts only a.Hosts. Any other
 // request or redirect fails with [ErrNotAllowed] before a name is looked up.
 func (a Access) Client() *http.Client {
+	if a.Anywhere {
+		return UserClient()
+	}
 	return &http.Client{Transport: allowList(slices.Clone(a.Hosts)), Timeout: transferTimeout}
 }
 

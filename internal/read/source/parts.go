@@ -14,7 +14,7 @@ type Parts interface {
 }
 
 // OpenParts is [Open] for reading in parts.
-func OpenParts(ctx context.Context, dir, arg string, within *Access) (Parts, Origin, error) {
+func OpenParts(ctx context.Context, dir, arg string, within Access) (Parts, Origin, error) {
 	if !Local(arg) {
 		body, origin, err := Open(ctx, dir, arg, within)
 		if err != nil {

@@ -45,6 +45,9 @@ type Origin struct {
 
 // An Access is what a receiver allows to be read. The zero Access allows nothing.
 type Access struct {
+	// Anywhere lets a request name any file or host, as the user's own may. It
+	// is never set for reading what a record names.
+	Anywhere bool
 	// Root is the folder whose files, and whose git repository, may be read.
 	Root string
 	// Hosts may be contacted. Each is HOST, on any port, or HOST:PORT.
@@ -54,22 +57,26 @@ type Access struct {
 	Private []string
 }
 
-// Open opens the source that a user calls arg in the folder dir. With a nil
-// within it reads whatever the process can; otherwise it is confined as
-// [Access.Reread] is. The reader fails beyond [MaxSize]. Standard input is the
-// caller's to open, with [Limit].
-func Open(ctx context.Context, dir, arg string, within *Access) (io.ReadCloser, Origin, error) {
+// Covers reports whether everything in a folder may be read.
+func (a Access) Covers(dir string) bool {
+	if a.Anywhere || a.Root == "" {
+		return a.Anywhere
+	}
+	_, ok := under(resolved(a.Root), dir)
+	return ok
+}
+
+// Open opens the source that a request calls arg in the folder dir, as far as
+// within allows. The reader fails beyond [MaxSize]. Standard input is the caller's
+// to open, with [Limit].
+func Open(ctx context.Context, dir, arg string, within Access) (io.ReadCloser, Origin, error) {
 	switch {
 	case arg == "":
 		return nil, Origin{}, errors.New("no source is named")
 	case arg == Stream:
 		return nil, Origin{}, errors.New("standard input cannot be read here")
 	case isURL(arg):
-		client := UserClient()
-		if within != nil {
-			client = within.Client()
-		}
-		body, name, err := get(ctx, client, arg)
+		body, name, err := get(ctx, within.Client(), arg)
 		return body, Origin{Name: name}, err
 	}
 	dir, err := filepath.Abs(dir)

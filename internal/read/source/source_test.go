@@ -91,7 +91,7 @@ func TestNamesAreRereadable(t *testing.T) {
 		{sub, "git:HEAD:sub/a.txt", Origin{"git:" + commit + ":sub/a.txt", root}},
 		{sub, "git:HEAD:./a.txt", Origin{"git:" + commit + ":sub/a.txt", root}},
 	} {
-		body, origin, err := Open(t.Context(), c.dir, c.arg, nil)
+		body, origin, err := Open(t.Context(), c.dir, c.arg, Access{Anywhere: true})
 		must(t, err)
 		body.Close()
 		if origin != c.want || Local(origin.Name) == Immutable(origin.Name) {
@@ -125,7 +125,7 @@ func TestFilesAreConfined(t *testing.T) {
 	} {
 		for _, name := range names {
 			wantReread(t, a, name, "", want)
-			if _, _, err := Open(t.Context(), root, name, &a); !errors.Is(class(err), want) {
+			if _, _, err := Open(t.Context(), root, name, a); !errors.Is(class(err), want) {
 				t.Errorf("Open(%q) = %v, want %v", name, err, want)
 			}
 		}
@@ -154,7 +154,7 @@ func TestGit(t *testing.T) {
 	wantReread(t, a, "git:"+commit+":../a", "", ErrNotAllowed)
 	wantReread(t, a, "git:HEAD:sub/a.txt", "", ErrNotAllowed)
 	wantReread(t, Access{Root: filepath.Join(root, "sub")}, "git:"+commit+":sub/a.txt", "", ErrNotAllowed)
-	if _, _, err := Open(t.Context(), root, "git:HEAD:sub/a.txt", &Access{}); !errors.Is(err, ErrNotAllowed) {
+	if _, _, err := Open(t.Context(), root, "git:HEAD:sub/a.txt", Access{}); !errors.Is(err, ErrNotAllowed) {
 		t.Errorf("confined Open: %v", err)
 	}
 }
@@ -221,14 +221,14 @@ func TestHTTP(t *testing.T) {
 		t.Error("a host that was not allowed got a request")
 	}
 
-	body, origin, err := Open(t.Context(), ".", "http://me:hunter2@"+host+"/ok?a=1&token=hunter2#f", nil)
+	body, origin, err := Open(t.Context(), ".", "http://me:hunter2@"+host+"/ok?a=1&token=hunter2#f", Access{Anywhere: true})
 	must(t, err)
 	defer body.Close()
 	if data, _ := io.ReadAll(body); string(data) != "onehunter2" || origin != (Origin{Name: server.URL + "/ok?a=1"}) {
 		t.Errorf("got %q from %+v", data, origin)
 	}
 	for _, rest := range []string{"/none", "/away", "/%zz"} {
-		_, _, err := Open(t.Context(), ".", "http://me:hunter2@"+host+rest+"?api_key=hunter2", &a)
+		_, _, err := Open(t.Context(), ".", "http://me:hunter2@"+host+rest+"?api_key=hunter2", a)
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", rest, err)
 		}

@@ -35,7 +35,7 @@ func (v *View) Audit(a Audit) error {
 		if err != nil {
 			return err
 		}
-		expected.addRows(rows)
+		expected.addRows(rows, v.ledger.terms)
 		if err := v.auditBatch(a, leaf, size, rows); err != nil {
 			return err
 		}
@@ -178,9 +178,9 @@ func addSums[Row comparable](s *indexSums, table string, rows ...Row) {
 	s.sums[table] = sum
 }
 
-func (s *indexSums) addRows(rows []row) {
+func (s *indexSums) addRows(rows []row, terms Terms) {
 	var x indexRows
-	x.addRows(rows)
+	x.addRows(rows, terms)
 	x.sort()
 	addSums(s, "by_id", x.ids...)
 	addSums(s, "by_key", x.keys...)

@@ -30,7 +30,7 @@ func (l *Ledger) Backup(ctx context.Context, path string, progress func(rows int
 // Restore makes a ledger from a backup, where there is none. Unless it takes over,
 // the log goes on under a new origin and key, so that it cannot contradict the
 // original, and its proofs also carry the original's checkpoints.
-func Restore(ctx context.Context, path, location string, takeover bool, progress func(rows int64)) (*Ledger, error) {
+func Restore(ctx context.Context, path, location string, takeover bool, terms Terms, progress func(rows int64)) (*Ledger, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func Restore(ctx context.Context, path, location string, takeover bool, progress
 			return err
 		}
 		var verifier string
-		restored, err = open(ctx, location, func(to *View) error {
+		restored, err = open(ctx, location, terms, func(to *View) error {
 			if err := copyLedger(from, to, progress); err != nil {
 				return err
 			}

@@ -55,7 +55,7 @@ func (r *tombstoneRow) values(to []any) []any {
 func (x *indexRows) addID(id record.ID, pos Pos) { x.ids = append(x.ids, idRow{short(id), int64(pos)}) }
 
 // addContent indexes what a record says.
-func (x *indexRows) addContent(s *Stored) {
+func (x *indexRows) addContent(s *Stored, terms Terms) {
 	pos := int64(s.Pos)
 	x.keys = append(x.keys, keyRow{
 		string(s.Kind), s.Subject, s.Property, int64(s.Time), int64(s.Signed), short(s.ID), pos, short(s.Author),
@@ -67,7 +67,7 @@ func (x *indexRows) addContent(s *Stored) {
 	if e := evictionIn(s); e != nil {
 		x.tombstones = append(x.tombstones, tombstoneRow{e.HashKey, e.Subject, e.Property, pos})
 	}
-	x.addTerms(s)
+	x.addTerms(s, terms)
 	if x.signed == nil {
 		x.signed = map[record.Key]record.Time{}
 	}
@@ -124,7 +124,7 @@ func (x *indexRows) flush(v *View) error {
 // unindex removes the entries that tell what a record said.
 func (tx *Tx) unindex(s *Stored) error {
 	var x indexRows
-	x.addContent(s)
+	x.addContent(s, tx.ledger.terms)
 	err := tx.Exec(`DELETE FROM by_key WHERE kind = ? AND subject = ? AND property = ?
 		AND valid = ? AND signed = ? AND id = ? AND pos = ? AND author = ?`, x.keys[0].values(nil)...)
 	for i := 0; i < len(x.links) && err == nil; i++ {
@@ -155,7 +155,7 @@ func (l *Ledger) Reindex(ctx context.Context, progress func(done, total int64)) 
 			if rows, err = tx.wholeBatch(leaf, holes); err != nil {
 				break
 			}
-			records += tx.index.addRows(rows)
+			records += tx.index.addRows(rows, tx.ledger.terms)
 			if len(tx.index.ids) >= reindexLeaves*record.MaxBatch || leaf == size-1 {
 				err = tx.index.flush(tx.View)
 				progress(leaf+1, size)
@@ -192,11 +192,11 @@ func (v *View) wholeBatch(leaf int64, holes map[record.ID]record.Key) ([]row, er
 }
 
 // addRows indexes a batch's rows, and returns how many hold a sound record.
-func (x *indexRows) addRows(rows []row) (sound int64) {
+func (x *indexRows) addRows(rows []row, terms Terms) (sound int64) {
 	for _, r := range rows {
 		x.addID(r.id, r.pos)
 		if s, err := r.parse(); err == nil {
-			x.addContent(s)
+			x.addContent(s, terms)
 			sound++
 		}
 	}

@@ -25,6 +25,7 @@ type Ledger struct {
 	location string
 	identity
 	*pool
+	terms    Terms
 	writers  writers
 	diverted WriteFunc // see Divert
 }
@@ -37,17 +38,17 @@ type identity struct {
 }
 
 // Open opens the ledger in a folder or at a PostgreSQL URL, and creates it if need
-// be and asked to.
-func Open(ctx context.Context, location string, create bool) (*Ledger, error) {
+// be and asked to. Everyone who opens a ledger must give the same terms.
+func Open(ctx context.Context, location string, create bool, terms Terms) (*Ledger, error) {
 	var fill func(*View) error
 	if create {
 		fill = initialize
 	}
-	return open(ctx, location, fill)
+	return open(ctx, location, terms, fill)
 }
 
 // open calls fill, unless it is nil, to make a ledger where there is none.
-func open(ctx context.Context, location string, fill func(*View) error) (*Ledger, error) {
+func open(ctx context.Context, location string, terms Terms, fill func(*View) error) (*Ledger, error) {
 	opener := openFolder
 	if IsPostgres(location) {
 		opener = openPostgres
@@ -59,6 +60,7 @@ func open(ctx context.Context, location string, fill func(*View) error) (*Ledger
 	if err != nil {
 		return nil, fmt.Errorf("opening the ledger at %s: %w", Describe(location), err)
 	}
+	l.terms = terms
 	return l, nil
 }
 

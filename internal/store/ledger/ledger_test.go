@@ -27,7 +27,7 @@ func newBench(t *testing.T) bench { return openBench(t, t.TempDir()) }
 
 func openBench(t *testing.T, dir string) bench {
 	t.Helper()
-	l, err := Open(t.Context(), dir, true)
+	l, err := Open(t.Context(), dir, true, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,12 +149,12 @@ func TestWhatIsWrittenIsProvable(t *testing.T) {
 }
 
 func TestOpenCreatesOnlyWhenAsked(t *testing.T) {
-	if _, err := Open(t.Context(), t.TempDir(), false); !errors.Is(err, ErrNoLedger) {
+	if _, err := Open(t.Context(), t.TempDir(), false, nil); !errors.Is(err, ErrNoLedger) {
 		t.Errorf("got %v", err)
 	}
 	b := openBench(t, t.TempDir()+"/a b%20#&=\u00e9")
 	b.write(func(tx *Tx) error { return tx.Exec("UPDATE log SET format = 999") })
-	if _, err := Open(t.Context(), b.Location(), true); err == nil || !strings.Contains(err.Error(), "its format is 999") {
+	if _, err := Open(t.Context(), b.Location(), true, nil); err == nil || !strings.Contains(err.Error(), "its format is 999") {
 		t.Errorf("a later format: %v", err)
 	}
 }
@@ -197,7 +197,7 @@ func TestWritersRaceToCreate(t *testing.T) {
 	all := make([]*Stored, 6)
 	for i := range all {
 		group.Go(func() {
-			l, err := Open(t.Context(), dir, true)
+			l, err := Open(t.Context(), dir, true, nil)
 			if err == nil {
 				err = errors.Join(l.Write(t.Context(), func(tx *Tx) (err error) {
 					all[i], err = tx.Add(author("alice"), &record.Record{Kind: "fact"}, record.When{})

@@ -12,11 +12,12 @@ import (
 
 // OpenMirror opens or creates the ledger that mirrors a server's log. That is in
 // SQLite, whatever the server's is in.
-func OpenMirror(ctx context.Context, dir string) (*Ledger, error) {
+func OpenMirror(ctx context.Context, dir string, terms Terms) (*Ledger, error) {
 	l, err := openSQLite(ctx, dir, initialize)
 	if err != nil {
 		return nil, fmt.Errorf("opening the mirror at %s: %w", dir, err)
 	}
+	l.terms = terms
 	return l, nil
 }
 

@@ -30,7 +30,7 @@ func TestAPasswordIsNeverShown(t *testing.T) {
 
 func TestPostgresCreatesOnlyWhenAsked(t *testing.T) {
 	location := needs.Postgres(t)
-	if _, err := Open(t.Context(), location, false); !errors.Is(err, ErrNoLedger) {
+	if _, err := Open(t.Context(), location, false, nil); !errors.Is(err, ErrNoLedger) {
 		t.Fatalf("got %v", err)
 	}
 	b := openBench(t, location+"&synchronous_commit=off")

@@ -10,17 +10,11 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// indexers are the functions given to [IndexTerms].
-var indexers []func(record.ID, *record.Record) []string
-
-// IndexTerms gives a part an index of its own. The function returns the terms to
-// find a record under: any bytes, up to 2,600 of them, that depend on nothing
-// but the record. They commit with it, however it arrives; Reindex rebuilds
-// them, Audit checks them and eviction removes them.
-//
-// Call it from init, as one registers an SQL driver, so that there is no way to
-// open a ledger that then writes records without their terms.
-func IndexTerms(terms func(record.ID, *record.Record) []string) { indexers = append(indexers, terms) }
+// Terms returns the terms under which to index a record, so that a part can find
+// its own. A term is any bytes, up to 2,600 of them, that depend on nothing but the
+// record. Terms commit with their record however it arrives. Reindex rebuilds them,
+// Audit checks them and eviction removes them.
+type Terms func(record.ID, *record.Record) []string
 
 type termRow struct {
 	term string
@@ -29,11 +23,12 @@ type termRow struct {
 
 func (r *termRow) values(to []any) []any { return append(to, blob(r.term), r.pos) }
 
-func (x *indexRows) addTerms(s *Stored) {
-	for _, terms := range indexers {
-		for _, term := range terms(s.ID, s.Record) {
-			x.terms = append(x.terms, termRow{term, int64(s.Pos)})
-		}
+func (x *indexRows) addTerms(s *Stored, terms Terms) {
+	if terms == nil {
+		return
+	}
+	for _, term := range terms(s.ID, s.Record) {
+		x.terms = append(x.terms, termRow{term, int64(s.Pos)})
 	}
 }
 

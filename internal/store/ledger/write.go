@@ -226,7 +226,7 @@ func (tx *Tx) insertHeld() error {
 			tx.index.addID(id, r.pos)
 			if s := a.records[i]; s != nil {
 				r.data = s.Bytes
-				tx.index.addContent(s)
+				tx.index.addContent(s, tx.ledger.terms)
 			}
 			rows = append(rows, r)
 		}

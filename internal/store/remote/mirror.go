@@ -41,7 +41,7 @@ const fresh = 100 * time.Millisecond
 
 // OpenMirror brings the mirror in a folder up to date. The trust, which it asks
 // for as text, says who may evict the records of others.
-func OpenMirror(ctx context.Context, c *Client, memory Memory, trust func() (string, error), progress func(done, total int64)) (*Mirror, error) {
+func OpenMirror(ctx context.Context, c *Client, memory Memory, terms ledger.Terms, trust func() (string, error), progress func(done, total int64)) (*Mirror, error) {
 	state, err := c.state(ctx)
 	if err == nil {
 		err = memory.pin(c, state.Log)
@@ -49,7 +49,7 @@ func OpenMirror(ctx context.Context, c *Client, memory Memory, trust func() (str
 	if err != nil {
 		return nil, err
 	}
-	l, err := ledger.OpenMirror(ctx, string(memory))
+	l, err := ledger.OpenMirror(ctx, string(memory), terms)
 	if err != nil {
 		return nil, err
 	}

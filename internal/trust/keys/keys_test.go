@@ -32,7 +32,7 @@ func applied(t *testing.T, text string, changes ...signedChange) string {
 }
 
 func apply(t *testing.T, text string, changes ...signedChange) (string, error) {
-	l, err := ledger.Open(t.Context(), t.TempDir(), true)
+	l, err := ledger.Open(t.Context(), t.TempDir(), true, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -16,10 +16,10 @@ type Checker struct {
 	Store *Store
 	Now   record.Time
 	// Doubt says what is wrong with what a claim rests on, or returns "".
-	Doubt func(*Reader, *claim.Claim) (string, error)
+	Doubt func(*Reader, *merge.Claim) (string, error)
 
 	present *Reader
-	cited   map[record.ID]*claim.View // the views that were recomputed
+	cited   map[record.ID]*merge.View // the views that were recomputed
 }
 
 // Checkers returns the rungs of each kind.
@@ -29,19 +29,19 @@ func (k *Checker) Checkers() map[record.Kind]verify.Checker {
 		return found
 	}
 	checkers := map[record.Kind]verify.Checker{}
-	for _, kind := range claim.OpKinds() {
+	for _, kind := range merge.OpKinds() {
 		checkers[kind] = verify.Checker{Recompute: wellFormed, Current: current}
 	}
 	maps.Copy(checkers, map[record.Kind]verify.Checker{
-		claim.KindClaim:    {At: k.at, KnownAt: k.knownAt, Recompute: wellFormed, Current: current},
-		claim.KindContract: {Current: current},
-		claim.KindView:     {Bind: bindContract, Recompute: k.recompute, Current: current},
+		merge.KindClaim:    {At: k.at, KnownAt: k.knownAt, Recompute: wellFormed, Current: current},
+		merge.KindContract: {Current: current},
+		merge.KindView:     {Bind: bindContract, Recompute: k.recompute, Current: current},
 	})
 	return checkers
 }
 
 func wellFormed(c *verify.Case) verify.Finding {
-	if _, err := claim.Decode(c.ID, c.Record); err != nil || len(c.Inputs) > 0 {
+	if _, err := merge.Decode(c.ID, c.Record); err != nil || len(c.Inputs) > 0 {
 		return verify.Failed("it is not a well-formed %s", c.Record.Kind)
 	}
 	return verify.NotRun("nothing is derived")
@@ -51,15 +51,15 @@ func wellFormed(c *verify.Case) verify.Finding {
 func (k *Checker) Standing(id record.ID, r *record.Record) (found verify.Currency, ok bool) {
 	var err error
 	switch {
-	case !claim.IsOp(r.Kind) && r.Kind != claim.KindContract && r.Kind != claim.KindView:
+	case !merge.IsOp(r.Kind) && r.Kind != merge.KindContract && r.Kind != merge.KindView:
 		return found, false
-	case r.Kind == claim.KindClaim:
+	case r.Kind == merge.KindClaim:
 		found, err = k.claimStanding(id, r)
 	case k.Store.Ledger == nil:
 		found = noLedger()
-	case r.Kind == claim.KindContract:
+	case r.Kind == merge.KindContract:
 		found, err = k.contractStanding(id)
-	case r.Kind == claim.KindView:
+	case r.Kind == merge.KindView:
 		found, err = k.viewStanding(id, r)
 	default:
 		found, err = k.opStanding(id, r)
@@ -82,17 +82,17 @@ func noLedger() verify.Currency { return currency(verify.Unknown, "there is no l
 
 func (k *Checker) reader() (_ *Reader, err error) {
 	if k.present == nil {
-		k.present, err = k.Store.Reader(claim.Query{}, k.Now)
+		k.present, err = k.Store.Reader(merge.Query{}, k.Now)
 	}
 	return k.present, err
 }
 
-func decodeClaim(id record.ID, r *record.Record) (*claim.Claim, error) {
-	op, err := claim.Decode(id, r)
+func decodeClaim(id record.ID, r *record.Record) (*merge.Claim, error) {
+	op, err := merge.Decode(id, r)
 	if err != nil {
 		return nil, fmt.Errorf("it is not a well-formed %s", r.Kind)
 	}
-	return op.(*claim.Claim), nil
+	return op.(*merge.Claim), nil
 }
 
 func (k *Checker) claimStanding(id record.ID, r *record.Record) (verify.Currency, error) {
@@ -130,8 +130,8 @@ func (k *Checker) claimStanding(id record.ID, r *record.Record) (verify.Currency
 	return currency(verify.Same, "nothing in the ledger retracts or disputes it"), nil
 }
 
-func disputed(e *claim.Entry) bool {
-	return e.State == claim.Disputed || e.Line().Basis == claim.ByHeuristic
+func disputed(e *merge.Entry) bool {
+	return e.State == merge.Disputed || e.Line().Basis == merge.ByHeuristic
 }
 
 // at binds a claim to a time. A question about a time skips the current rung, so
@@ -141,12 +141,12 @@ func (k *Checker) at(c *verify.Case, q *verify.Question) verify.Finding {
 	switch {
 	case err != nil:
 		return verify.Failed("%v", err)
-	case !said.Valid.Meets(claim.Interval{From: q.At.First(), Until: q.At.Last() + 1}):
+	case !said.Valid.Meets(merge.Interval{From: q.At.First(), Until: q.At.Last() + 1}):
 		return verify.Failed("asked for time %s, at which the claim does not hold", q.At)
 	case k.Store.Ledger == nil || !q.KnownAt.IsZero():
 		return verify.Passed("time")
 	}
-	e, err := entryIn(k.Store, said, claim.Query{At: q.At}, k.Now)
+	e, err := entryIn(k.Store, said, merge.Query{At: q.At}, k.Now)
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
@@ -168,17 +168,17 @@ func (k *Checker) knownAt(c *verify.Case, q *verify.Question) verify.Finding {
 		return verify.Passed("signed by then (without a ledger, a retraction or a rival at that time would not show)")
 	}
 	then := &Store{Ledger: k.Store.Ledger, Counts: func(s *ledger.Stored) bool { return s.Signed <= q.KnownAt.Last() && k.Store.Counts(s) }}
-	e, err := entryIn(then, said, claim.Query{At: q.At}, q.KnownAt.Last())
+	e, err := entryIn(then, said, merge.Query{At: q.At}, q.KnownAt.Last())
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
-	case e.State != claim.Selected:
+	case e.State != merge.Selected:
 		return verify.Failed("at %s it was %s", q.KnownAt, e.State)
 	}
 	return verify.Passed("believed at %s", q.KnownAt)
 }
 
-func entryIn(store *Store, c *claim.Claim, q claim.Query, now record.Time) (*claim.Entry, error) {
+func entryIn(store *Store, c *merge.Claim, q merge.Query, now record.Time) (*merge.Entry, error) {
 	reader, err := store.Reader(q, now)
 	if err != nil {
 		return nil, err
@@ -195,11 +195,11 @@ func (k *Checker) opStanding(id record.ID, r *record.Record) (verify.Currency, e
 	}
 	later, err := k.Store.Ledger.Superseding(id)
 	for _, s := range later {
-		if claim.IsOp(s.Kind) && k.Store.Counts(s) && reader.Engine.Contract.May.MayWithdraw(s.Author, r.Kind, r.Author) {
+		if merge.IsOp(s.Kind) && k.Store.Counts(s) && reader.Engine.Contract.May.MayWithdraw(s.Author, r.Kind, r.Author) {
 			return currency(verify.Superseded, "by %s", s.Token()), nil
 		}
 	}
-	if r.Kind == claim.KindResolution {
+	if r.Kind == merge.KindResolution {
 		return currency(verify.Unknown, "nothing replaces it, but a new claim may have reopened its conflict; see `docket claim explain`"), err
 	}
 	return currency(verify.Same, "nothing in the ledger withdraws it"), err
@@ -212,7 +212,7 @@ func (k *Checker) contractStanding(id record.ID) (verify.Currency, error) {
 	}
 	for _, a := range standing {
 		if a.Record == id {
-			_, err := claim.InForce(standing)
+			_, err := merge.InForce(standing)
 			return currency(verify.Same, "it is in force"), err
 		}
 	}
@@ -220,12 +220,12 @@ func (k *Checker) contractStanding(id record.ID) (verify.Currency, error) {
 }
 
 func bindContract(c *verify.Case, q *verify.Question, field string) verify.Finding {
-	cited, err := claim.ReadCited(c.Record)
+	cited, err := merge.ReadCited(c.Record)
 	if err != nil {
 		return verify.NotRun("its contract cannot be read")
 	}
 	asked := q.Fields[field]
-	if builtin, ok := claim.Builtin(asked); ok {
+	if builtin, ok := merge.Builtin(asked); ok {
 		asked = builtin.ID
 	}
 	if asked != cited.Engine.ID {
@@ -235,7 +235,7 @@ func bindContract(c *verify.Case, q *verify.Question, field string) verify.Findi
 }
 
 func (k *Checker) recompute(c *verify.Case) verify.Finding {
-	cited, err := claim.ReadCited(c.Record)
+	cited, err := merge.ReadCited(c.Record)
 	if err != nil {
 		return verify.NotRun("%v", err)
 	}
@@ -244,7 +244,7 @@ func (k *Checker) recompute(c *verify.Case) verify.Finding {
 		return verify.Failed("%v", err)
 	}
 	if k.cited == nil {
-		k.cited = map[record.ID]*claim.View{}
+		k.cited = map[record.ID]*merge.View{}
 	}
 	k.cited[c.ID] = view
 	return verify.Passed("its %d operations give this digest under the contract %s", len(c.Inputs), cited.Engine.ID)
@@ -252,7 +252,7 @@ func (k *Checker) recompute(c *verify.Case) verify.Finding {
 
 // viewStanding asks a cited view's question again, under the contract in force.
 func (k *Checker) viewStanding(id record.ID, r *record.Record) (verify.Currency, error) {
-	cited, err := claim.ReadCited(r)
+	cited, err := merge.ReadCited(r)
 	if err != nil {
 		return verify.Currency{}, err
 	}
@@ -277,7 +277,7 @@ func (k *Checker) viewStanding(id record.ID, r *record.Record) (verify.Currency,
 	if err != nil {
 		return verify.Currency{}, err
 	}
-	if claim.Compare(then, now).None() {
+	if merge.Compare(then, now).None() {
 		return currency(verify.Same, "the ledger gives the same beliefs and conflicts"), nil
 	}
 	found := currency(verify.Superseded, "the ledger gives other beliefs or conflicts")

@@ -3,14 +3,14 @@ package claimstore
 import (
 	"fmt"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/imports"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
 // An Arrival is an operation to import. One that a file repeats has one Arrival.
 type Arrival struct {
-	Op    claim.Op
+	Op    merge.Op
 	Token record.Token // zero until the ledger holds it
 }
 
@@ -18,21 +18,21 @@ type Arrival struct {
 type Importer struct {
 	store   *Store
 	byOpID  map[string]*Arrival
-	byWords map[claim.Key]map[string]*Arrival // a memory file's claims have no ids
+	byWords map[merge.Key]map[string]*Arrival // a memory file's claims have no ids
 }
 
 // NewImporter returns an importer for one file.
 func NewImporter(store *Store) *Importer {
-	return &Importer{store, map[string]*Arrival{}, map[claim.Key]map[string]*Arrival{}}
+	return &Importer{store, map[string]*Arrival{}, map[merge.Key]map[string]*Arrival{}}
 }
 
 // Plan returns the arrivals of a line, or why the line is bad.
 func (im *Importer) Plan(line imports.Line) (arrivals []*Arrival, bad, err error) {
 	for _, op := range line.Ops {
 		var a *Arrival
-		if origin := claim.HeaderOf(op).Import; origin == nil {
-			a, err = im.statement(op.(*claim.Claim))
-		} else if a, err = im.operation(op); err == nil && !claim.HeaderOf(a.Op).Import.Equal(origin) {
+		if origin := merge.HeaderOf(op).Import; origin == nil {
+			a, err = im.statement(op.(*merge.Claim))
+		} else if a, err = im.operation(op); err == nil && !merge.HeaderOf(a.Op).Import.Equal(origin) {
 			return nil, fmt.Errorf("another operation has the op_id %.80q", origin.Op), nil
 		}
 		if err != nil {
@@ -44,8 +44,8 @@ func (im *Importer) Plan(line imports.Line) (arrivals []*Arrival, bad, err error
 }
 
 // operation returns the arrival that has op's op_id.
-func (im *Importer) operation(op claim.Op) (*Arrival, error) {
-	origin := claim.HeaderOf(op).Import
+func (im *Importer) operation(op merge.Op) (*Arrival, error) {
+	origin := merge.HeaderOf(op).Import
 	if a := im.byOpID[origin.Op]; a != nil {
 		return a, nil
 	}
@@ -54,10 +54,10 @@ func (im *Importer) operation(op claim.Op) (*Arrival, error) {
 	if im.store.Ledger == nil {
 		return a, nil
 	}
-	records, err := im.store.Ledger.With(claim.ImportTerm(origin.Op))
+	records, err := im.store.Ledger.With(merge.ImportTerm(origin.Op))
 	for _, s := range records {
-		if stored, err := claim.Decode(s.ID, s.Record); err == nil && im.store.Counts(s) {
-			if *a = (Arrival{stored, s.Token()}); claim.HeaderOf(stored).Import.Equal(origin) {
+		if stored, err := merge.Decode(s.ID, s.Record); err == nil && im.store.Counts(s) {
+			if *a = (Arrival{stored, s.Token()}); merge.HeaderOf(stored).Import.Equal(origin) {
 				break
 			}
 		}
@@ -66,13 +66,13 @@ func (im *Importer) operation(op claim.Op) (*Arrival, error) {
 }
 
 // statement returns the arrival that says what c says.
-func (im *Importer) statement(c *claim.Claim) (*Arrival, error) {
-	words := func(c *claim.Claim) string { return fmt.Sprintf("%q %q %q %v", c.Value, c.Kind, c.Context, c.Valid) }
+func (im *Importer) statement(c *merge.Claim) (*Arrival, error) {
+	words := func(c *merge.Claim) string { return fmt.Sprintf("%q %q %q %v", c.Value, c.Kind, c.Context, c.Valid) }
 	known := im.byWords[c.Key]
 	if known == nil {
 		known = map[string]*Arrival{}
 		im.byWords[c.Key] = known
-		ops := new(claim.Ops)
+		ops := new(merge.Ops)
 		if im.store.Ledger != nil {
 			if err := im.store.Under(ops, c.Key.Prefix()); err != nil {
 				return nil, err

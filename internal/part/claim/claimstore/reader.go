@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -13,23 +13,23 @@ import (
 // in one context and scope. It remembers the keys that it has read.
 type Reader struct {
 	*Store
-	Engine *claim.Engine
-	Query  claim.Query // its Select is not used
-	// Now, if set, stands in for Query.At: see [claim.Ops.Present].
+	Engine *merge.Engine
+	Query  merge.Query // its Select is not used
+	// Now, if set, stands in for Query.At: see [merge.Ops.Present].
 	Now *record.Time
 
-	keys    map[claim.Key]*claim.View
-	origins map[claim.Ref]*Origin
+	keys    map[merge.Key]*merge.View
+	origins map[merge.Ref]*Origin
 }
 
 // Reader returns a reader under the contract in force. If q has no time, it
 // reads as of now.
-func (s *Store) Reader(q claim.Query, now record.Time) (*Reader, error) {
+func (s *Store) Reader(q merge.Query, now record.Time) (*Reader, error) {
 	standing, err := s.Standing()
 	if err != nil {
 		return nil, err
 	}
-	engine, err := claim.InForce(standing)
+	engine, err := merge.InForce(standing)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (s *Store) Reader(q claim.Query, now record.Time) (*Reader, error) {
 }
 
 // ReaderUnder is [Store.Reader] under any contract.
-func (s *Store) ReaderUnder(engine *claim.Engine, q claim.Query, now record.Time) *Reader {
+func (s *Store) ReaderUnder(engine *merge.Engine, q merge.Query, now record.Time) *Reader {
 	r := &Reader{Store: s, Engine: engine, Query: q}
 	if q.At.IsZero() {
 		r.Now = &now
@@ -46,7 +46,7 @@ func (s *Store) ReaderUnder(engine *claim.Engine, q claim.Query, now record.Time
 }
 
 // View returns the view of the selected keys.
-func (r *Reader) View(selection claim.Key) (*claim.View, error) {
+func (r *Reader) View(selection merge.Key) (*merge.View, error) {
 	ops, err := r.Gather(selection)
 	if err != nil {
 		return nil, err
@@ -55,15 +55,15 @@ func (r *Reader) View(selection claim.Key) (*claim.View, error) {
 }
 
 // Gather returns the operations that bear on the selected keys.
-func (r *Reader) Gather(selection claim.Key) (*claim.Ops, error) {
+func (r *Reader) Gather(selection merge.Key) (*merge.Ops, error) {
 	if r.Ledger == nil {
-		return new(claim.Ops), nil
+		return new(merge.Ops), nil
 	}
 	return r.Engine.Gather(r.Store, selection)
 }
 
 // Evaluate returns the view of operations that are in hand.
-func (r *Reader) Evaluate(ops *claim.Ops, selection claim.Key) (*claim.View, error) {
+func (r *Reader) Evaluate(ops *merge.Ops, selection merge.Key) (*merge.View, error) {
 	q := r.Query
 	if q.Select = selection; r.Now != nil {
 		q.At = ops.Present(*r.Now)
@@ -72,10 +72,10 @@ func (r *Reader) Evaluate(ops *claim.Ops, selection claim.Key) (*claim.View, err
 }
 
 // Key returns the view of one key.
-func (r *Reader) Key(key claim.Key) (view *claim.View, err error) {
+func (r *Reader) Key(key merge.Key) (view *merge.View, err error) {
 	if view = r.keys[key]; view == nil {
 		if r.keys == nil {
-			r.keys = map[claim.Key]*claim.View{}
+			r.keys = map[merge.Key]*merge.View{}
 		}
 		view, err = r.View(key)
 		r.keys[key] = view
@@ -94,7 +94,7 @@ func (r *Reader) AtAnyTime() *Reader {
 }
 
 // Entry returns what has become of a stored claim, and the view of its key.
-func (r *Reader) Entry(c *claim.Claim) (*claim.Entry, *claim.View, error) {
+func (r *Reader) Entry(c *merge.Claim) (*merge.Entry, *merge.View, error) {
 	view, err := r.Key(c.Key)
 	if err != nil {
 		return nil, nil, err
@@ -107,18 +107,18 @@ func (r *Reader) Entry(c *claim.Claim) (*claim.Entry, *claim.View, error) {
 }
 
 // About returns the standing claims about a subject.
-func (r *Reader) About(namespace, subject string) ([]*claim.Entry, error) {
-	view, err := r.View(claim.Key{Namespace: namespace, Subject: subject})
+func (r *Reader) About(namespace, subject string) ([]*merge.Entry, error) {
+	view, err := r.View(merge.Key{Namespace: namespace, Subject: subject})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(view.Entries, func(e *claim.Entry) bool { return !e.Stands() }), nil
+	return slices.DeleteFunc(view.Entries, func(e *merge.Entry) bool { return !e.Stands() }), nil
 }
 
 // Naming returns the standing claims whose value is the name of a subject.
-func (r *Reader) Naming(namespace, subject string) (found []*claim.Entry, _ error) {
-	ops := new(claim.Ops)
-	if err := r.With(ops, []string{claim.EdgeTerm(namespace, subject)}); err != nil {
+func (r *Reader) Naming(namespace, subject string) (found []*merge.Entry, _ error) {
+	ops := new(merge.Ops)
+	if err := r.With(ops, []string{merge.EdgeTerm(namespace, subject)}); err != nil {
 		return nil, err
 	}
 	for _, c := range ops.Claims {
@@ -141,10 +141,10 @@ type Origin struct {
 
 // Fallen returns a claim that c was derived from, however indirectly, and that
 // is retracted, banned or erased. It returns nil if there is none.
-func (r *Reader) Fallen(c *claim.Claim) (*Origin, error) {
+func (r *Reader) Fallen(c *merge.Claim) (*Origin, error) {
 	inputs := c.From
 	if c.Derivation != "" {
-		named, err := r.Named(claim.KindDerivation, c.Derivation)
+		named, err := r.Named(merge.KindDerivation, c.Derivation)
 		if err != nil {
 			return nil, err
 		}
@@ -156,7 +156,7 @@ func (r *Reader) Fallen(c *claim.Claim) (*Origin, error) {
 		origin, known := r.origins[input]
 		if !known {
 			if r.origins == nil {
-				r.origins = map[claim.Ref]*Origin{}
+				r.origins = map[merge.Ref]*Origin{}
 			}
 			r.origins[input] = nil // imported names can form a cycle
 			var err error
@@ -172,7 +172,7 @@ func (r *Reader) Fallen(c *claim.Claim) (*Origin, error) {
 	return nil, nil
 }
 
-func (r *Reader) fallenInput(input claim.Ref) (*Origin, error) {
+func (r *Reader) fallenInput(input merge.Ref) (*Origin, error) {
 	claims, err := r.Claims(input)
 	if err != nil {
 		return nil, err
@@ -189,7 +189,7 @@ func (r *Reader) fallenInput(input claim.Ref) (*Origin, error) {
 		if err != nil {
 			return nil, err
 		}
-		if e.State == claim.Retracted || e.State == claim.Banned {
+		if e.State == merge.Retracted || e.State == merge.Banned {
 			return &Origin{c.Token(), string(e.State)}, nil
 		}
 		if origin, err := r.Fallen(c); origin != nil || err != nil {
@@ -200,10 +200,10 @@ func (r *Reader) fallenInput(input claim.Ref) (*Origin, error) {
 }
 
 // Claims returns the claims that ref names: none, if it dangles.
-func (s *Store) Claims(ref claim.Ref) ([]*claim.Claim, error) {
+func (s *Store) Claims(ref merge.Ref) ([]*merge.Claim, error) {
 	id, ok := ref.ID()
 	if !ok || s.Ledger == nil {
-		named, err := s.Named(claim.KindClaim, ref)
+		named, err := s.Named(merge.KindClaim, ref)
 		return named.Claims, err
 	}
 	r, err := s.Ledger.Get(id)
@@ -213,7 +213,7 @@ func (s *Store) Claims(ref claim.Ref) ([]*claim.Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	ops := new(claim.Ops)
+	ops := new(merge.Ops)
 	err = s.adding(ops)([]*ledger.Stored{r}, nil)
 	return ops.Claims, err
 }

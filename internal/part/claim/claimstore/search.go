@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 )
 
@@ -20,8 +20,8 @@ const (
 
 // A Hit is an active claim that a search found.
 type Hit struct {
-	*claim.Entry
-	View *claim.View // of its key
+	*merge.Entry
+	View *merge.View // of its key
 }
 
 type match struct {
@@ -36,7 +36,7 @@ type match struct {
 // of its key, so nothing withdrawn is found. An empty namespace means all.
 func (r *Reader) Search(text, namespace string) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
-		words := claim.Words(text)
+		words := merge.Words(text)
 		matches, err := r.match(words, namespace)
 		complete := false
 		for i := 0; i < len(matches) && err == nil; i++ {
@@ -67,10 +67,10 @@ func (r *Reader) match(words []string, namespace string) ([]match, error) {
 	case r.Ledger == nil:
 		return nil, nil
 	}
-	suffix := claim.NamespaceSuffix(namespace)
+	suffix := merge.NamespaceSuffix(namespace)
 	found := map[ledger.Pos]match{}
 	for _, word := range words {
-		whole := claim.WordPrefix(word)
+		whole := merge.WordPrefix(word)
 		prefix := whole
 		if len([]rune(word)) < minPrefix {
 			prefix += suffix[:1]
@@ -106,7 +106,7 @@ func (r *Reader) hitAt(pos ledger.Pos, namespace string) (Hit, error) {
 	if s == nil {
 		return Hit{}, err
 	}
-	ops := new(claim.Ops)
+	ops := new(merge.Ops)
 	_ = r.adding(ops)([]*ledger.Stored{s}, nil)
 	if len(ops.Claims) == 0 || namespace != "" && ops.Claims[0].Key.Namespace != namespace {
 		return Hit{}, nil

@@ -8,15 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-func init() { ledger.IndexTerms(claim.Terms) }
-
-// A Store is a [claim.Store] on a view of a ledger.
+// A Store is a [merge.Store] on a view of a ledger.
 type Store struct {
 	Ledger *ledger.View // nil if there is no ledger yet, which reads as an empty one
 	// Counts says whether a record has a say, as those of untrusted authors do
@@ -27,32 +25,32 @@ type Store struct {
 }
 
 // Put adds an operation to a transaction, and returns it as readers will find it.
-func Put[Op claim.Op](tx *ledger.Tx, author *ledger.Author, op Op) (stored Op, err error) {
-	r, err := claim.Encode(op)
+func Put[Op merge.Op](tx *ledger.Tx, author *ledger.Author, op Op) (stored Op, err error) {
+	r, err := merge.Encode(op)
 	if err != nil {
 		return stored, err
 	}
-	s, err := tx.Add(author, r, claim.ValidTime(op))
+	s, err := tx.Add(author, r, merge.ValidTime(op))
 	if err != nil {
 		return stored, err
 	}
-	decoded, err := claim.Decode(s.ID, s.Record)
+	decoded, err := merge.Decode(s.ID, s.Record)
 	stored, _ = decoded.(Op)
 	return stored, err
 }
 
 // adding returns a function that puts the result of a query in a set.
-func (s *Store) adding(ops *claim.Ops) func([]*ledger.Stored, error) error {
+func (s *Store) adding(ops *merge.Ops) func([]*ledger.Stored, error) error {
 	return func(records []*ledger.Stored, err error) error {
 		for _, r := range records {
 			switch {
-			case !claim.IsOp(r.Kind):
+			case !merge.IsOp(r.Kind):
 			case !s.Counts(r):
 				if !slices.Contains(s.Unheard, r.Author) {
 					s.Unheard = append(s.Unheard, r.Author)
 				}
 			case r.Erased():
-				ops.AddErased(claim.Tombstone{Eviction: r.Eviction.ID, ID: r.ID, Kind: r.Kind, Author: r.Author, Supersedes: r.Supersedes})
+				ops.AddErased(merge.Tombstone{Eviction: r.Eviction.ID, ID: r.ID, Kind: r.Kind, Author: r.Author, Supersedes: r.Supersedes})
 			default:
 				ops.Add(r.ID, r.Record)
 			}
@@ -61,10 +59,10 @@ func (s *Store) adding(ops *claim.Ops) func([]*ledger.Stored, error) error {
 	}
 }
 
-// All implements [claim.Store].
-func (s *Store) All(ops *claim.Ops) error {
+// All implements [merge.Store].
+func (s *Store) All(ops *merge.Ops) error {
 	add := s.adding(ops)
-	for records, err := range s.Ledger.Holding(claim.OpKinds()) {
+	for records, err := range s.Ledger.Holding(merge.OpKinds()) {
 		if err := add(records, err); err != nil {
 			return err
 		}
@@ -72,26 +70,26 @@ func (s *Store) All(ops *claim.Ops) error {
 	return add(s.Ledger.AllTombstones())
 }
 
-// Under implements [claim.Store].
-func (s *Store) Under(ops *claim.Ops, prefix string) error {
+// Under implements [merge.Store].
+func (s *Store) Under(ops *merge.Ops, prefix string) error {
 	return s.adding(ops)(s.Ledger.Under(prefix))
 }
 
-// With implements [claim.Store].
-func (s *Store) With(ops *claim.Ops, terms []string) error {
+// With implements [merge.Store].
+func (s *Store) With(ops *merge.Ops, terms []string) error {
 	return s.adding(ops)(s.Ledger.With(terms...))
 }
 
-// Superseding implements [claim.Store].
-func (s *Store) Superseding(ops *claim.Ops, ids []record.ID) error {
+// Superseding implements [merge.Store].
+func (s *Store) Superseding(ops *merge.Ops, ids []record.ID) error {
 	return s.adding(ops)(s.Ledger.SupersedingAny(ids))
 }
 
-// Any implements [claim.Store].
+// Any implements [merge.Store].
 func (s *Store) Any(prefix string) (bool, error) { return s.Ledger.HasTerms(prefix) }
 
 // Op returns the operation that a token names.
-func (s *Store) Op(token record.Token) (claim.Op, error) {
+func (s *Store) Op(token record.Token) (merge.Op, error) {
 	if s.Ledger == nil {
 		return nil, fmt.Errorf("%s: %w", token, verify.ErrNotFound)
 	}
@@ -102,7 +100,7 @@ func (s *Store) Op(token record.Token) (claim.Op, error) {
 	if !s.Counts(r) {
 		return nil, fmt.Errorf("%s: its author is not trusted", r.Token())
 	}
-	op, err := claim.Decode(r.ID, r.Record)
+	op, err := merge.Decode(r.ID, r.Record)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Token(), err)
 	}
@@ -110,12 +108,12 @@ func (s *Store) Op(token record.Token) (claim.Op, error) {
 }
 
 // Named returns the operations of a kind that were imported under a name.
-func (s *Store) Named(kind record.Kind, name claim.Ref) (*claim.Ops, error) {
-	ops := new(claim.Ops)
+func (s *Store) Named(kind record.Kind, name merge.Ref) (*merge.Ops, error) {
+	ops := new(merge.Ops)
 	if s.Ledger == nil {
 		return ops, nil
 	}
-	return ops, s.With(ops, []string{claim.NameTerm(kind, name)})
+	return ops, s.With(ops, []string{merge.NameTerm(kind, name)})
 }
 
 // Namespaces returns, in order, those with a prefix that any operation is in.
@@ -124,18 +122,18 @@ func (s *Store) Namespaces(prefix string) ([]string, error) {
 		return nil, nil
 	}
 	found := map[string]bool{}
-	err := s.Ledger.EachTerm(claim.NamespacePrefix(prefix), func(term []byte, _ ledger.Pos) { found[claim.NamespaceOf(string(term))] = true })
+	err := s.Ledger.EachTerm(merge.NamespacePrefix(prefix), func(term []byte, _ ledger.Pos) { found[merge.NamespaceOf(string(term))] = true })
 	return slices.Sorted(maps.Keys(found)), err
 }
 
 // Standing returns the contract records that nothing has replaced.
-func (s *Store) Standing() ([]*claim.Adoption, error) {
+func (s *Store) Standing() ([]*merge.Adoption, error) {
 	all, err := s.Adoptions()
-	return claim.Standing(all), err
+	return merge.Standing(all), err
 }
 
 // Contract returns the contract that has been set with this token, or has its id.
-func (s *Store) Contract(token record.Token) (*claim.Engine, error) {
+func (s *Store) Contract(token record.Token) (*merge.Engine, error) {
 	all, err := s.Adoptions()
 	if err != nil {
 		return nil, err
@@ -149,8 +147,8 @@ func (s *Store) Contract(token record.Token) (*claim.Engine, error) {
 			return a.Engine, nil
 		}
 	}
-	for _, profile := range [...]string{claim.ProfileDefault, claim.ProfileStateFuse} {
-		if builtin, _ := claim.Builtin(profile); builtin.ID == id {
+	for _, profile := range [...]string{merge.ProfileDefault, merge.ProfileStateFuse} {
+		if builtin, _ := merge.Builtin(profile); builtin.ID == id {
 			return builtin, nil
 		}
 	}
@@ -158,12 +156,12 @@ func (s *Store) Contract(token record.Token) (*claim.Engine, error) {
 }
 
 // Adoptions returns every contract record, erased ones too.
-func (s *Store) Adoptions() (all []*claim.Adoption, err error) {
+func (s *Store) Adoptions() (all []*merge.Adoption, err error) {
 	if s.Ledger == nil {
 		return nil, nil
 	}
-	compiled := map[record.Value]*claim.Engine{}
-	query := ledger.Query{Kinds: []record.Kind{claim.KindContract}, Subject: claim.ContractSubject, Erased: true}
+	compiled := map[record.Value]*merge.Engine{}
+	query := ledger.Query{Kinds: []record.Kind{merge.KindContract}, Subject: merge.ContractSubject, Erased: true}
 	for r, err := range s.Ledger.History(query) {
 		if err != nil {
 			return nil, err
@@ -171,7 +169,7 @@ func (s *Store) Adoptions() (all []*claim.Adoption, err error) {
 		if !s.Counts(r) {
 			continue
 		}
-		a := claim.ReadAdoption(r.ID, r.Record, compiled)
+		a := merge.ReadAdoption(r.ID, r.Record, compiled)
 		if r.Erased() {
 			a.Err = errors.New("it is erased")
 		}

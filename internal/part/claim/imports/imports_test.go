@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 )
 
 func readAll(t *testing.T, text string) (lines []Line) {
@@ -23,7 +23,7 @@ func TestStateFuseClaim(t *testing.T) {
 	if line.Err != nil {
 		t.Fatal(line.Err)
 	}
-	c := line.Ops[0].(*claim.Claim)
+	c := line.Ops[0].(*merge.Claim)
 	if line.Number != 2 || c.Value != "9007199254740993" || c.Import.Time.String() != "2026-04-06T06:30:00Z" {
 		t.Errorf("line %d has the value %s at %s", line.Number, c.Value, c.Import.Time)
 	}

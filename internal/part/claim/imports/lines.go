@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -30,7 +30,7 @@ const (
 type Line struct {
 	Number int
 	Format string     // which it has, unless it is not even an object of either
-	Ops    []claim.Op // what it says
+	Ops    []merge.Op // what it says
 	Err    error      // or why it cannot be read
 }
 
@@ -57,7 +57,7 @@ func Read(r io.Reader, namespace string, each func(Line) error) error {
 	return lines.Err()
 }
 
-func parseLine(text []byte, namespace string) (format string, ops []claim.Op, err error) {
+func parseLine(text []byte, namespace string) (format string, ops []merge.Op, err error) {
 	value, err := record.ParseValue(text)
 	if err != nil && bytes.ContainsRune(bytes.TrimSpace(text), '\r') {
 		return "", nil, errors.New("it holds several lines that end in a carriage return alone; JSON Lines end in a line feed")
@@ -71,7 +71,7 @@ func parseLine(text []byte, namespace string) (format string, ops []claim.Op, er
 	}
 	switch {
 	case line.members["op_type"] != nil:
-		format, ops = StateFuse, []claim.Op{stateFuseOp(line)}
+		format, ops = StateFuse, []merge.Op{stateFuseOp(line)}
 	case line.members["type"] != nil:
 		format, ops = Memory, memoryOps(line, namespace)
 	default:
@@ -81,7 +81,7 @@ func parseLine(text []byte, namespace string) (format string, ops []claim.Op, er
 		return format, nil, *line.problem
 	}
 	for _, op := range ops {
-		if _, err := claim.Encode(op); err != nil {
+		if _, err := merge.Encode(op); err != nil {
 			return format, nil, err
 		}
 	}

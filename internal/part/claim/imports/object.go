@@ -3,8 +3,8 @@ package imports
 import (
 	"fmt"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/canon"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
@@ -57,10 +57,10 @@ func (o object) texts(name string) []string {
 	return texts
 }
 
-func (o object) names(name string) []claim.Ref {
-	var refs []claim.Ref
+func (o object) names(name string) []merge.Ref {
+	var refs []merge.Ref
 	for _, text := range o.texts(name) {
-		refs = append(refs, claim.Named(text))
+		refs = append(refs, merge.Named(text))
 	}
 	return refs
 }

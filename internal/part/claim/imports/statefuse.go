@@ -6,17 +6,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/canon"
+	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 )
 
 // stateFuseOp returns the operation of a log line. Members that the engine has
 // no use for are kept with the line itself.
-func stateFuseOp(line object) claim.Op {
+func stateFuseOp(line object) merge.Op {
 	// header takes the name and time from the line's payload.
-	header := func(payload object, nameMember string) claim.Header {
-		h := claim.Header{Import: &claim.Import{Op: line.required("op_id"), Line: string(canon.Append(nil, line.members))}}
+	header := func(payload object, nameMember string) merge.Header {
+		h := merge.Header{Import: &merge.Import{Op: line.required("op_id"), Line: string(canon.Append(nil, line.members))}}
 		if nameMember != "" {
 			h.Import.Name = payload.required(nameMember)
 		}
@@ -38,73 +38,73 @@ func stateFuseOp(line object) claim.Op {
 		c := line.object("claim")
 		return stateFuseClaim(header(c, "claim_id"), c)
 	case "ClaimRetracted":
-		r := &claim.Retraction{
-			Header: header(line, ""), Handle: line.text("target_claim_ref"), Successor: claim.Named(line.text("supersedes_claim_id")),
+		r := &merge.Retraction{
+			Header: header(line, ""), Handle: line.text("target_claim_ref"), Successor: merge.Named(line.text("supersedes_claim_id")),
 			Reason: line.text("reason"), Evidence: line.names("evidence_ids"),
 		}
 		if target := line.text("target_claim_id"); target != "" {
-			r.Targets = []claim.Ref{claim.Named(target)}
+			r.Targets = []merge.Ref{merge.Named(target)}
 		}
 		return r
 	case "ResolutionAdded":
 		r := line.object("resolution")
 		u := stateFuseRuling(header(r, "resolution_id"), r)
-		u.Outcome, u.Valid = claim.Outcome(cmp.Or(r.text("outcome"), string(claim.Select))), r.validity()
+		u.Outcome, u.Valid = merge.Outcome(cmp.Or(r.text("outcome"), string(merge.Select))), r.validity()
 		u.Selected, u.Rejected, u.Retained = r.names("selected_claim_ids"), r.names("rejected_claim_ids"), r.names("retained_claim_ids")
 		return u
 	case "ConflictLifecycleEventAdded":
 		e := line.object("event")
 		u := stateFuseRuling(header(e, "event_id"), e)
-		u.Status, u.Resolution = claim.Status(e.required("status")), claim.Named(e.text("resolution_id"))
+		u.Status, u.Resolution = merge.Status(e.required("status")), merge.Named(e.text("resolution_id"))
 		return u
 	case "EvidenceAdded":
 		e := line.object("evidence")
-		return &claim.Evidence{
-			Header: header(e, "evidence_id"), Pointer: e.text("pointer"), Labels: e.objectValue("metadata"), Source: claim.Named(e.text("source_id")),
+		return &merge.Evidence{
+			Header: header(e, "evidence_id"), Pointer: e.text("pointer"), Labels: e.objectValue("metadata"), Source: merge.Named(e.text("source_id")),
 		}
 	case "SourceAdded":
 		s := line.object("source")
-		return &claim.Source{Header: header(s, "source_id"), Type: s.text("source_type"), Labels: s.objectValue("metadata")}
+		return &merge.Source{Header: header(s, "source_id"), Type: s.text("source_type"), Labels: s.objectValue("metadata")}
 	case "DerivationAdded":
 		d := line.object("derivation")
-		return &claim.Derivation{Header: header(d, "derivation_id"), Rule: d.text("rule_id"), Inputs: d.names("input_claim_ids")}
+		return &merge.Derivation{Header: header(d, "derivation_id"), Rule: d.text("rule_id"), Inputs: d.names("input_claim_ids")}
 	case "DecisionAdded":
 		d := line.object("decision")
-		return &claim.Decision{Header: header(d, "decision_id"), Scope: d.text("scope"), Payload: cmp.Or(d.objectValue("payload"), "{}")}
+		return &merge.Decision{Header: header(d, "decision_id"), Scope: d.text("scope"), Payload: cmp.Or(d.objectValue("payload"), "{}")}
 	default:
 		line.fail("%.40q is not an op_type of StateFuse 0.3", opType)
 		return nil
 	}
 }
 
-func stateFuseClaim(h claim.Header, c object) *claim.Claim {
+func stateFuseClaim(h merge.Header, c object) *merge.Claim {
 	key := c.object("key")
 	confidence, err := member[json.Number](c, "confidence", "a number").Float64()
 	if err != nil {
 		c.fail("claim.confidence is not a number from 0 to 1")
 	}
-	context, bindings := claim.Context{}, c.object("context")
+	context, bindings := merge.Context{}, c.object("context")
 	for name := range bindings.members {
 		context[name] = bindings.value(name)
 	}
-	return &claim.Claim{
+	return &merge.Claim{
 		Header: h,
-		Key:    claim.Key{Namespace: key.required("namespace"), Subject: key.required("subject"), Predicate: key.required("predicate")},
-		Value:  c.value("value"), Kind: cmp.Or(c.text("kind"), claim.Fact), Context: context, Valid: c.object("validity").validity(),
+		Key:    merge.Key{Namespace: key.required("namespace"), Subject: key.required("subject"), Predicate: key.required("predicate")},
+		Value:  c.value("value"), Kind: cmp.Or(c.text("kind"), merge.Fact), Context: context, Valid: c.object("validity").validity(),
 		Confidence: confidence, Evidence: c.names("evidence_ids"), Provenance: c.objectValue("provenance"),
-		Derivation: claim.Named(c.text("derivation_id")),
+		Derivation: merge.Named(c.text("derivation_id")),
 	}
 }
 
-func stateFuseRuling(h claim.Header, u object) *claim.Ruling {
-	return &claim.Ruling{
+func stateFuseRuling(h merge.Header, u object) *merge.Ruling {
+	return &merge.Ruling{
 		Header: h, Conflict: u.required("conflict_ref"), Observed: u.required("observed_conflict_id"), Scope: u.text("scope"),
-		Reason: u.text("reason"), Evidence: u.names("evidence_ids"), Valid: claim.Always(),
+		Reason: u.text("reason"), Evidence: u.names("evidence_ids"), Valid: merge.Always(),
 	}
 }
 
-func (o object) validity() claim.Interval {
-	return claim.Between(o.time("valid_from"), o.time("valid_until"))
+func (o object) validity() merge.Interval {
+	return merge.Between(o.time("valid_from"), o.time("valid_until"))
 }
 
 // time returns a member that is a time, or nil if it is null or absent.

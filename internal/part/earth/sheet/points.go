@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/compute/cell64"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/table"
 )
 
@@ -19,8 +19,8 @@ var nameHeadings = []string{"id", "name", "plot", "site"}
 // Points reads a list of places. Their names are in the column idColumn or, if
 // that is empty, in the first of id, name, plot and site that the file has.
 // Of the options of package table it takes encoding, delimiter and header-line.
-func Points(r io.Reader, idColumn string, options map[string]string) ([]earth.Point, error) {
-	f, err := read(r, options, earth.MaxPoints)
+func Points(r io.Reader, idColumn string, options map[string]string) ([]sensing.Point, error) {
+	f, err := read(r, options, sensing.MaxPoints)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func Points(r io.Reader, idColumn string, options map[string]string) ([]earth.Po
 			name = heading
 		}
 	}
-	points := make([]earth.Point, len(entries))
+	points := make([]sensing.Point, len(entries))
 	for i, e := range entries {
 		if points[i], err = e.point(); err != nil {
 			return nil, err
@@ -47,7 +47,7 @@ func Points(r io.Reader, idColumn string, options map[string]string) ([]earth.Po
 // Grid divides the box SOUTH,WEST,NORTH,EAST into ROWSxCOLUMNS parts, or N each
 // way, and returns their centres row by row from the north-west. A box whose
 // west lies east of its east crosses the antimeridian.
-func Grid(box, size string) ([]earth.Point, error) {
+func Grid(box, size string) ([]sensing.Point, error) {
 	edges := strings.Split(box, ",")
 	if len(edges) != 4 {
 		return nil, fmt.Errorf("the box %.100q is not SOUTH,WEST,NORTH,EAST in decimal degrees", box)
@@ -72,17 +72,17 @@ func Grid(box, size string) ([]earth.Point, error) {
 	switch {
 	case rows < 1 || columns < 1:
 		return nil, fmt.Errorf("the grid %.40q is not ROWSxCOLUMNS, such as 10x10", size)
-	case rows > earth.MaxPoints/columns:
-		return nil, fmt.Errorf("the grid has more than %d points", earth.MaxPoints)
+	case rows > sensing.MaxPoints/columns:
+		return nil, fmt.Errorf("the grid has more than %d points", sensing.MaxPoints)
 	}
-	var points []earth.Point
+	var points []sensing.Point
 	for row := range rows {
 		for column := range columns {
 			lng := centre(west, east, column, columns)
 			if lng > 180 {
 				lng = centre(west-360, east-360, column, columns)
 			}
-			points = append(points, earth.Point{Name: fmt.Sprintf("r%dc%d", row+1, column+1), Lat: centre(north, south, row, rows), Lng: lng})
+			points = append(points, sensing.Point{Name: fmt.Sprintf("r%dc%d", row+1, column+1), Lat: centre(north, south, row, rows), Lng: lng})
 		}
 	}
 	return points, nil

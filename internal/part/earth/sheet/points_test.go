@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 )
 
 func TestPointsAsPeopleSaveThem(t *testing.T) {
-	want := []earth.Point{{Name: "007", Lat: -3.5, Lng: 60.125}, {Name: "b", Lat: 1, Lng: 2}}
+	want := []sensing.Point{{Name: "007", Lat: -3.5, Lng: 60.125}, {Name: "b", Lat: 1, Lng: 2}}
 	for _, file := range []string{
 		"id,lat,lng\n007,-3.5,60.125\nb,1,2\n",
 		"\ufeffPlots 2024\r\n\r\nLongitude;Latitude;Name\r\n60,125;\u22123,5;007\r\n;;\r\n2;1;b\r\n",
@@ -44,7 +44,7 @@ func TestPointsThatAreRefused(t *testing.T) {
 		`{"type":"Point","coordinates":[1,2],"crs":{"properties":{"name":"EPSG:3857"}}}`:                                       "EPSG:3857",
 		`{"type":"Point","coordinates":[1,2],"Coordinates":[3,4]}`:                                                             "repeats a name",
 		`{"type":"Feature","properties":{"value":9},"Properties":{"value":1},"geometry":{"type":"Point","coordinates":[1,2]}}`: "repeats a name",
-		"lat,lng\n" + strings.Repeat("1,2\n", earth.MaxPoints+1):                                                               "more than 20000 rows",
+		"lat,lng\n" + strings.Repeat("1,2\n", sensing.MaxPoints+1):                                                             "more than 20000 rows",
 	} {
 		if _, err := Points(strings.NewReader(file), "", nil); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.60q: got %v, want %q", file, err, want)

@@ -19,7 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/docket/docket/internal/compute/cell64"
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/table"
 )
 
@@ -239,7 +239,7 @@ func jsonText(value json.RawMessage) string {
 
 // point returns the entry's place. No coordinate has thousands, so a comma in
 // one is a decimal mark.
-func (e *entry) point() (p earth.Point, err error) {
+func (e *entry) point() (p sensing.Point, err error) {
 	var latErr, lngErr error
 	p.Lat, latErr = strconv.ParseFloat(pointed(e.lat), 64)
 	p.Lng, lngErr = strconv.ParseFloat(pointed(e.lng), 64)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/cite"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/record"
@@ -32,7 +32,7 @@ type Table struct {
 // A claim is a row, and what it cites.
 type claim struct {
 	entry
-	place earth.Point
+	place sensing.Point
 	token record.Token
 	err   error // why it cites nothing
 }
@@ -41,7 +41,7 @@ type claim struct {
 // has saved it since. Columns other than lat, lng, product and token may be left out.
 // It refuses a file in which a person would read other values than those that are bound.
 func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
-	f, err := read(r, options, earth.MaxObservations)
+	f, err := read(r, options, sensing.MaxObservations)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func rebind(result *verify.Result, found verify.Finding) {
 }
 
 func (t *Table) bindRow(row *claim, r *record.Record) verify.Finding {
-	o, err := earth.Parse(r)
+	o, err := sensing.Parse(r)
 	if err != nil || o.Product == nil {
 		return verify.Failed("its token is not an observation of a product")
 	}
@@ -185,7 +185,7 @@ func bindTime(text string, want record.Time) error {
 	return fmt.Errorf("its time is %.60q, but the record's is %s", text, want)
 }
 
-func isAt(o *earth.Observation, p earth.Point) bool {
+func isAt(o *sensing.Observation, p sensing.Point) bool {
 	return p.Cell() == o.Point.Cell() && o.Covers(p)
 }
 
@@ -223,10 +223,10 @@ func (t *Table) Cited() map[record.ID]bool {
 }
 
 // Lacks returns the points that no row is about.
-func (t *Table) Lacks(points []earth.Point) []earth.Point {
+func (t *Table) Lacks(points []sensing.Point) []sensing.Point {
 	cells := map[string]bool{}
 	for _, row := range t.rows {
 		cells[row.place.Cell()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(points), func(p earth.Point) bool { return cells[p.Cell()] })
+	return slices.DeleteFunc(slices.Clone(points), func(p sensing.Point) bool { return cells[p.Cell()] })
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/geotiff"
 	"github.com/docket/docket/record"
 )
@@ -32,7 +32,7 @@ type Row struct {
 var columns = []string{"id", "lat", "lng", "cell", "product", "time", "value", "unit", "absent", "class", "scene", "token", "bundle"}
 
 // RowOf returns the row for an observation of a product.
-func RowOf(o *earth.Observation, token record.Token) Row {
+func RowOf(o *sensing.Observation, token record.Token) Row {
 	row := Row{
 		ID: o.Place, Lat: o.Point.Lat, Lng: o.Point.Lng, Cell: o.Point.Cell(), Product: o.Product.Name,
 		Time: o.Time, Value: o.Value, Unit: o.Unit, Absent: o.Reason, Class: o.Class(), Token: token,

@@ -1,4 +1,0 @@
-package claim
-
-// StateFuseHandle is the claim_ref that the oracle's cases list.
-func (e *Engine) StateFuseHandle(c *Claim) string { return e.stateFuseHandle(c) }

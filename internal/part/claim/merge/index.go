@@ -1,0 +1,211 @@
+package merge
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/docket/docket/record"
+)
+
+// Operations are found through an index of terms, which needs nothing from a
+// database but an ordered table. A term is a letter that says what it indexes,
+// then parts that each end in a separator, so that a prefix selects a range.
+const (
+	separator = "\x00"
+
+	keyTerms       = "k" // namespace, subject, predicate: what bears on a key
+	predicateTerms = "p" // predicate, namespace: the same, for detectors
+	wordTerms      = "w" // a word of a claim, and its namespace
+	edgeTerms      = "e" // a claim's value, if it could be a subject
+	nameTerms      = "n" // what claims cite by a Ref, and is not a claim
+	targetTerms    = "t" // a name, handle or successor that a retraction gives
+	laneTerms      = "l" // the conflict of an imported ruling
+	scopeTerms     = "d" // the scope of a decision
+	importTerms    = "o" // an op_id
+)
+
+func term(letter string, parts ...string) string {
+	return letter + strings.Join(parts, separator) + separator
+}
+
+// hashedTerm stands for text of any length.
+func hashedTerm(letter string, parts ...string) string {
+	digest := record.DigestOf([]byte(strings.Join(parts, separator)))
+	return letter + string(digest[:16])
+}
+
+// Prefix returns what the terms of the operations on the selected keys start
+// with. A selection with a subject has a namespace.
+func (k Key) Prefix() string {
+	switch {
+	case k.Subject != "" && k.Predicate != "":
+		return term(keyTerms, k.Namespace, k.Subject, k.Predicate)
+	case k.Subject != "":
+		return term(keyTerms, k.Namespace, k.Subject)
+	case k.Predicate != "" && k.Namespace != "":
+		return term(predicateTerms, k.Predicate, k.Namespace)
+	case k.Predicate != "":
+		return term(predicateTerms, k.Predicate)
+	case k.Namespace != "":
+		return term(keyTerms, k.Namespace)
+	}
+	return keyTerms
+}
+
+// NamespacePrefix returns what the terms of the operations start with whose
+// namespace begins so.
+func NamespacePrefix(beginning string) string { return keyTerms + beginning }
+
+// NamespaceOf returns the namespace in such a term.
+func NamespaceOf(term string) string {
+	namespace, _, _ := strings.Cut(term[len(keyTerms):], separator)
+	return namespace
+}
+
+// WordPrefix returns what the terms of the words that begin so start with.
+func WordPrefix(beginning string) string { return wordTerms + beginning }
+
+// NamespaceSuffix returns what the word terms of a namespace's claims end in. It
+// is short, so it may be another namespace's as well.
+func NamespaceSuffix(namespace string) string {
+	digest := record.DigestOf([]byte(namespace))
+	return separator + string(digest[:3])
+}
+
+// EdgeTerm returns the term of the claims whose value is the name of a subject.
+func EdgeTerm(namespace, subject string) string { return hashedTerm(edgeTerms, namespace, subject) }
+
+// ImportTerm returns the term of the operation imported with this op_id.
+func ImportTerm(op string) string { return hashedTerm(importTerms, op) }
+
+// NameTerm returns the term of what ref names among the operations of a kind.
+// Claims have one only under an imported name.
+func NameTerm(kind record.Kind, ref Ref) string {
+	return hashedTerm(nameTerms, string(kind), string(ref))
+}
+
+// ScopeTerm returns the term of the decisions in a scope.
+func ScopeTerm(scope string) string { return hashedTerm(scopeTerms, scope) }
+
+// Terms returns the terms to index a record under. Most kinds have none.
+func Terms(id record.ID, r *record.Record) []string {
+	if !IsOp(r.Kind) {
+		return nil
+	}
+	op, err := Decode(id, r)
+	if err != nil {
+		return nil
+	}
+	var terms []string
+	onKey := func(k Key) {
+		terms = append(terms, k.Prefix(), Key{Namespace: k.Namespace, Predicate: k.Predicate}.Prefix())
+	}
+	h := op.header()
+	names := h.aliases
+	switch op := op.(type) {
+	case *Claim:
+		onKey(op.Key)
+		suffix := NamespaceSuffix(op.Key.Namespace)
+		for _, word := range op.Words() {
+			terms = append(terms, WordPrefix(word)+suffix)
+		}
+		if text, ok := TextOf(op.Value); ok && len(text) <= record.MaxName {
+			terms = append(terms, EdgeTerm(op.Key.Namespace, text))
+		}
+	case *Retraction:
+		if op.Match != nil {
+			onKey(op.Match.Key)
+		}
+		for _, target := range append(namesOf(op.Targets), Ref(op.Handle), op.Successor) {
+			if target != "" {
+				terms = append(terms, hashedTerm(targetTerms, string(target)))
+			}
+		}
+	case *Ban:
+		onKey(op.Key)
+	case *Ruling:
+		if op.Import == nil {
+			onKey(op.Site.Key)
+		} else {
+			terms = append(terms, hashedTerm(laneTerms, op.Conflict))
+		}
+	case *Decision:
+		terms = append(terms, ScopeTerm(op.Scope))
+	default:
+		names = h.Refs()
+	}
+	for _, name := range names {
+		terms = append(terms, NameTerm(r.Kind, name))
+	}
+	if h.Import != nil {
+		terms = append(terms, ImportTerm(h.Import.Op))
+	}
+	return sortedSet(terms)
+}
+
+// IsOp reports whether kind is one of the [OpKinds].
+func IsOp(kind record.Kind) bool { return slices.Contains(OpKinds(), kind) }
+
+// Words returns the distinct words of a claim's subject, predicate, value and context.
+func (c *Claim) Words() []string {
+	text := []string{c.Key.Subject, c.Key.Predicate, plainText(c.Value)}
+	for _, value := range c.Context {
+		text = append(text, plainText(value))
+	}
+	return Words(strings.Join(text, " "))
+}
+
+// plainText returns a value's text without its escapes, or "a\nb" would give "nb".
+func plainText(v record.Value) string {
+	text := []byte(v)
+	for i := 0; i < len(text); i++ {
+		if text[i] != '\\' {
+			continue
+		}
+		length := len(`\n`)
+		if text[i+1] == 'u' {
+			length = len(`\u0000`) // in normal form, only a control character
+		}
+		i += copy(text[i:i+length], "      ") - 1
+	}
+	return string(text)
+}
+
+// maxWord is how many letters of a word count.
+const maxWord = 40
+
+// Words returns the distinct words of text, without case, accents or a plural's
+// s. In scripts that are written without spaces, each character is a word.
+func Words(text string) []string {
+	var words []string
+	var word []rune
+	end := func() {
+		if n := len(word); n > 3 && word[n-1] == 's' && word[n-2] != 's' {
+			word = word[:n-1]
+		}
+		if len(word) > 0 {
+			words, word = append(words, string(word[:min(len(word), maxWord)])), word[:0]
+		}
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		text = cases.Fold().String(norm.NFKD.String(text))
+	}
+	for _, r := range strings.ToLower(text) {
+		switch {
+		case r > unicode.MaxASCII && unicode.IsMark(r):
+		case r > unicode.MaxASCII && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
+			end()
+			words = append(words, string(r))
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			word = append(word, r)
+		default:
+			end()
+		}
+	}
+	end()
+	return sortedSet(words)
+}

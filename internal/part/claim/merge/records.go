@@ -1,0 +1,281 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/docket/docket/record"
+)
+
+// The kinds of record that the package defines.
+const (
+	KindClaim      record.Kind = "claim"
+	KindRetraction record.Kind = "retraction"
+	KindBan        record.Kind = "ban"
+	KindResolution record.Kind = "resolution"
+	KindDecision   record.Kind = "decision"
+	KindEvidence   record.Kind = "evidence"
+	KindSource     record.Kind = "evidence-source"
+	KindDerivation record.Kind = "claim-derivation"
+	KindContract   record.Kind = "contract"
+	KindView       record.Kind = "view"
+)
+
+// OpKinds returns the kinds of record that [Ops] holds.
+func OpKinds() []record.Kind {
+	return []record.Kind{
+		KindClaim, KindRetraction, KindBan, KindResolution, KindDecision, KindEvidence, KindSource, KindDerivation,
+	}
+}
+
+// MaxNamespace is the longest namespace, in bytes.
+const MaxNamespace = 512
+
+// method versions the bodies below. A record with another is left unread.
+const method = "claims@1"
+
+// An Op is an operation that can be written.
+type Op interface {
+	operation
+	// fill sets the envelope's kind, names, value and links, and returns the body.
+	fill(*record.Record) any
+	// read is the inverse of fill, and checks the operation's rules.
+	read(*record.Record) error
+}
+
+// HeaderOf returns the header of an operation.
+func HeaderOf(op Op) *Header { return op.header() }
+
+// Encode returns the record of an operation, for its author to sign, or an
+// error if the operation breaks a rule.
+func Encode(op Op) (*record.Record, error) {
+	r := &record.Record{Method: method}
+	if err := r.SetBody(op.fill(r)); err != nil {
+		return nil, err
+	}
+	// Reading it back keeps the rules in one place, for writers and receivers.
+	_, err := Decode(record.ID{}, r)
+	return r, err
+}
+
+// ValidTime returns the valid time to sign an operation with, or zero for the
+// signing time. That of a claim lies within its validity, so a verifier that
+// knows only the envelope never binds it to a time at which it does not hold.
+func ValidTime(op Op) record.When {
+	c, isClaim := op.(*Claim)
+	switch h := op.header(); {
+	case isClaim && c.Valid.From != Beginning:
+		return record.Instant(c.Valid.From)
+	case isClaim && c.Valid.Until != Forever:
+		return record.Instant(c.Valid.Until - 1)
+	case h.Import != nil:
+		return record.Instant(h.Import.Time)
+	}
+	return record.When{}
+}
+
+// Decode returns the operation that a record holds.
+func Decode(id record.ID, r *record.Record) (Op, error) {
+	var op Op
+	switch r.Kind {
+	case KindClaim:
+		op = new(Claim)
+	case KindRetraction:
+		op = new(Retraction)
+	case KindBan:
+		op = new(Ban)
+	case KindResolution:
+		op = new(Ruling)
+	case KindDecision:
+		op = new(Decision)
+	case KindEvidence:
+		op = new(Evidence)
+	case KindSource:
+		op = new(Source)
+	case KindDerivation:
+		op = new(Derivation)
+	default:
+		return nil, fmt.Errorf("a %s record is not a claim operation", r.Kind)
+	}
+	if r.Method != method {
+		return nil, errMethod(r)
+	}
+	h := op.header()
+	*h = headerOf(id, r)
+	if err := op.read(r); err != nil {
+		return nil, err
+	}
+	if h.Import != nil {
+		if h.Time = h.Import.Time; h.Import.Name != "" {
+			h.aliases = []Ref{Named(h.Import.Name)}
+		}
+	}
+	return op, nil
+}
+
+func errMethod(r *record.Record) error {
+	return fmt.Errorf("it was written by %.40q, and this version reads %q", r.Method, method)
+}
+
+func headerOf(id record.ID, r *record.Record) Header {
+	return Header{Record: id, Ref: RefOf(id), Author: r.Author, Agent: r.Agent, Time: r.Signed, recordKind: r.Kind}
+}
+
+// Add puts a record of one of the [OpKinds] in the set. One that cannot be read
+// goes to Unreadable instead: a single bad record must not take every view with it.
+func (o *Ops) Add(id record.ID, r *record.Record) {
+	if o.Has(id) {
+		return
+	}
+	op, err := Decode(id, r)
+	if err != nil {
+		o.Unreadable = append(o.Unreadable, Ignored{new(headerOf(id, r)), err.Error()})
+		return
+	}
+	o.join(op.header())
+	switch op := op.(type) {
+	case *Claim:
+		o.Claims = append(o.Claims, op)
+		if len(op.Supersedes) > 0 {
+			o.Retractions = append(o.Retractions, &Retraction{Header: op.Header, Targets: op.Supersedes, Successor: op.Ref})
+		}
+	case *Retraction:
+		o.Retractions = append(o.Retractions, op)
+	case *Ban:
+		o.Bans = append(o.Bans, op)
+	case *Ruling:
+		o.Rulings = append(o.Rulings, op)
+	case *Decision:
+		o.Decisions = append(o.Decisions, op)
+	case *Evidence:
+		o.Evidence = append(o.Evidence, op)
+	case *Source:
+		o.Sources = append(o.Sources, op)
+	case *Derivation:
+		o.Derivations = append(o.Derivations, op)
+	}
+}
+
+// A Tombstone is what eviction leaves of an operation that withdrew others.
+type Tombstone struct {
+	Eviction   record.ID   `cbor:"-"` // the record that holds the rest
+	ID         record.ID   `cbor:"target"`
+	Kind       record.Kind `cbor:"kind"`
+	Author     record.Key  `cbor:"author"`
+	Supersedes []record.ID `cbor:"supersedes"`
+}
+
+// AddErased puts a tombstone in the set, so that erasing a correction does not
+// bring back what it corrected.
+func (o *Ops) AddErased(t Tombstone) {
+	if o.Has(t.ID) || !IsOp(t.Kind) || len(t.Supersedes) == 0 {
+		return
+	}
+	h := Header{Record: t.ID, Ref: RefOf(t.ID), Author: t.Author, recordKind: t.Kind}
+	r := &Retraction{Header: h, Targets: refsOf(t.Supersedes)}
+	o.join(&r.Header)
+	o.erased = append(o.erased, t)
+	o.Retractions = append(o.Retractions, r)
+}
+
+func (o *Ops) join(h *Header) {
+	if o.members == nil {
+		o.members, o.authors = map[record.ID]bool{}, map[record.Key]bool{}
+	}
+	o.members[h.Record], o.authors[h.Author] = true, true
+}
+
+func refsOf(ids []record.ID) []Ref {
+	var refs []Ref
+	for _, id := range ids {
+		refs = append(refs, RefOf(id))
+	}
+	return refs
+}
+
+// idsOf returns the distinct records among refs.
+func idsOf(refs ...[]Ref) []record.ID {
+	var ids []record.ID
+	for _, ref := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(refs...)))) {
+		if id, ok := ref.ID(); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// namesOf returns the refs that are not records.
+func namesOf(refs []Ref) []Ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool {
+		_, isRecord := ref.ID()
+		return isRecord
+	})
+}
+
+func (k Key) check() error {
+	for _, part := range [...]struct {
+		name, text string
+		limit      int
+	}{
+		{"namespace", k.Namespace, MaxNamespace}, {"subject", k.Subject, record.MaxName}, {"predicate", k.Predicate, record.MaxName},
+	} {
+		switch {
+		case part.text == "":
+			return fmt.Errorf("the %s is empty", part.name)
+		case len(part.text) > part.limit:
+			return fmt.Errorf("the %s has %d bytes, over the limit of %d", part.name, len(part.text), part.limit)
+		case strings.Contains(part.text, separator):
+			return fmt.Errorf("the %s holds a NUL character", part.name)
+		}
+	}
+	return nil
+}
+
+func (i Interval) check() error {
+	if i.From > i.Until {
+		return fmt.Errorf("the validity ends at %s, before it starts at %s", i.Until, i.From)
+	}
+	return nil
+}
+
+func checkContext(context Context) error {
+	for name, value := range context {
+		if name == "" {
+			return errors.New("a context has no name")
+		}
+		if err := checkValue("context "+strconv.Quote(name), value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkValue(what string, value record.Value) error {
+	if normal, err := record.ParseValue([]byte(value)); err != nil || normal != value {
+		return fmt.Errorf("the %s is not a JSON value in normal form", what)
+	}
+	return nil
+}
+
+// checkObject accepts an object or nothing.
+func checkObject(what string, value record.Value) error {
+	if value == "" {
+		return nil
+	}
+	if value[0] != '{' {
+		return fmt.Errorf("the %s must be a JSON object", what)
+	}
+	return checkValue(what, value)
+}
+
+func parseConfidence(text string) (float64, error) {
+	confidence, err := strconv.ParseFloat(cmp.Or(text, "1"), 64)
+	if err != nil || !(0 <= confidence && confidence <= 1) {
+		return 0, fmt.Errorf("the confidence %.40s is not a number from 0 to 1", text)
+	}
+	return confidence, nil
+}

@@ -1,0 +1,160 @@
+package sensing
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/docket/docket/internal/part/earth/stac"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/record"
+)
+
+// stated returns a record's observation, and the target that it claims to have read.
+func (r *Reader) stated(stated *record.Record) (*Observation, target, error) {
+	o, err := Parse(stated)
+	if err != nil {
+		return nil, target{}, err
+	}
+	t := fileTarget(o.Source, o.Band)
+	t.product, t.scene, t.time = o.Product, o.Scene, o.Time
+	if o.Product != nil {
+		t.program, err = r.program(o.Product)
+	}
+	return o, t, err
+}
+
+// Again repeats a record's observation on the live catalogue and files: the same
+// scene or tile, place and screen. If a search that found no scene would find
+// some now, the result is from the latest. The error wraps [source.ErrGone] if
+// the scene or a file is no longer there.
+func (r *Reader) Again(ctx context.Context, stated *record.Record, open Opener) (*Observation, error) {
+	o, t, err := r.stated(stated)
+	if err != nil {
+		return nil, err
+	}
+	if o.Scene == nil && o.Search == nil {
+		return o.again(ctx, t, r.reading(Catalog{}, open))
+	}
+	root, collection := o.catalog()
+	catalog, err := r.Library.catalog(root)
+	if err != nil {
+		return nil, err
+	}
+	q := stac.Query{Collection: collection, From: o.Time.UTC(), To: o.Time.UTC()}
+	screen := DefaultScreen()
+	if o.Search != nil {
+		q.From, q.Points = o.Search.From.UTC(), []stac.Point{{Lat: o.Point.Lat, Lng: o.Point.Lng}}
+	} else {
+		// By id alone, so that a record with the wrong time is refuted, not just unconfirmed.
+		q, screen = stac.Query{Collection: collection, ID: o.Scene.ID}, o.Scene.Screen
+	}
+	items, err := r.search(ctx, catalog.Root, q)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(items) == 0 && o.Search != nil:
+		return o, nil
+	case len(items) == 0:
+		return nil, fmt.Errorf("scene %.100q is %w in %.200q", o.Scene.ID, source.ErrGone, root)
+	}
+	item := items[len(items)-1]
+	if t, err = sceneTarget(t.product, t.program, catalog.Root, item, screen); err == nil {
+		err = r.keepItem(item.Raw)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.again(ctx, t, r.reading(catalog, open))
+}
+
+// again measures a target at o's place, and keeps what only the signer can say.
+func (o *Observation) again(ctx context.Context, t target, read readFunc) (*Observation, error) {
+	observations, err := t.measure(ctx, read, []Point{o.Point})
+	if err != nil {
+		return nil, err
+	}
+	got := observations[0]
+	got.Select = o.Select
+	if o.Product == nil {
+		got.Unit, got.Sigma = o.Unit, o.Sigma
+	}
+	return got, nil
+}
+
+// difference says how o differs from what was read again, or returns "". It
+// states no sample or value. Unless exact, the bytes may have been moved or
+// encoded anew, as long as they say the same.
+func (o *Observation) difference(got *Observation, exact bool) string {
+	if o.Search != nil {
+		if got.Search == nil {
+			return fmt.Sprintf("the catalogue lists scene %.100q for that place and period", got.Scene.ID)
+		}
+		return ""
+	}
+	if o.Scene != nil {
+		if difference := o.differenceFromScene(got.Scene, got.Time); difference != "" {
+			return difference
+		}
+	}
+	for i, p := range got.Pixels[:min(len(got.Pixels), len(o.Pixels))] {
+		stated, name := o.Pixels[i], strings.TrimPrefix(fmt.Sprintf("%.40q ", p.Asset), `"`+tileAsset+`" `)
+		switch {
+		case p.Asset != stated.Asset, o.Scene != nil && p.Source != stated.Source && p.Block != stated.Block:
+			return fmt.Sprintf("its %sfile is not that of its scene", name)
+		case p.Status != stated.Status || !p.Sample.Equal(stated.Sample):
+			return fmt.Sprintf("the %spixel at column %d, row %d holds another sample", name, p.Col, p.Row)
+		case p.Grid != stated.Grid:
+			return fmt.Sprintf("the %sfile has another grid", name)
+		case exact && (p.Header != stated.Header || p.Block != stated.Block):
+			return fmt.Sprintf("the %spixel rests on other bytes than the record names", name)
+		}
+	}
+	switch {
+	case got.Reason != o.Reason:
+		return outcomes(got, o)
+	case len(got.Pixels) != len(o.Pixels) || !got.Value.Equal(o.Value):
+		return "the pixels give another value"
+	}
+	return ""
+}
+
+// differenceFromItem compares o with all that a target took from an item.
+func (o *Observation) differenceFromItem(t target) string {
+	if difference := o.differenceFromScene(t.scene, t.time); difference != "" {
+		return difference
+	}
+	for _, p := range o.Pixels {
+		if p.Source != publicName(t.files[p.Asset]) {
+			return fmt.Sprintf("its %.40q file is not an asset of scene %.100q", p.Asset, o.Scene.ID)
+		}
+	}
+	return ""
+}
+
+func (o *Observation) differenceFromScene(s *Scene, taken record.Time) string {
+	stated := *o.Scene
+	stated.Item, stated.Screen = s.Item, s.Screen // catalogues edit their items' other fields
+	switch {
+	case s.ID != stated.ID || s.Collection != stated.Collection:
+		return fmt.Sprintf("it names scene %.100q, but its item is that of %.100q", stated.ID, s.ID)
+	case s.Offset != stated.Offset:
+		return fmt.Sprintf("its offset is %d, but the scene has baseline %.20q and offset %d", stated.Offset, s.Baseline, s.Offset)
+	case taken != o.Time:
+		return fmt.Sprintf("it is dated %s, but the scene was taken at %s", o.Time, taken)
+	case !reflect.DeepEqual(*s, stated):
+		return "its baseline or product is not that of its scene"
+	}
+	return ""
+}
+
+func outcomes(got, stated *Observation) string {
+	outcome := func(o *Observation) string {
+		if o.Reason == "" {
+			return "a value"
+		}
+		return fmt.Sprintf("no value (%.40q)", o.Reason)
+	}
+	return fmt.Sprintf("it states %s, but the samples give %s", outcome(stated), outcome(got))
+}

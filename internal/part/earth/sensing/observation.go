@@ -1,0 +1,195 @@
+// Package sensing makes and checks facts about places, read from GeoTIFFs.
+//
+// An [Observation] is one value, or the reason why there is none, with all that
+// it rests on: the product's definition, the scene, and for each file the pixel,
+// its sample and the digests of the bytes behind it. One function, measure,
+// turns pixels into an observation. Observing feeds it live files. A check feeds
+// it the record's own samples, then the retained bytes, then the live files, and
+// each time the result must be the record.
+package sensing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/internal/read/geotiff"
+	"github.com/docket/docket/record"
+)
+
+// The methods of this package's records.
+const (
+	PixelMethod   = "pixel@1"  // one sample of one file
+	ProductMethod = "earth@1"  // a [Product] at a place
+	SurveyMethod  = "survey@1" // a bundle of those that answers a [Query]
+)
+
+// The reasons for an absence.
+const (
+	NoData        = "nodata"         // a file has no data at the pixel
+	Outside       = "outside"        // a file does not cover the place
+	Screened      = "screened"       // the pixel's scene class is cloud, snow or the like
+	NoScene       = "no_scene"       // the catalogue lists no scene for the place and period
+	UnknownOffset = "unknown_offset" // the scene's numbers may or may not be shifted
+	Undefined     = "undefined"      // the formula gives no number, or an impossible one
+)
+
+// An Observation is the content of a fact or an absence. The tagged fields are
+// the record's body.
+type Observation struct {
+	Point Point        `cbor:"-"`
+	Band  int          `cbor:"-"`
+	Time  record.Time  `cbor:"-"` // of the scene or edition
+	Value record.Value `cbor:"-"` // empty in an absence
+
+	Reason string       `cbor:"reason,omitempty"` // why there is no value
+	Unit   string       `cbor:"unit,omitempty"`
+	Sigma  record.Value `cbor:"sigma,omitempty"`
+	Source string       `cbor:"source"` // the STAC item or the file; with no scene, the catalogue
+	Select string       `cbor:"select"` // pixel:LAT,LNG[,BAND]
+
+	Place   string   `cbor:"place,omitempty"` // the point's name
+	Product *Product `cbor:"product,omitempty"`
+	Scene   *Scene   `cbor:"scene,omitempty"`
+	Search  *Search  `cbor:"search,omitempty"`
+	Pixels  []Pixel  `cbor:"pixels,omitempty"`
+}
+
+// A Scene is what an observation takes from a STAC item.
+type Scene struct {
+	Catalog    string        `json:"catalog"`
+	Collection string        `json:"collection"`
+	ID         string        `json:"id"`
+	Item       record.Digest `json:"item"` // of its JSON
+
+	// The rest is for Sentinel-2.
+	ProductURI    string `json:"product_uri,omitempty"`
+	Baseline      string `json:"baseline,omitempty"`
+	OffsetApplied *bool  `json:"offset_applied,omitempty"` // Earth Search's flag
+	Offset        int    `json:"offset,omitempty"`         // added to each band's sample
+	Screen        []int  `json:"screen,omitempty"`         // the scene classes that give no value
+}
+
+// A Search is a question to a catalogue that no scene answered. Its period ends
+// at the record's time.
+type Search struct {
+	Collection string      `json:"collection"`
+	From       record.Time `json:"from"`
+}
+
+// A Pixel is what one file holds at the point.
+type Pixel struct {
+	Asset  string         `json:"asset"`
+	Source string         `json:"source"`
+	Grid   string         `json:"grid"`
+	Col    int            `json:"col"`
+	Row    int            `json:"row"`
+	Status geotiff.Status `json:"status"`
+	Sample record.Value   `json:"sample,omitempty"` // as stored: the DN, before any offset
+	Header record.Digest  `json:"header"`
+	Block  record.Digest  `json:"block,omitzero"`
+}
+
+// Is reports whether a record claims to be an observation.
+func Is(r *record.Record) bool {
+	return (r.Kind == "fact" || r.Kind == "absence") && (r.Method == PixelMethod || r.Method == ProductMethod)
+}
+
+// Record returns the observation as a record that is ready to be signed. For a
+// pixel of a file, its subject and property are the source and the selector.
+func (o *Observation) Record() (*record.Record, error) {
+	r := &record.Record{Kind: "fact", Method: PixelMethod, Subject: o.Source, Property: o.Select, Value: o.Value, Sources: o.digests()}
+	if o.Value == "" {
+		r.Kind = "absence"
+	}
+	if o.Product != nil {
+		r.Method, r.Subject, r.Property = ProductMethod, o.Point.Cell(), o.Product.Name
+	}
+	return r, r.SetBody(o)
+}
+
+// Parse returns the observation that a record states, without checking it.
+func Parse(r *record.Record) (*Observation, error) {
+	if !Is(r) {
+		return nil, errors.New("the record is not an Earth observation")
+	}
+	o := &Observation{Time: r.Time, Value: r.Value}
+	if err := r.DecodeBody(o); err != nil {
+		return nil, err
+	}
+	var err error
+	if o.Point, o.Band, err = parsePixel(o.Select); err != nil {
+		return nil, errors.New("its selector is not pixel:LAT,LNG[,BAND]")
+	}
+	o.Point.Name = o.Place
+	hasScenes := o.Product != nil && o.Product.Scenes != nil
+	switch {
+	case (r.Kind == "fact") != (o.Value != "") || (o.Value == "") == (o.Reason == ""):
+		return nil, errors.New("a fact needs a value, and an absence a reason")
+	case (r.Method == ProductMethod) != (o.Product != nil):
+		return nil, fmt.Errorf("only and every %s record has a product", ProductMethod)
+	case hasScenes != (o.Scene != nil || o.Search != nil) || o.Scene != nil && o.Search != nil:
+		return nil, errors.New("only and every product of scenes has a scene or a search")
+	case (o.Search != nil) != (o.Reason == NoScene) || (o.Search != nil) != (len(o.Pixels) == 0):
+		return nil, errors.New("it has neither pixels nor a search that found no scene")
+	}
+	return o, nil
+}
+
+// digests lists the bytes that the observation was read from, each once.
+func (o *Observation) digests() []record.Digest {
+	var digests []record.Digest
+	add := func(d record.Digest) {
+		if d != (record.Digest{}) && !slices.Contains(digests, d) {
+			digests = append(digests, d)
+		}
+	}
+	if o.Scene != nil {
+		add(o.Scene.Item)
+	}
+	for _, p := range o.Pixels {
+		add(p.Header)
+		add(p.Block)
+	}
+	return digests
+}
+
+// Pixel returns the pixel of an asset, or nil if that asset was not read.
+func (o *Observation) Pixel(asset string) *Pixel {
+	if i := slices.IndexFunc(o.Pixels, func(p Pixel) bool { return p.Asset == asset }); i >= 0 {
+		return &o.Pixels[i]
+	}
+	return nil
+}
+
+// Class returns the pixel's Sentinel-2 scene class in words, or "" if it has none.
+func (o *Observation) Class() string {
+	if p := o.Pixel(sclAsset); p != nil && o.Product != nil && o.Product.isSentinel2() {
+		if class := number(p.Sample); 0 <= class && class < float64(len(sceneClasses)) {
+			return sceneClasses[int(class)]
+		}
+	}
+	return ""
+}
+
+// Covers reports whether a point lies in every pixel that was read, so that
+// observing there would have given the same.
+func (o *Observation) Covers(p Point) bool {
+	return !slices.ContainsFunc(o.Pixels, func(pixel Pixel) bool { return !o.inPixel(p, &pixel) })
+}
+
+func (o *Observation) inPixel(p Point, pixel *Pixel) bool {
+	if o.Product != nil && o.Product.Tiles != nil {
+		p = o.Product.Tiles.onTile(p)
+	}
+	col, row, err := geotiff.Locate(pixel.Grid, p.Lat, p.Lng)
+	return err == nil && col == pixel.Col && row == pixel.Row
+}
+
+// catalog returns where an observation of scenes was looked for.
+func (o *Observation) catalog() (root, collection string) {
+	if o.Search != nil {
+		return o.Source, o.Search.Collection
+	}
+	return o.Scene.Catalog, o.Scene.Collection
+}

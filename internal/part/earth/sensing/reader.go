@@ -1,0 +1,135 @@
+package sensing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/docket/docket/internal/compute/formula"
+	"github.com/docket/docket/internal/part/earth/remote"
+	"github.com/docket/docket/internal/part/earth/stac"
+	"github.com/docket/docket/internal/read/geotiff"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/record"
+)
+
+// A Reader reads live files and catalogues for one job. Its caches would hide
+// changes from a second. It is safe for concurrent use.
+type Reader struct {
+	Library *Library
+	Remote  remote.Client
+	// Open opens the files that a user names.
+	Open Opener
+	// Keep, if set, is given the bytes behind the observations' digests, perhaps
+	// more than once and from several goroutines.
+	Keep func(record.Digest, []byte) error
+
+	blocks   geotiff.Cache
+	signer   stac.Signer
+	programs memo[*formula.Program]
+	searches memo[[]*stac.Item]
+}
+
+// An Opener opens a source that is not a URL, and returns the name to record.
+type Opener func(ctx context.Context, address string) (source.Parts, string, error)
+
+// A memo remembers answers, and errors too.
+type memo[T any] struct{ calls sync.Map }
+
+func (m *memo[T]) get(key string, answer func() (T, error)) (T, error) {
+	call, _ := m.calls.LoadOrStore(key, sync.OnceValues(answer))
+	return call.(func() (T, error))()
+}
+
+// program is [Product.compile], which a check would otherwise repeat for each fact.
+func (r *Reader) program(p *Product) (*formula.Program, error) {
+	if p.Formula == "" || p.check() != nil {
+		return p.compile()
+	}
+	return r.programs.get(fmt.Sprintf("%q %q", p.Formula, p.assets()), p.compile)
+}
+
+func (r *Reader) keepItem(raw []byte) error {
+	if raw == nil || r.Keep == nil {
+		return nil
+	}
+	return r.Keep(record.DigestOf(raw), raw)
+}
+
+// Pixel observes pixel:LAT,LNG[,BAND] in a file or at a URL.
+func (r *Reader) Pixel(ctx context.Context, address, selector string) (*Observation, error) {
+	point, band, err := parsePixel(selector)
+	if err != nil {
+		return nil, err
+	}
+	t := fileTarget(address, band)
+	observations, err := t.measure(ctx, r.reading(Catalog{}, r.Open), []Point{point})
+	if err != nil {
+		return nil, err
+	}
+	observations[0].Select = selector // as typed, for a receiver's --select to match
+	return observations[0], nil
+}
+
+// Sample returns band 1 of the raster at a URL, or "" where it has no data. The
+// URL is signed as a catalogue needs if that address lies under its root.
+func (r *Reader) Sample(ctx context.Context, catalog, address string, p Point) (record.Value, error) {
+	if !isURL(address) {
+		return "", fmt.Errorf("%.200q is not a URL", address)
+	}
+	var listed Catalog
+	for _, c := range r.Library.Catalogs {
+		if strings.HasPrefix(catalog+"/", c.Root+"/") {
+			listed = c
+		}
+	}
+	_, readings, err := r.reading(listed, nil)(ctx, "", address, []geotiff.Query{{Lat: p.Lat, Lng: p.Lng, Band: 1}})
+	if err != nil {
+		return "", err
+	}
+	return readings[0].Value, nil
+}
+
+// reading returns the function that reads live files, signed as a catalogue needs.
+func (r *Reader) reading(catalog Catalog, open Opener) readFunc {
+	return func(ctx context.Context, _, address string, queries []geotiff.Query) (name string, readings []geotiff.Reading, err error) {
+		read := func(file io.ReaderAt) error {
+			im, err := geotiff.Open(file)
+			if err == nil {
+				readings, err = im.Read(ctx, queries, geotiff.Options{Keep: r.Keep, Cache: &r.blocks})
+			}
+			return err
+		}
+		if isURL(address) {
+			name, err = publicName(address), r.withRemote(ctx, catalog, address, read)
+		} else {
+			var file source.Parts
+			if file, name, err = open(ctx, address); err != nil {
+				return "", nil, err
+			}
+			defer file.Close()
+			err = read(file)
+		}
+		if err != nil {
+			return "", nil, fmt.Errorf("%.300q: %w", name, err)
+		}
+		return name, readings, nil
+	}
+}
+
+func (r *Reader) withRemote(ctx context.Context, catalog Catalog, address string, read func(io.ReaderAt) error) (err error) {
+	if catalog.Tokens != "" {
+		if address, err = r.signer.Sign(ctx, &r.Remote, catalog.Tokens, address); err != nil {
+			return err
+		}
+	}
+	err = r.Remote.WithFile(ctx, address, read)
+	if status, ok := errors.AsType[*remote.StatusError](err); ok && (status.Code == http.StatusNotFound || status.Code == http.StatusGone) {
+		return fmt.Errorf("%w (HTTP %d)", source.ErrGone, status.Code)
+	}
+	return err
+}

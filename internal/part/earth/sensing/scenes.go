@@ -1,0 +1,173 @@
+package sensing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/docket/docket/internal/part/earth/stac"
+	"github.com/docket/docket/record"
+)
+
+// LookBack is how far a query without a period looks for a clear scene.
+const LookBack = 30 * 24 * time.Hour
+
+// pointsPerSearch keeps a request within what catalogues take.
+const pointsPerSearch = 500
+
+// A collection is one place to search, and the products that are read from it.
+type collection struct {
+	catalog  Catalog
+	name     string
+	products []*Product
+}
+
+// A visit is a scene, and the indexes of the points that it may cover.
+type visit struct {
+	item   *stac.Item
+	points []int
+}
+
+func (s *survey) collections() ([]*collection, error) {
+	library := s.reader.Library
+	var collections []*collection
+	for _, p := range s.products {
+		if p.Scenes == nil {
+			continue
+		}
+		catalog, err := library.catalog(cmp.Or(s.Catalog, p.Scenes.Catalog, library.Catalogs[0].Name))
+		if err != nil {
+			return nil, err
+		}
+		name := p.Scenes.Collection
+		if p.isSentinel2() {
+			name = cmp.Or(s.Collection, name, catalog.Sentinel2, "sentinel-2-l2a")
+		}
+		asked := s.asked(p)
+		asked.Catalog, asked.Collection = catalog.Root, name
+		i := slices.IndexFunc(collections, func(c *collection) bool { return c.catalog == catalog && c.name == name })
+		if i < 0 {
+			i, collections = len(collections), append(collections, &collection{catalog: catalog, name: name})
+		}
+		collections[i].products = append(collections[i].products, p)
+	}
+	return collections, nil
+}
+
+// readScenes observes every scene of the period, or the latest.
+func (s *survey) readScenes(ctx context.Context, c *collection) error {
+	visits, err := s.reader.visits(ctx, c.catalog.Root, stac.Query{Collection: c.name, From: s.terms.From.UTC(), To: s.terms.To.UTC()}, s.Points)
+	if err != nil {
+		return err
+	}
+	if err := s.noteUnvisited(c, visits); err != nil {
+		return err
+	}
+	if s.terms.Latest {
+		return s.readLatest(ctx, c, visits)
+	}
+	return s.readVisits(ctx, c, visits)
+}
+
+// readLatest goes back a day at a time, and leaves off at each point once every
+// product has a value there.
+func (s *survey) readLatest(ctx context.Context, c *collection, visits []visit) error {
+	valued := make([][]*Product, len(s.Points))
+	for len(visits) > 0 {
+		first := slices.IndexFunc(visits, func(v visit) bool { return v.day() == visits[len(visits)-1].day() })
+		for i := range visits[first:] {
+			v := &visits[first+i]
+			v.points = slices.DeleteFunc(v.points, func(point int) bool { return len(valued[point]) == len(c.products) })
+		}
+		before := len(s.found)
+		if err := s.readVisits(ctx, c, visits[first:]); err != nil {
+			return err
+		}
+		for _, f := range s.found[before:] {
+			if f.Value != "" && !slices.Contains(valued[f.point], f.Product) {
+				valued[f.point] = append(valued[f.point], f.Product)
+			}
+		}
+		visits = visits[:first]
+	}
+	return nil
+}
+
+func (v visit) day() string { return day(record.TimeOf(v.item.Time())) }
+
+// visits returns the scenes that match q and cover any of the points, oldest first.
+func (r *Reader) visits(ctx context.Context, root string, q stac.Query, points []Point) ([]visit, error) {
+	byID := map[string]visit{}
+	for first := 0; first < len(points); first += pointsPerSearch {
+		q.Points = nil
+		for _, p := range points[first:min(first+pointsPerSearch, len(points))] {
+			q.Points = append(q.Points, stac.Point{Lat: p.Lat, Lng: p.Lng})
+		}
+		items, err := r.search(ctx, root, q)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			v := visit{item, byID[item.ID].points}
+			for i, p := range q.Points {
+				if item.Covers(p) {
+					v.points = append(v.points, first+i)
+				}
+			}
+			byID[item.ID] = v
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b visit) int { return stac.Compare(a.item, b.item) }), nil
+}
+
+func (r *Reader) search(ctx context.Context, root string, q stac.Query) ([]*stac.Item, error) {
+	return r.searches.get(fmt.Sprint(root, q), func() ([]*stac.Item, error) { return stac.Search(ctx, &r.Remote, root, q) })
+}
+
+// noteUnvisited gives an absence to each point that no scene covers.
+func (s *survey) noteUnvisited(c *collection, visits []visit) error {
+	visited := make([]bool, len(s.Points))
+	for _, v := range visits {
+		for _, point := range v.points {
+			visited[point] = true
+		}
+	}
+	for point := range s.Points {
+		if visited[point] {
+			continue
+		}
+		if err := s.plan(len(c.products)); err != nil {
+			return err
+		}
+		for _, p := range c.products {
+			t := target{product: p, time: s.terms.To, band: 1}
+			o := t.observationAt(s.Points[point])
+			o.Reason, o.Source, o.Search = NoScene, c.catalog.Root, &Search{c.name, s.terms.From}
+			s.found = append(s.found, found{o, point})
+		}
+	}
+	return nil
+}
+
+func (s *survey) readVisits(ctx context.Context, c *collection, visits []visit) error {
+	var jobs []job
+	for _, v := range visits {
+		if len(v.points) == 0 {
+			continue
+		}
+		j := job{catalog: c.catalog, points: v.points, item: v.item.Raw}
+		for _, p := range c.products {
+			t, err := sceneTarget(p, s.programs[p], c.catalog.Root, v.item, s.Screen)
+			if err == nil {
+				j.targets = append(j.targets, t)
+			} else if err := s.fail(ctx, p, v.points, err); err != nil {
+				return err
+			}
+		}
+		jobs = append(jobs, j)
+	}
+	return s.run(ctx, jobs)
+}
