@@ -13,9 +13,9 @@ import (
 	"github.com/docket/docket/internal/part/emem"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
-	"github.com/docket/docket/internal/read/cite"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
+	"github.com/docket/docket/verify/cite"
 )
 
 // Cite returns a Markdown link that states the fact's value and what it is

@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/docket/docket/internal/read/cite"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
+	"github.com/docket/docket/verify/cite"
 )
 
 var errOperators = errors.New("this is for the server's operator, who names the ledger's folder or postgres:// URL")

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/docket/docket/internal/part/earth/sensing"
-	"github.com/docket/docket/internal/read/cite"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
+	"github.com/docket/docket/verify/cite"
 )
 
 // A Table is a received file of observations. All of it is the sender's text.
