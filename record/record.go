@@ -106,7 +106,8 @@ func Parse(data []byte) (*Record, error) {
 	err := wire.Decode(data, r)
 	if err == nil {
 		var again []byte
-		if again, err = r.Encode(); err == nil && bytes.Equal(again, data) {
+		again, err = r.Encode()
+		if err == nil && bytes.Equal(again, data) {
 			return r, nil
 		}
 	}

@@ -42,7 +42,8 @@ func ParseToken(text string) (Token, error) {
 
 	var t Token
 	if kind, rest, ok := strings.Cut(id, ":"); ok {
-		t.Kind, id = Kind(kind), rest
+		t.Kind = Kind(kind)
+		id = rest
 		if !t.Kind.valid() {
 			return Token{}, fmt.Errorf("%.100q is not a token: want docket:<kind>:<id>", text)
 		}

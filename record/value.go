@@ -51,7 +51,8 @@ func checkValueLimits(text []byte) error {
 			i++
 		case quoted:
 		case c == '[' || c == '{':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return fmt.Errorf("the value is nested more than %d deep", MaxDepth)
 			}
 		case c == ']' || c == '}':

@@ -108,7 +108,8 @@ func Scan(text string) (*Document, error) {
 		if n := len(doc.Citations) - 1; n >= 0 && doc.Citations[n].start >= c.start && doc.Citations[n].Token == c.Token {
 			doc.Citations = doc.Citations[:n]
 		}
-		doc.Citations, done = append(doc.Citations, c), c.end
+		doc.Citations = append(doc.Citations, c)
+		done = c.end
 	}
 	if len(doc.Citations) <= MaxCitations {
 		doc.resolveReferences(definitions)
@@ -137,13 +138,14 @@ func (c *Citation) readContext(text string) (label string) {
 	switch {
 	case strings.HasSuffix(before, "(") && strings.HasSuffix(strings.TrimRight(before[:len(before)-1], " \t\n"), "]"):
 		closing := strings.LastIndexByte(before, ']')
-		open, title := openingBracket(before, closing), pattern().title.FindStringSubmatch(after)
+		open := openingBracket(before, closing)
+		title := pattern().title.FindStringSubmatch(after)
 		if open < 0 || title == nil {
 			c.Err = errors.New(`the link is malformed: write [VALUE](TOKEN "TITLE")`)
 			return ""
 		}
 		c.start, c.end = from+open, c.end+len(title[0])
-		c.state(before[open+1 : closing])
+		c.setStated(before[open+1 : closing])
 		c.About, c.Err = parseAbout(unescape(strings.Join(title[1:], "")))
 
 	case strings.HasSuffix(before, "]:"):
@@ -168,7 +170,7 @@ func (c *Citation) readContext(text string) (label string) {
 			return ""
 		}
 		c.start, c.end = open, open+len(anchor[0])
-		c.state(anchor[2])
+		c.setStated(anchor[2])
 		if title := pattern().anchorTitle.FindStringSubmatch(anchor[1]); title != nil {
 			c.About, c.Err = parseAbout(html.UnescapeString(title[1] + title[2]))
 		}
@@ -176,8 +178,8 @@ func (c *Citation) readContext(text string) (label string) {
 	return ""
 }
 
-// state sets the stated value from a link's text, unless that is the token again.
-func (c *Citation) state(linkText string) {
+// setStated sets the stated value from a link's text, unless that is the token again.
+func (c *Citation) setStated(linkText string) {
 	c.Stated = strings.TrimSpace(linkText)
 	c.Linked = !strings.EqualFold(plain(c.Stated), c.Token)
 }
@@ -202,7 +204,7 @@ func (d *Document) resolveReferences(definitions map[string][]Citation) {
 			}
 			used[c.start] = true
 			c.start, c.end = match[0], match[1]
-			c.state(linkText)
+			c.setStated(linkText)
 			d.Citations = append(d.Citations, c)
 		}
 	}
@@ -212,7 +214,8 @@ func (d *Document) resolveReferences(definitions map[string][]Citation) {
 // Uncited returns the numbers in the prose that are not part of a citation.
 func (d *Document) Uncited() []Number {
 	var numbers []Number
-	lines, cited := lineCounter{text: d.text}, d.Citations
+	lines := lineCounter{text: d.text}
+	cited := d.Citations
 	for _, match := range pattern().prose.FindAllStringSubmatchIndex(d.text, -1) {
 		start, end := match[2], match[3]
 		for len(cited) > 0 && cited[0].end <= start {
@@ -246,7 +249,8 @@ func openingBracket(text string, closing int) int {
 		case ']':
 			depth++
 		case '[':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

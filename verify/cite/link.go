@@ -25,7 +25,8 @@ func parseAbout(title string) (About, error) {
 	}
 	fields := pattern().field.FindAllStringSubmatchIndex(title, -1)
 	if len(fields) == 0 || fields[0][0] != 0 {
-		return About{}, fmt.Errorf(`the link's title %.80q cannot be checked: write "subject=S; property=P; at=TIME", or leave it out`, title)
+		return About{}, fmt.Errorf(`the link's title %.80q cannot be checked: write "subject=S; property=P; at=TIME", or leave it out`,
+			title)
 	}
 	var at string
 	targets := map[string]*string{"subject": &about.Subject, "property": &about.Property, "at": &at, "time": &at}
@@ -37,7 +38,8 @@ func parseAbout(title string) (About, error) {
 		if i+1 < len(fields) {
 			end = fields[i+1][0]
 		}
-		name, value := strings.ToLower(title[field[2]:field[3]]), strings.TrimRight(title[start:end], " \t\r\n;")
+		name := strings.ToLower(title[field[2]:field[3]])
+		value := strings.TrimRight(title[start:end], " \t\r\n;")
 		if unquoted, err := strconv.Unquote(value); err == nil && value[0] == '"' {
 			value = unquoted
 		} else if len(value) > 2 && value[0] == '\'' && value[len(value)-1] == '\'' {
@@ -95,12 +97,13 @@ func Link(token record.Token, value record.Value, about About) string {
 	return link + ")"
 }
 
-// mayCite spares most writes the patterns: a token has a colon, or is an id's
-// length of base32.
+// mayCite is a quick test that saves most writes from compiling the patterns. Text
+// can hold a token only if it has a colon, or as many base32 characters in a row as an id.
 func mayCite(text string) bool {
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; (c|0x20 < 'a' || c|0x20 > 'z') && (c < '2' || c > '7') {
+		run++
+		if (c|0x20 < 'a' || c|0x20 > 'z') && (c < '2' || c > '7') {
 			run = 0
 		}
 		if c == ':' || run == idLength {

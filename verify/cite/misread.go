@@ -24,7 +24,8 @@ func unclosed(text string) bool {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return false
 			}
 		}
@@ -49,7 +50,8 @@ func splitsNumber(before, stated, after string) bool {
 // cutLast returns text without the first of the suffixes that it has.
 func cutLast(text string, suffixes ...string) (rest string, found bool) {
 	for _, suffix := range suffixes {
-		if rest, found = strings.CutSuffix(text, suffix); found {
+		rest, found = strings.CutSuffix(text, suffix)
+		if found {
 			break
 		}
 	}

@@ -58,13 +58,14 @@ func NewPipe() (*Pipe, error) {
 // Ended tells the pipe that its command has ended.
 func (p *Pipe) Ended() {
 	p.ended.Store(true)
-	_ = p.r.SetReadDeadline(time.Now()) // wakes a Read; without deadlines, it waits for the last writer
+	_ = p.r.SetReadDeadline(time.Now()) // wakes a Read; where pipes have no deadlines, it waits for the last writer
 }
 
 // Read implements [io.Reader].
 func (p *Pipe) Read(data []byte) (int, error) {
 	for p.waited < linger {
-		ended, began := p.ended.Load(), time.Now()
+		ended := p.ended.Load()
+		began := time.Now()
 		if ended {
 			_ = p.r.SetReadDeadline(began.Add(linger - p.waited))
 		}

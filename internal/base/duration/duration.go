@@ -1,4 +1,4 @@
-// Package duration reads a length of time as every face takes it.
+// Package duration reads a length of time as users write it in flags and requests.
 package duration
 
 import (

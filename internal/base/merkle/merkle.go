@@ -28,7 +28,8 @@ func New[Leaf ~[32]byte](leaves []Leaf) Tree {
 				above[i] = tlog.NodeHash(level[2*i], level[2*i+1])
 			}
 		}
-		tree, level = append(tree, above), above
+		tree = append(tree, above)
+		level = above
 	}
 	return tree
 }
@@ -84,9 +85,10 @@ func Verify(path Path, leaf tlog.Hash, index, size int64, root tlog.Hash, visit 
 		return errPath
 	}
 	node, span := leaf, Span{index, index + 1}
-	// The left siblings alone give the tree as it was when the leaf was added,
-	// and as it was just before.
-	with, before, hasBefore := leaf, tlog.Hash{}, false
+	// The left siblings alone give the root of the tree as it was just after the
+	// leaf was added, and just before.
+	var before tlog.Hash
+	after, hasBefore := leaf, false
 	for width := int64(1); width < size; width *= 2 {
 		onRight := index&width != 0
 		if !onRight && span.Hi == size {
@@ -95,7 +97,8 @@ func Verify(path Path, leaf tlog.Hash, index, size int64, root tlog.Hash, visit 
 		if len(path) < tlog.HashSize {
 			return errPath
 		}
-		sibling, beside := tlog.Hash(path), Span{span.Hi, min(span.Hi+width, size)}
+		sibling := tlog.Hash(path)
+		beside := Span{span.Hi, min(span.Hi+width, size)}
 		path = path[tlog.HashSize:]
 		if onRight {
 			beside = Span{span.Lo - width, span.Lo}
@@ -104,14 +107,21 @@ func Verify(path Path, leaf tlog.Hash, index, size int64, root tlog.Hash, visit 
 			visit(span, node)
 			visit(beside, sibling)
 			if onRight {
-				with = tlog.NodeHash(sibling, with)
-				before, hasBefore = prepend(sibling, before, hasBefore), true
+				after = tlog.NodeHash(sibling, after)
+				if hasBefore {
+					before = tlog.NodeHash(sibling, before)
+				} else {
+					before = sibling
+				}
+				hasBefore = true
 			}
 		}
 		if onRight {
-			node, span.Lo = tlog.NodeHash(sibling, node), beside.Lo
+			node = tlog.NodeHash(sibling, node)
+			span.Lo = beside.Lo
 		} else {
-			node, span.Hi = tlog.NodeHash(node, sibling), beside.Hi
+			node = tlog.NodeHash(node, sibling)
+			span.Hi = beside.Hi
 		}
 	}
 	if len(path) > 0 || node != root {
@@ -119,17 +129,10 @@ func Verify(path Path, leaf tlog.Hash, index, size int64, root tlog.Hash, visit 
 	}
 	if visit != nil {
 		visit(span, node)
-		visit(Span{0, index + 1}, with)
+		visit(Span{0, index + 1}, after)
 		if hasBefore {
 			visit(Span{0, index}, before)
 		}
 	}
 	return nil
-}
-
-func prepend(left, right tlog.Hash, hasRight bool) tlog.Hash {
-	if !hasRight {
-		return left
-	}
-	return tlog.NodeHash(left, right)
 }

@@ -1,5 +1,5 @@
-// Package plain keeps other people's text from passing for ours. What it returns
-// cannot start a line, move the cursor, reorder what is around it or hide.
+// Package plain makes untrusted text safe to print in a terminal. What it returns
+// cannot start a line, move the cursor, reorder the text around it or be invisible.
 package plain
 
 import (
@@ -78,7 +78,8 @@ func JSON(encoded []byte) []byte {
 // Cut returns s, or its first n characters and a mark that there are more.
 func Cut(s string, n int) string {
 	for i := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return s[:i] + "…"
 		}
 	}

@@ -68,7 +68,8 @@ func plainRules() []*rule {
 		{ID: "named", Keywords: assignments, Regex: `(?i)` + names + `=` + word},
 		{ID: "named", Keywords: []string{"passw", "passphrase"},
 			Regex: `(?im)(?:passw(?:or)?d|passphrase)["']? *(?:(?::|=>?) *(?:"([^"\n]+)"|'([^'\n]+)')|[:=] +([^\s"',;(){}]+)\r?$)`},
-		{ID: "named", Keywords: []string{";pwd=", "; pwd="}, Regex: `(?i); ?pwd=([^/$` + breaks + `][^` + breaks + `]*)`}, // in a connection string
+		// In a connection string.
+		{ID: "named", Keywords: []string{";pwd=", "; pwd="}, Regex: `(?i); ?pwd=([^/$` + breaks + `][^` + breaks + `]*)`},
 		{ID: "flag", Keywords: flags, Regex: `(?i)(?:^|\s)--?[\w-]*` + names + ` +(?:-|` + word + `)`},
 		{ID: "client-flag", Keywords: []string{"mysql", "mariadb", "sshpass"}, Regex: client + word},
 		{ID: "client-flag", Keywords: []string{"sshpass", "login"}, Regex: `\b(?:sshpass|login)\b[^\n;&|]*? -p +` + word},

@@ -77,6 +77,7 @@ func (r *Redactor) field(name, value string) string {
 	return r.replace(value, len(label), r.find(label+value))
 }
 
+// whole notes that a rule removed an entire value, and returns what replaces it.
 func (r *Redactor) whole(rule string) string {
 	r.note(rule)
 	return Mark

@@ -117,7 +117,8 @@ func (s *ruleSet) find(text string) []span {
 	return secrets
 }
 
-// reach returns the end of a window that ended at end, given a keyword at at.
+// reach returns how far a window must extend to cover a keyword at the offset at.
+// The window ends at end so far.
 func (r *rule) reach(text string, at, end int) int {
 	if r.ID == "private-key" {
 		return min(at+reachBlock, len(text))

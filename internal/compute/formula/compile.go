@@ -17,16 +17,17 @@ type step func(*machine) (any, error)
 
 // A compiler turns a syntax tree into steps, and resolves every name on the way.
 type compiler struct {
-	text  []rune
-	info  *ast.SourceInfo
-	scope []string // inputs, then the variables of enclosing macros; the index is the slot
-	used  []bool
-	slots int
-	depth int
+	text      []rune
+	info      *ast.SourceInfo
+	variables []string // inputs, then those of enclosing macros; the index is the slot
+	used      []bool
+	slots     int
+	depth     int
 }
 
 func (c *compiler) compile(e ast.Expr) (step, error) {
-	if c.depth++; c.depth > maxNesting {
+	c.depth++
+	if c.depth > maxNesting {
 		return nil, errTooNested()
 	}
 	run, err := c.node(e)
@@ -49,8 +50,8 @@ func (c *compiler) compileAll(exprs []ast.Expr) (steps []step, err error) {
 	return steps, nil
 }
 
-// strict returns a step that evaluates every operand, in order, and then apply.
-func (c *compiler) strict(operands []ast.Expr, apply func(*machine, []any) (any, error)) (step, error) {
+// eager returns a step that evaluates every operand, in order, and then apply.
+func (c *compiler) eager(operands []ast.Expr, apply func(*machine, []any) (any, error)) (step, error) {
 	steps, err := c.compileAll(operands)
 	return func(m *machine) (_ any, err error) {
 		values := make([]any, len(steps))
@@ -71,16 +72,16 @@ func (c *compiler) node(e ast.Expr) (step, error) {
 	case ast.IdentKind:
 		return c.variable(e.AsIdent())
 	case ast.ListKind:
-		return c.strict(e.AsList().Elements(), (*machine).newList)
+		return c.eager(e.AsList().Elements(), (*machine).newList)
 	case ast.MapKind:
 		var parts []ast.Expr
 		for _, entry := range e.AsMap().Entries() {
 			parts = append(parts, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
 		}
-		return c.strict(parts, (*machine).objectOfPairs)
+		return c.eager(parts, (*machine).objectOfPairs)
 	case ast.SelectKind:
 		field := e.AsSelect().FieldName()
-		return c.strict([]ast.Expr{e.AsSelect().Operand()}, func(m *machine, v []any) (any, error) {
+		return c.eager([]ast.Expr{e.AsSelect().Operand()}, func(m *machine, v []any) (any, error) {
 			return m.index(v[0], field)
 		})
 	case ast.CallKind:
@@ -119,7 +120,7 @@ func numberAt(text []rune) string {
 }
 
 func (c *compiler) variable(name string) (step, error) {
-	for slot, bound := range slices.Backward(c.scope) {
+	for slot, bound := range slices.Backward(c.variables) {
 		if bound != name {
 			continue
 		}
@@ -131,7 +132,8 @@ func (c *compiler) variable(name string) (step, error) {
 	if len(c.used) == 0 {
 		return nil, fmt.Errorf("the formula uses the unknown name %.60q, and has no inputs", name)
 	}
-	return nil, fmt.Errorf("the formula uses the unknown name %.60q; its inputs are %.200s", name, strings.Join(c.scope[:len(c.used)], ", "))
+	return nil, fmt.Errorf("the formula uses the unknown name %.60q; its inputs are %.200s",
+		name, strings.Join(c.variables[:len(c.used)], ", "))
 }
 
 func (c *compiler) call(call ast.CallExpr) (step, error) {
@@ -146,7 +148,7 @@ func (c *compiler) call(call ast.CallExpr) (step, error) {
 	case operators.LogicalAnd, operators.LogicalOr:
 		operands, err := c.compileAll(args)
 		return func(m *machine) (any, error) {
-			return m.settle(name == operators.LogicalOr, len(operands), func(i int) (any, error) { return operands[i](m) })
+			return m.logical(name == operators.LogicalOr, len(operands), func(i int) (any, error) { return operands[i](m) })
 		}, err
 	case operators.Conditional:
 		return c.conditional(args)
@@ -158,13 +160,13 @@ func (c *compiler) call(call ast.CallExpr) (step, error) {
 		return c.comprehension(name, args)
 	}
 	if apply := operator(name); apply != nil {
-		return c.strict(args, apply)
+		return c.eager(args, apply)
 	}
 	f, err := lookUp(name, len(args))
 	if err != nil {
 		return nil, err
 	}
-	return c.strict(args, f.call)
+	return c.eager(args, f.call)
 }
 
 func (c *compiler) conditional(args []ast.Expr) (step, error) {
@@ -186,7 +188,7 @@ func (c *compiler) has(args []ast.Expr) (step, error) {
 		return nil, errors.New("has takes one field, as in has(x.name)")
 	}
 	selection := args[0].AsSelect()
-	return c.strict([]ast.Expr{selection.Operand()}, func(m *machine, v []any) (any, error) {
+	return c.eager([]ast.Expr{selection.Operand()}, func(m *machine, v []any) (any, error) {
 		if _, ok := v[0].(*object); !ok {
 			return nil, fmt.Errorf("has needs a map, not %s", describe(v[0]))
 		}

@@ -73,7 +73,8 @@ func Compile(expr string, names []string) (*Program, error) {
 	if problems := issues.GetErrors(); len(problems) > 0 {
 		return nil, syntaxError(problems[0])
 	}
-	c := compiler{text: []rune(expr), info: tree.SourceInfo(), scope: slices.Clone(names), used: make([]bool, len(names)), slots: len(names)}
+	c := compiler{text: []rune(expr), info: tree.SourceInfo(), variables: slices.Clone(names), slots: len(names)}
+	c.used = make([]bool, len(names))
 	root, err := c.compile(tree.Expr())
 	if err != nil {
 		return nil, err
@@ -94,7 +95,8 @@ func errTooNested() error {
 }
 
 // reserved holds CEL's keywords and the namespaces of functions.
-const reserved = "true false null in as break const continue else for function if import let loop package namespace return var void while cel math"
+const reserved = "true false null in as break const continue else for function if import let loop " +
+	"package namespace return var void while cel math"
 
 // CheckName says why name cannot be the name of an input, or returns nil.
 func CheckName(name string) error {
@@ -162,7 +164,8 @@ func (m *machine) spend(cost int) error {
 	if cost > MaxCost-m.cost {
 		return m.overLimit("it costs more than %d", MaxCost)
 	}
-	if m.cost += cost; m.cost >= m.nextPoll {
+	m.cost += cost
+	if m.cost >= m.nextPoll {
 		m.nextPoll = m.cost + pollEvery
 		m.halted = m.ctx.Err()
 	}

@@ -52,7 +52,7 @@ var library = sync.OnceValue(func() map[string]function {
 	define("flatten", "list", flatten)
 	define("slice", "list whole whole", slice)
 	define("range", "whole", wholeNumbers)
-	define("keys", "map", func(m *machine, v []any) (any, error) { return m.keys(v[0].(*object)) })
+	define("keys", "map", func(m *machine, v []any) (any, error) { return m.listOfStrings(v[0].(*object).keys) })
 	define("values", "map", values)
 
 	define("contains", "string string", textTest(strings.Contains))

@@ -22,8 +22,6 @@ func size(_ *machine, args []any) (any, error) {
 	return nil, fmt.Errorf("%s has none", describe(args[0]))
 }
 
-func (m *machine) keys(o *object) (any, error) { return m.listOfStrings(o.keys) }
-
 func (m *machine) listOfStrings(texts []string) (any, error) {
 	items := make([]any, len(texts))
 	for i, text := range texts {

@@ -1,22 +1,23 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"cel.dev/cel-go/common/ast"
 )
 
-// within compiles bodies with one more variable in scope, and returns its slot.
-func (c *compiler) within(variable ast.Expr, bodies []ast.Expr) (int, []step, error) {
+// withVariable compiles bodies with one more variable visible, and returns its slot.
+func (c *compiler) withVariable(variable ast.Expr, bodies []ast.Expr) (int, []step, error) {
 	if err := CheckName(variable.AsIdent()); err != nil {
 		return 0, nil, err
 	}
-	slot := len(c.scope)
-	c.scope = append(c.scope, variable.AsIdent())
-	c.slots = max(c.slots, len(c.scope))
+	slot := len(c.variables)
+	c.variables = append(c.variables, variable.AsIdent())
+	c.slots = max(c.slots, len(c.variables))
 	steps, err := c.compileAll(bodies)
-	c.scope = c.scope[:slot]
+	c.variables = c.variables[:slot]
 	return slot, steps, err
 }
 
@@ -25,11 +26,11 @@ func (c *compiler) bind(args []ast.Expr) (step, error) {
 	if len(args) != 3 || args[0].Kind() != ast.IdentKind {
 		return nil, fmt.Errorf("bind is written cel.bind(name, value, expression)")
 	}
-	slot, body, err := c.within(args[0], args[2:])
+	slot, body, err := c.withVariable(args[0], args[2:])
 	if err != nil {
 		return nil, err
 	}
-	return c.strict(args[1:2], func(m *machine, value []any) (any, error) {
+	return c.eager(args[1:2], func(m *machine, value []any) (any, error) {
 		m.slots[slot] = value[0]
 		return body[0](m)
 	})
@@ -55,13 +56,13 @@ func (c *compiler) comprehension(name string, args []ast.Expr) (step, error) {
 	if wellFormed := len(args) == 3 || len(args) == 4 && name == "map"; !wellFormed || args[1].Kind() != ast.IdentKind {
 		return nil, fmt.Errorf("%s is written list.%[1]s(name, expression)", name)
 	}
-	slot, bodies, err := c.within(args[1], args[2:])
+	slot, bodies, err := c.withVariable(args[1], args[2:])
 	if err != nil {
 		return nil, err
 	}
-	return c.strict(args[:1], func(m *machine, over []any) (_ any, err error) {
+	return c.eager(args[:1], func(m *machine, over []any) (_ any, err error) {
 		if o, ok := over[0].(*object); ok {
-			if over[0], err = m.keys(o); err != nil {
+			if over[0], err = m.listOfStrings(o.keys); err != nil {
 				return nil, err
 			}
 		}
@@ -75,7 +76,7 @@ func (c *compiler) comprehension(name string, args []ast.Expr) (step, error) {
 
 func (l loop) macro(name string) (_ any, err error) {
 	if name == "all" || name == "exists" {
-		return l.settle(name == "exists", len(l.items), func(i int) (any, error) { return l.run(0, i) })
+		return l.logical(name == "exists", len(l.items), func(i int) (any, error) { return l.run(0, i) })
 	}
 	if name == "filter" || name == "exists_one" || len(l.bodies) == 2 {
 		if l.items, err = l.matching(); err != nil {
@@ -119,9 +120,9 @@ func (l loop) matching() (kept []any, _ error) {
 // errorCost is charged for an error that evaluation goes on after.
 const errorCost = 16
 
-// settle is || (decisive is true) and && (false) over n operands. As CEL says,
+// logical is || (decisive is true) and && (false) over n operands. As CEL says,
 // one decisive operand outweighs errors in the others, in any position.
-func (m *machine) settle(decisive bool, n int, operand func(int) (any, error)) (any, error) {
+func (m *machine) logical(decisive bool, n int, operand func(int) (any, error)) (any, error) {
 	var first error
 	for i := range n {
 		holds, err := truth(operand(i))
@@ -134,9 +135,7 @@ func (m *machine) settle(decisive bool, n int, operand func(int) (any, error)) (
 		if halted := m.spend(errorCost); halted != nil {
 			return nil, halted
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return !decisive, first
 }

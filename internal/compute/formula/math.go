@@ -66,7 +66,8 @@ const maxExponent = 1024
 
 // pow computes the exact power and rounds it once.
 func pow(m *machine, args []any) (any, error) {
-	base, exponent := exact(args[0]), args[1].(int64)
+	base := exact(args[0])
+	exponent := args[1].(int64)
 	if exponent < -maxExponent || exponent > maxExponent {
 		return nil, fmt.Errorf("the exponent must be from -%d to %[1]d", maxExponent)
 	}

@@ -120,7 +120,8 @@ func shiftLetters(from, to rune) func(*machine, []any) (any, error) {
 }
 
 // whiteSpace is Unicode's White_Space property, written out.
-const whiteSpace = "\t\n\v\f\r \u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+const whiteSpace = "\t\n\v\f\r \u0085\u00a0\u1680" +
+	"\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 
 func trim(_ *machine, args []any) (any, error) {
 	return strings.Trim(args[0].(string), whiteSpace), nil

@@ -16,7 +16,7 @@ import (
 // string, a *list or an *object. None is changed once made.
 
 // A shape is what a container would take if written out. Containers share their
-// parts, so [x, x] is cheap to make and yet twice as dear to compare.
+// parts, so [x, x] is cheap to make and yet costs twice as much to compare.
 type shape struct{ weight, depth int }
 
 type list struct {
@@ -72,19 +72,6 @@ func (m *machine) newList(items []any) (any, error) {
 
 // objectCost stands for the memory that even a small Go map takes.
 const objectCost = 16
-
-func (m *machine) newObject(members map[string]any) (any, error) {
-	o := &object{shape: shape{weight: 1, depth: 1}, keys: slices.Sorted(maps.Keys(members)), members: members}
-	cost := objectCost
-	for _, key := range o.keys {
-		o.weight += textWeight(len(key))
-		cost += textWeight(len(key))
-		if err := m.include(&o.shape, members[key]); err != nil {
-			return nil, err
-		}
-	}
-	return o, m.spend(cost)
-}
 
 func (m *machine) decode(v record.Value) (any, error) {
 	return m.decodeNext(jsontext.NewDecoder(strings.NewReader(string(v))))
@@ -144,7 +131,16 @@ func (m *machine) objectOfPairs(parts []any) (any, error) {
 		}
 		members[key] = pair[1]
 	}
-	return m.newObject(members)
+	o := &object{shape: shape{weight: 1, depth: 1}, keys: slices.Sorted(maps.Keys(members)), members: members}
+	cost := objectCost
+	for _, key := range o.keys {
+		o.weight += textWeight(len(key))
+		cost += textWeight(len(key))
+		if err := m.include(&o.shape, members[key]); err != nil {
+			return nil, err
+		}
+	}
+	return o, m.spend(cost)
 }
 
 func encode(v any) (record.Value, error) {

@@ -54,7 +54,8 @@ func (a activations) first(count int) *activations {
 // advance runs up to batchSize more tokens through the model, and returns the
 // logits that follow each of the last wanted ones.
 func (m *Model) advance(tokens []uint32, wanted int) cis2.Batch {
-	a, start := m.buffers.first(len(tokens)), len(m.tokens)
+	a := m.buffers.first(len(tokens))
+	start := len(m.tokens)
 	for i, token := range tokens {
 		m.weights.embedding.matrix.Row(a.residual.At(i), int(token))
 		cis2.Angles(a.angles.At(i), m.frequencies, start+i)
@@ -69,7 +70,7 @@ func (m *Model) advance(tokens []uint32, wanted int) cis2.Batch {
 	if wanted > 0 {
 		normed := a.normed.Slice(0, wanted)
 		m.norm(normed, a.residual.Slice(len(tokens)-wanted, len(tokens)), m.weights.finalNorm)
-		m.team.each(m.weights.head.matrix.Panels(), func(panel int) {
+		m.workers.each(m.weights.head.matrix.Panels(), func(panel int) {
 			m.project(logits, m.weights.head, panel, normed)
 		})
 	}
@@ -79,7 +80,7 @@ func (m *Model) advance(tokens []uint32, wanted int) cis2.Batch {
 func (m *Model) attention(a *activations, l *layer, caches []cis2.Cache, start int) {
 	m.norm(a.normed, a.residual, l.attentionNorm)
 	queryPanels, keyPanels := l.query.matrix.Panels(), l.key.matrix.Panels()
-	m.team.each(queryPanels+2*keyPanels, func(panel int) {
+	m.workers.each(queryPanels+2*keyPanels, func(panel int) {
 		switch {
 		case panel < queryPanels:
 			m.project(a.query, l.query, panel, a.normed)
@@ -92,13 +93,13 @@ func (m *Model) attention(a *activations, l *layer, caches []cis2.Cache, start i
 
 	count, size := a.residual.Len(), m.config.HeadSize
 	head := func(vectors cis2.Batch, i, head int) []float32 { return vectors.At(i)[head*size:][:size] }
-	m.team.each(len(caches), func(h int) {
+	m.workers.each(len(caches), func(h int) {
 		for i := range count {
 			cis2.Rotate(head(a.key, i, h), a.angles.At(i))
 			caches[h].Set(start+i, head(a.key, i, h), head(a.value, i, h))
 		}
 	})
-	m.team.each(m.config.Heads, func(h int) {
+	m.workers.each(m.config.Heads, func(h int) {
 		if needed := cis2.AttendScratch(start + count); len(m.scratch[h]) < needed {
 			m.scratch[h] = make([]float32, 2*needed)
 		}
@@ -113,7 +114,7 @@ func (m *Model) attention(a *activations, l *layer, caches []cis2.Cache, start i
 
 func (m *Model) feedForward(a *activations, l *layer) {
 	m.norm(a.normed, a.residual, l.mlpNorm)
-	m.team.each(l.gate.matrix.Panels(), func(panel int) {
+	m.workers.each(l.gate.matrix.Panels(), func(panel int) {
 		m.project(a.gate, l.gate, panel, a.normed)
 		m.project(a.up, l.up, panel, a.normed)
 		for i := range a.gated.Len() {
@@ -124,13 +125,13 @@ func (m *Model) feedForward(a *activations, l *layer) {
 }
 
 func (m *Model) norm(out, x cis2.Batch, gain []float32) {
-	m.team.each(x.Len(), func(i int) {
+	m.workers.each(x.Len(), func(i int) {
 		cis2.Norm(out.At(i), x.At(i), gain, float32(m.config.Epsilon))
 	})
 }
 
 func (m *Model) addToResidual(a *activations, p projection, x cis2.Batch) {
-	m.team.each(p.matrix.Panels(), func(panel int) {
+	m.workers.each(p.matrix.Panels(), func(panel int) {
 		m.project(a.update, p, panel, x)
 		for i := range x.Len() {
 			cis2.Add(rowsOf(panel, a.residual.At(i)), rowsOf(panel, a.update.At(i)))

@@ -61,7 +61,7 @@ type Model struct {
 	// mu guards the rest. Its deferred release also keeps the weights reachable.
 	mu      sync.Mutex
 	weights *weights
-	team    team
+	workers workers
 	state
 }
 
@@ -92,7 +92,7 @@ func Load(folder fs.FS, options Options) (*Model, error) {
 	if options.Portable {
 		m.kernels = cis2.Portable()
 	}
-	m.team.size = max(1, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)))
+	m.workers.size = max(1, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)))
 	if m.template, err = readTemplate(folder); err != nil {
 		return nil, err
 	}

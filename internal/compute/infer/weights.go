@@ -55,7 +55,8 @@ func (w *weights) slots(c config) map[string]slot {
 		matrix("lm_head", &w.head, c.Vocabulary, c.Hidden)
 	}
 	for i := range w.layers {
-		l, prefix := &w.layers[i], fmt.Sprintf("model.layers.%d.", i)
+		l := &w.layers[i]
+		prefix := fmt.Sprintf("model.layers.%d.", i)
 		norm(prefix+"input_layernorm", &l.attentionNorm)
 		biased(prefix+"self_attn.q_proj", &l.query, c.Hidden)
 		biased(prefix+"self_attn.k_proj", &l.key, c.kvWidth())

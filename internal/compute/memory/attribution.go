@@ -15,7 +15,7 @@ type Circumstances struct {
 	When  string // its valid time
 	Bytes string // what it was read from, if it has no time but that of reading
 
-	Provider string // the instrument, product, file or witness
+	Provider string // the instrument, product, file or person
 	Encoder  string // what turned the provider's numbers into the value
 
 	Place string // its subject
@@ -78,7 +78,7 @@ const (
 	Unknown = "unknown"
 )
 
-// A Term is one line of an attribution ledger.
+// A Term is one possible cause of a difference, and its share of it.
 type Term struct {
 	Name     string
 	Share    string
@@ -94,6 +94,7 @@ type Term struct {
 // environment is the exception, since two visits cannot tell it from noise.
 func Attribute(a, b Visit) (terms []Term, summary string) {
 	terms = []Term{environment(a, b), sensor(a, b), location(a, b), encoder(a, b), residual(a, b)}
+	encoding, rest := &terms[3], &terms[4]
 	var causes []string
 	for _, t := range terms {
 		if t.differs {
@@ -102,10 +103,11 @@ func Attribute(a, b Visit) (terms []Term, summary string) {
 	}
 	if slices.Equal(causes, []string{Sensor, Encoder}) {
 		causes = causes[:1]
-		terms[3].differs, terms[3].Evidence = false, append(terms[3].Evidence, "counted with the provider, whose numbers it is for")
+		encoding.differs = false
+		encoding.Evidence = append(encoding.Evidence, "counted with the provider, whose numbers it is for")
 	}
 	exact := len(causes) == 0 || len(causes) == 1 && causes[0] != Environment
-	terms[4].differs = !exact || len(causes) == 0
+	rest.differs = !exact || len(causes) == 0
 
 	delta := Difference(a.Value, b.Value)
 	for i := range terms {
@@ -132,7 +134,8 @@ func summarize(causes []string, equal bool) string {
 	case len(causes) > 1 && slices.Contains(causes, Sensor):
 		return "The provider differs, and so does more: the split is unknown, and this does not show a change in the world."
 	case len(causes) > 1:
-		return "Several circumstances differ (" + strings.Join(causes, ", ") + "): the split is unknown, and this does not show a change in the world."
+		return "Several circumstances differ (" + strings.Join(causes, ", ") + "): " +
+			"the split is unknown, and this does not show a change in the world."
 	}
 	return map[string]string{
 		Environment: "Only the time differs: this is a change in the world, or noise.",
@@ -189,9 +192,11 @@ func location(a, b Visit) Term {
 	case a.Grid != b.Grid:
 		t.differs = t.compare("grid", a.Grid, b.Grid)
 	case sameScene && a.Samples != b.Samples:
-		t.differs, t.Evidence = true, append(t.Evidence, "the samples differ within one scene, so they are of two pixels")
+		t.differs = true
+		t.Evidence = append(t.Evidence, "the samples differ within one scene, so they are of two pixels")
 	case sameScene:
-		t.differs, t.Evidence = false, append(t.Evidence, "the samples are the same")
+		t.differs = false
+		t.Evidence = append(t.Evidence, "the samples are the same")
 	case a.Pixel != "":
 		t.differs = otherPixel // two places can share one
 	}

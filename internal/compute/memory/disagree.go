@@ -36,7 +36,8 @@ func Disagree(values []record.Value, span *big.Rat, classes bool) (Disagreement,
 	case len(vectors) == len(values):
 		return byCosine(vectors)
 	}
-	counts, most := map[record.Value]int{}, 0
+	counts := map[record.Value]int{}
+	most := 0
 	for _, v := range values {
 		counts[v.Reduced()]++
 		most = max(most, counts[v.Reduced()])
@@ -69,7 +70,8 @@ func byCosine(vectors [][]float64) (Disagreement, error) {
 			if distance.Cosine == nil {
 				return Disagreement{}, errors.New("a vector of zeros has no direction")
 			}
-			sum, pairs = sum+*distance.Cosine, pairs+1
+			sum += *distance.Cosine
+			pairs++
 		}
 	}
 	return Disagreement{Score: min(1-sum/pairs, 1), Rule: "1 - the mean cosine"}, nil

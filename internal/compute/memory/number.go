@@ -1,5 +1,5 @@
 // Package memory holds the arithmetic of memory over time: differences and their
-// attribution, disagreement, drift, tempo and vectors. It does no I/O.
+// attribution, disagreement, deviation, tempo and vectors. It does no I/O.
 package memory
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // maxMagnitude bounds the digits and the exponent of a number that is computed
-// with, since 1e999999 is short to write and dear to expand.
+// with, since 1e999999 is short to write and costly to expand.
 const maxMagnitude = 1000
 
 // Decimal returns a number's exact value, or nil if v is not a number of

@@ -69,7 +69,8 @@ func Between(a, b []float64) (*Distance, error) {
 		gap[i] = b[i] - a[i]
 	}
 	distance := &Distance{Dimensions: len(a)}
-	if _, distance.L2 = direction(gap); math.IsInf(distance.L2, 0) || math.IsNaN(distance.L2) {
+	_, distance.L2 = direction(gap)
+	if math.IsInf(distance.L2, 0) || math.IsNaN(distance.L2) {
 		return nil, errors.New("the distance between the vectors is too large for a float64")
 	}
 	unitA, _ := direction(a)

@@ -32,7 +32,8 @@ func (p Pairs) McNemar() float64 {
 		value, _ := math.Lgamma(float64(k + 1))
 		return value
 	}
-	n, tail := p.OnlyA+p.OnlyB, 0.0
+	n := p.OnlyA + p.OnlyB
+	tail := 0.0
 	for k := range min(p.OnlyA, p.OnlyB) + 1 {
 		tail += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) - float64(n)*math.Ln2)
 	}

@@ -5,7 +5,8 @@ package stats
 // the time.
 func Unseen(population, sample int) (bad int) {
 	for missed := 1.0; bad < population; bad++ {
-		if missed *= float64(population-sample-bad) / float64(population-bad); missed <= 0.05 {
+		missed *= float64(population-sample-bad) / float64(population-bad)
+		if missed <= 0.05 {
 			break
 		}
 	}

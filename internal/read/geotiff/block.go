@@ -41,7 +41,7 @@ func (b *block) load(cache *Cache) error {
 
 // locate returns where the block lies in the file.
 func (b *block) locate() (offset, size int64, err error) {
-	if b.sizeLeads {
+	if b.sizePrefixed {
 		return b.locateByLeader()
 	}
 	if offset, err = b.entry(b.offsets, b.index); err != nil {
@@ -51,6 +51,7 @@ func (b *block) locate() (offset, size int64, err error) {
 	return offset, size, err
 }
 
+// locateByLeader reads the block's size from its leader, GDAL's name for the 4 bytes before it.
 func (b *block) locateByLeader() (offset, size int64, err error) {
 	const leaderSize = 4
 	const overhead = 1024 // what compression may add to a small block

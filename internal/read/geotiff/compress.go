@@ -2,6 +2,7 @@ package geotiff
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,17 +26,12 @@ const (
 )
 
 func checkCompression(scheme int) error {
-	name := fmt.Sprintf("type %d", scheme)
 	switch scheme {
 	case compressionNone, compressionLZW, compressionDeflate, compressionOldDeflate, compressionPackBits, compressionZSTD:
 		return nil
-	case compressionJPEG:
-		name = "JPEG"
-	case compressionLERC:
-		name = "LERC"
-	case compressionWebP:
-		name = "WebP"
 	}
+	names := map[int]string{compressionJPEG: "JPEG", compressionLERC: "LERC", compressionWebP: "WebP"}
+	name := cmp.Or(names[scheme], fmt.Sprintf("type %d", scheme))
 	return fmt.Errorf("%s compression is not supported: rewrite the file with gdal_translate -co COMPRESS=DEFLATE", name)
 }
 
@@ -108,9 +104,11 @@ func unpackBits(stored []byte, need int) []byte {
 		switch {
 		case n >= 0:
 			n = min(n+1, len(stored))
-			decoded, stored = append(decoded, stored[:n]...), stored[n:]
+			decoded = append(decoded, stored[:n]...)
+			stored = stored[n:]
 		case n > -128:
-			decoded, stored = append(decoded, bytes.Repeat(stored[:1], 1-n)...), stored[1:]
+			decoded = append(decoded, bytes.Repeat(stored[:1], 1-n)...)
+			stored = stored[1:]
 		}
 	}
 	return decoded

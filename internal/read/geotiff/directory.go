@@ -44,6 +44,9 @@ const (
 	typeLong8  = 16
 )
 
+// typeSizes gives the bytes in one value of each type.
+var typeSizes = map[int]int64{typeByte: 1, typeASCII: 1, typeShort: 2, typeLong: 4, typeDouble: 8, typeLong8: 8}
+
 const (
 	firstRead  = 64 << 10 // holds the whole header of most cloud-optimised files
 	maxAhead   = 1 << 20  // the most that is read ahead to save a request
@@ -75,7 +78,8 @@ func readDirectory(file *excerpt) (*directory, error) {
 	if err := d.readPreamble(); err != nil {
 		return nil, err
 	}
-	countSize, entrySize := int64(2), 4+2*d.word
+	entrySize := 4 + 2*d.word
+	countSize := int64(2)
 	if d.word == 8 {
 		countSize = 8
 	}
@@ -132,16 +136,7 @@ func (d *directory) parseField(entry []byte) field {
 	f := field{kind: int(d.order.Uint16(entry))}
 	// No real array is this long, and the cap keeps count*size from overflowing.
 	f.count = int64(min(unsigned(d.order, entry[2:2+d.word]), 1<<40))
-	switch f.kind {
-	case typeByte, typeASCII:
-		f.size = 1
-	case typeShort:
-		f.size = 2
-	case typeLong:
-		f.size = 4
-	case typeDouble, typeLong8:
-		f.size = 8
-	}
+	f.size = typeSizes[f.kind]
 	if value := entry[2+d.word:]; f.size*f.count <= d.word {
 		f.inline = value[:f.size*f.count]
 	} else {

@@ -126,7 +126,8 @@ func (im *Image) Read(ctx context.Context, queries []Query, options Options) ([]
 			headerDigest := record.DigestOf(header)
 			for _, i := range byBlock[index] {
 				r := &readings[i]
-				r.Header, r.Block = headerDigest, b.digest
+				r.Header = headerDigest
+				r.Block = b.digest
 				if index != noBlock {
 					r.Value, r.Status = b.sample(r.Col, r.Row, queries[i].Band)
 				}

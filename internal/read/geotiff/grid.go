@@ -27,9 +27,9 @@ const (
 
 // A grid maps WGS84 points to pixels.
 //
-// Its arithmetic is GDAL's, operation for operation. Typed coordinates often
-// lie exactly on a pixel's border, where (x-origin)/size picks the other pixel.
-// So would a fused multiply-add, which the float64 conversions forbid.
+// Its arithmetic is GDAL's, operation for operation. Coordinates that people type often
+// lie exactly on a pixel's border, where the simpler (x-origin)/size picks the other
+// pixel. So would a fused multiply-add, which the float64 conversions forbid.
 type grid struct {
 	text    string // as Locate reads it
 	project Projection
@@ -67,7 +67,8 @@ func readGrid(d *directory) (grid, error) {
 const gridFormat = "EPSG:%d %v %v %v %v %v %v"
 
 func newGrid(epsg int, t [6]float64) (grid, error) {
-	g := grid{inverse: invert(t), text: fmt.Sprintf(gridFormat, epsg, Number(t[0]), Number(t[1]), Number(t[2]), Number(t[3]), Number(t[4]), Number(t[5]))}
+	text := fmt.Sprintf(gridFormat, epsg, Number(t[0]), Number(t[1]), Number(t[2]), Number(t[3]), Number(t[4]), Number(t[5]))
+	g := grid{inverse: invert(t), text: text}
 	for i, term := range g.inverse {
 		if Number(term) == "" || Number(t[i]) == "" {
 			return grid{}, errors.New("its georeferencing is damaged: the pixels have no size or place")

@@ -33,7 +33,7 @@ type layout struct {
 	sampleSize, format      int
 	compression, predictor  int
 	offsets, sizes          field
-	sizeLeads               bool   // read a block's size from the 4 bytes before it
+	sizePrefixed            bool   // read a block's size from the 4 bytes before it
 	noData                  string // as the file spells it; empty if it has none
 }
 
@@ -83,7 +83,7 @@ func readLayout(d *directory) (layout, error) {
 		return l, err
 	}
 	var err error
-	l.sizeLeads, err = sizeLeads(d, l.offsets)
+	l.sizePrefixed, err = sizePrefixed(d, l.offsets)
 	return l, err
 }
 
@@ -101,17 +101,18 @@ func (l *layout) check() error {
 			return fmt.Errorf("the TIFF directory is damaged: it does not list the image's %.0f blocks", blocks)
 		}
 	}
-	if _, err := strconv.ParseFloat(l.noData, 64); l.noData != "" && errors.Is(err, strconv.ErrSyntax) && !strings.EqualFold(l.noData, "-nan") {
+	_, err := strconv.ParseFloat(l.noData, 64)
+	if l.noData != "" && errors.Is(err, strconv.ErrSyntax) && !strings.EqualFold(l.noData, "-nan") {
 		return fmt.Errorf("the nodata value %.40q is not a number", l.noData)
 	}
 	return nil
 }
 
-// sizeLeads reports whether the index is too large to read ahead, and GDAL's
+// sizePrefixed reports whether the index is too large to read ahead, and GDAL's
 // note at the start of a cloud-optimised file says that each block follows its
 // own size. Reading the size there saves a request.
 // See https://gdal.org/drivers/raster/cog.html#header-ghost-area.
-func sizeLeads(d *directory, offsets field) (bool, error) {
+func sizePrefixed(d *directory, offsets field) (bool, error) {
 	const maxNote = 1024
 	start := 2 * d.word
 	if offsets.size*offsets.count <= maxAhead/2 || d.start <= start || d.start > maxNote {

@@ -36,8 +36,8 @@ type content struct {
 // NewDocument returns a Document for data, which must not change afterwards.
 func NewDocument(data []byte) *Document { return &Document{data: data, cells: table.NewFinder(data)} }
 
-// Select returns the value that s names, and the options to store with it:
-// those of given that apply, and whatever they left open, settled.
+// Select returns the value that s names, and the options to store with it. Those
+// are the given ones that apply, and any that had to be detected from the source.
 func (d *Document) Select(s Selector, given Options) (record.Value, Options, error) {
 	if s.isCell() {
 		d.mu.Lock()
@@ -71,9 +71,9 @@ func (d *Document) Select(s Selector, given Options) (record.Value, Options, err
 }
 
 // Reselect returns what s names in a source that has changed since it gave the
-// value then. It follows a table whose dialect changed and lines that only
-// moved, and says so in note. old is the source as it was, or nil; without it,
-// lines are followed only if they are distinctive.
+// value then. It finds a cell whose table changed its dialect, and lines that only
+// moved; note says where they went. old is the source as it was, or nil. Without
+// it, moved lines are found only if their text is distinctive.
 func (d *Document) Reselect(s Selector, stored Options, then record.Value, old *Document) (now record.Value, note string, err error) {
 	if s.isCell() {
 		d.mu.Lock()

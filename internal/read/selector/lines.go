@@ -70,8 +70,9 @@ func (r lineRange) find(c *content) (record.Value, error) {
 	return textValue(text)
 }
 
-// reselect reads in now what r cited in before, which may be nil. It errs
-// towards "changed", since the same text elsewhere may be another thing.
+// reselect finds in the new text, now, the lines that r cited in the old text, before,
+// which may be nil. In doubt it reports a change, since the same text elsewhere
+// may mean something else.
 func (r lineRange) reselect(then record.Value, before, now *content) (record.Value, string, error) {
 	var cited string
 	if err := then.Decode(&cited); err != nil {
@@ -106,11 +107,13 @@ func (r lineRange) reselect(then record.Value, before, now *content) (record.Val
 // follow returns where r is in now, given the places that have its text. If
 // none of them is r, it returns the lines that have taken r's place, or none.
 func (r lineRange) follow(cited string, before, now *content, places []lineRange) lineRange {
-	oldPlaces, successor := before.places(cited), r
+	oldPlaces := before.places(cited)
+	successor := r
 	if oldBlock, newBlock, ok := r.enclosing(before, now); ok {
 		oldPlaces, places = oldBlock.within(oldPlaces), newBlock.within(places)
 		shift := newBlock.first - oldBlock.first
-		if successor = (lineRange{r.first + shift, r.last + shift}); successor.first > newBlock.last {
+		successor = lineRange{r.first + shift, r.last + shift}
+		if successor.first > newBlock.last {
 			successor = lineRange{}
 		}
 		if len(oldPlaces) == 1 && len(places) == 1 && wordLength(cited) > 0 {
@@ -121,17 +124,16 @@ func (r lineRange) follow(cited string, before, now *content, places []lineRange
 	if unique && isDistinctive(cited) {
 		return places[0]
 	}
-	// Text that stood twice cannot be followed alone: the copy that is left may
-	// be the other one. Nor can short text, which may have been written anew.
-	// Upwards first, since what a line belongs to is usually named above it.
+	// The text alone does not identify the lines if it stood twice (the copy that is
+	// left may be the other one) or is short (it may have been written anew). So their
+	// neighbours must agree: first those above, which usually name what a line belongs to.
 	if moved, ok := r.followContext(-1, before, now, oldPlaces, places); ok {
 		return moved
 	}
 	if moved, ok := r.followContext(+1, before, now, oldPlaces, places); ok && unique {
 		return moved
 	}
-	// Unless they are where they were, lines that could not be followed must
-	// not come back as the same by chance.
+	// The lines were not found. Other lines with the same text must not be reported as them.
 	if text, _ := now.lines(successor); text == cited && successor != r {
 		return lineRange{}
 	}
@@ -154,7 +156,8 @@ func (r lineRange) enclosing(before, now *content) (oldBlock, newBlock lineRange
 		if !isText || outer >= inner {
 			continue
 		}
-		inner, tries = outer, tries-1
+		inner = outer
+		tries--
 		if found := now.places(line); len(found) == 1 && len(before.places(line)) == 1 && wordLength(line) > 0 {
 			return before.block(number, outer), now.block(found[0].first, outer), true
 		}
@@ -234,10 +237,11 @@ func (c *content) places(text string) []lineRange {
 		fallback[i+1] = advance(fallback[i], want[i])
 	}
 	var places []lineRange
-	number, matched := 0, 0
+	var number, matched int
 	for line := range strings.Lines(c.text) {
 		number++
-		if matched = advance(matched, strings.TrimSuffix(line, "\n")); matched == len(want) {
+		matched = advance(matched, strings.TrimSuffix(line, "\n"))
+		if matched == len(want) {
 			places = append(places, lineRange{number - len(want) + 1, number})
 		}
 	}

@@ -16,7 +16,7 @@ import (
 type Span struct{ Start, End int }
 
 // Locate returns the source as text, and where in it s finds value. The span is
-// empty if the value has no one place. It is for showing, and no rung rests on it.
+// empty if the value has no one place. It is only for display: no check depends on it.
 func (d *Document) Locate(s Selector, options Options, value record.Value) (text string, at Span, err error) {
 	found, _, err := d.Select(s, options)
 	if err != nil {
@@ -31,7 +31,8 @@ func (d *Document) Locate(s Selector, options Options, value record.Value) (text
 	}
 	switch q := s.query.(type) {
 	case nil:
-		if at.End = len(c.text); s.isCell() {
+		at.End = len(c.text)
+		if s.isCell() {
 			at, err = d.locateCell(c, s.cell, options)
 		}
 	case lineRange:
@@ -47,10 +48,10 @@ func (d *Document) Locate(s Selector, options Options, value record.Value) (text
 		if q.format == "json" {
 			at, err = q.locateJSON(c)
 		} else {
-			at = probe(c.text, s, found)
+			at = locateByEditing(c.text, s, found)
 		}
 	default:
-		at = probe(c.text, s, found)
+		at = locateByEditing(c.text, s, found)
 	}
 	return c.text, at, err
 }
@@ -107,19 +108,19 @@ func enter(decoder *jsontext.Decoder, step spec.NormalSelector) error {
 	return err
 }
 
-// The most copies of a value that probe tries, and the most bytes that it parses.
+// The most copies of a value that locateByEditing tries, and the most bytes that it parses.
 const (
-	maxProbes = 200
-	maxProbed = 4 << 20
+	maxEdits       = 200
+	maxEditedBytes = 4 << 20
 )
 
-// probe serves the parsers that keep no positions. Of the places where a value's
-// text stands, it finds the one where an edit shows in what s selects.
-func probe(text string, s Selector, value record.Value) Span {
+// locateByEditing finds a value for the parsers that keep no positions. It edits each
+// copy of the value's text in turn, until the edit changes what s selects.
+func locateByEditing(text string, s Selector, value record.Value) Span {
 	written := string(value)
 	_ = value.Decode(&written) // any value but a string stands as its JSON
 	edited := edit(written)
-	for from, tries := 0, min(maxProbes, 1+maxProbed/(len(text)+1)); edited != written && tries > 0; tries-- {
+	for from, tries := 0, min(maxEdits, 1+maxEditedBytes/(len(text)+1)); edited != written && tries > 0; tries-- {
 		i := strings.Index(text[from:], written)
 		if i < 0 {
 			break

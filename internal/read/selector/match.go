@@ -62,13 +62,13 @@ func (p pattern) find(c *content) (record.Value, error) {
 }
 
 // only returns the value on which all matches agree.
-func only(texts []string, what, wayOut string) (record.Value, error) {
+func only(texts []string, what, advice string) (record.Value, error) {
 	if len(texts) == 0 {
 		return "", fmt.Errorf("%w %s", ErrNoMatch, what)
 	}
 	for _, text := range texts[1:] {
 		if text != texts[0] {
-			return "", fmt.Errorf("%s matches %d times, with different text: %s", what, len(texts), wayOut)
+			return "", fmt.Errorf("%s matches %d times, with different text: %s", what, len(texts), advice)
 		}
 	}
 	return scalarValue(texts[0])
@@ -83,7 +83,8 @@ type element struct {
 func parseCSS(text string) (query, error) {
 	var e element
 	if before, after, ok := strings.Cut(text, "::attr("); ok && strings.HasSuffix(after, ")") {
-		text, e.attribute = before, strings.ToLower(strings.TrimSuffix(after, ")"))
+		text = before
+		e.attribute = strings.ToLower(strings.TrimSuffix(after, ")"))
 		if e.attribute == "" {
 			return nil, errors.New("::attr() names no attribute")
 		}
@@ -101,7 +102,7 @@ func readPage(text string) (*html.Node, error) {
 }
 
 func (e element) find(c *content) (record.Value, error) {
-	const wayOut = "narrow it, as with an id or :nth-of-type(2)"
+	const advice = "narrow it, as with an id or :nth-of-type(2)"
 	page, err := c.page()
 	if err != nil {
 		return "", err
@@ -111,7 +112,7 @@ func (e element) find(c *content) (record.Value, error) {
 	}
 	nodes := cascadia.QueryAll(page, e.matcher)
 	if len(nodes) > maxMatches {
-		return "", fmt.Errorf("the CSS selector matches %d elements: %s", len(nodes), wayOut)
+		return "", fmt.Errorf("the CSS selector matches %d elements: %s", len(nodes), advice)
 	}
 	var texts []string
 	for _, node := range nodes {
@@ -127,7 +128,7 @@ func (e element) find(c *content) (record.Value, error) {
 			}
 		}
 	}
-	return only(texts, "the CSS selector", wayOut)
+	return only(texts, "the CSS selector", advice)
 }
 
 // work estimates the steps of matching e at worst. The library backtracks: for

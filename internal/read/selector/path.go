@@ -41,9 +41,9 @@ var (
 	longNumber    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w.](\d\.?){16}`) })
 )
 
-// checkFilters refuses the filters that the library, which evaluates them out
-// of maxSteps' sight and compares numbers as float64, would get wrong or
-// spend more than linear time on.
+// checkFilters refuses filters that the library would get wrong, since it compares
+// numbers as float64, or would spend more than linear time on, since maxSteps does
+// not count the work inside a filter.
 func checkFilters(text string) error {
 	if !strings.Contains(text, "?") {
 		return nil
@@ -63,11 +63,13 @@ func checkFilters(text string) error {
 		case c == '[' || c == '(':
 			open = append(open, c)
 		case c == ']' || c == ')':
-			if open = open[:len(open)-1]; len(open) < filterDepth {
+			open = open[:len(open)-1]
+			if len(open) < filterDepth {
 				filterDepth = 0
 			}
 		case filterDepth == 0:
-			if fromRoot = false; c == '?' {
+			fromRoot = false
+			if c == '?' {
 				filterDepth = len(open)
 			}
 		case c == '$' || c == '@':
@@ -127,10 +129,12 @@ func (w *walk) apply(segment *spec.Segment, node any) {
 		switch selector.(type) {
 		case spec.WildcardSelector, *spec.FilterSelector:
 			members := children(node)
-			from, w.steps = members, w.steps+len(members)
+			from = members
+			w.steps += len(members)
 		}
 		selected := selector.Select(from, w.root)
-		w.found, w.steps = append(w.found, selected...), w.steps+len(selected)+1
+		w.found = append(w.found, selected...)
+		w.steps += len(selected) + 1
 	}
 	if segment.IsDescendant() {
 		for _, child := range children(node) {
@@ -152,7 +156,8 @@ func children(node any) []any {
 	return members
 }
 
-// fits takes the least size of node's JSON from room, and stops when none is left.
+// fits subtracts a lower bound on the size of node's JSON from room, and reports
+// false as soon as room is used up.
 func fits(node any, room *int) bool {
 	*room--
 	switch node := node.(type) {
@@ -168,7 +173,8 @@ func fits(node any, room *int) bool {
 		}
 	case map[string]any:
 		for name, child := range node {
-			if *room -= len(name); !fits(child, room) {
+			*room -= len(name)
+			if !fits(child, room) {
 				return false
 			}
 		}

@@ -62,10 +62,12 @@ func enterTOML(parent map[string]any, name string) map[string]any {
 // parentTOML follows node's dotted key from table up to its last name.
 func parentTOML(table map[string]any, node *unstable.Node, depth int) (parent map[string]any, name string, reached int, err error) {
 	for key := node.Key(); key.Next(); {
-		if depth++; depth > maxDepth {
+		depth++
+		if depth > maxDepth {
 			return nil, "", 0, errTooDeep
 		}
-		if name = string(key.Node().Data); !key.IsLast() {
+		name = string(key.Node().Data)
+		if !key.IsLast() {
 			table = enterTOML(table, name)
 		}
 	}

@@ -17,10 +17,8 @@ const maxAliased, bytesPerNode = 1_000_000, 256
 // several as an array of them.
 func readYAML(text string) (any, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var (
-		documents []any
-		reader    yamlReader
-	)
+	var documents []any
+	var reader yamlReader
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -54,7 +52,8 @@ func (r *yamlReader) read(node *yaml.Node, depth int, inAlias bool) (any, error)
 		return nil, errTooDeep
 	}
 	if inAlias {
-		if r.aliased += 1 + len(node.Value)/bytesPerNode; r.aliased > maxAliased {
+		r.aliased += 1 + len(node.Value)/bytesPerNode
+		if r.aliased > maxAliased {
 			return nil, fmt.Errorf("its aliases expand to more than %d nodes", maxAliased)
 		}
 	}

@@ -49,7 +49,9 @@ func ParseAddress(format, text string) (Address, error) {
 		if c.Text, rest, ok = cutWord(rest[1:], "]"); !ok || !strings.HasPrefix(rest, "]") {
 			return a, malformed
 		}
-		if c.Column, rest = Name(c.Column), rest[1:]; c.Column == "" {
+		c.Column = Name(c.Column)
+		rest = rest[1:]
+		if c.Column == "" {
 			return a, malformed
 		}
 		a.Where = append(a.Where, c)

@@ -24,7 +24,9 @@ const (
 // clockPattern finds a time of day, with its half of the day and its zone, at
 // the end of upper-case text.
 var clockPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? *([AP]M)? *(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?(?: UTC)?$`)
+	const clock = `(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? *([AP]M)?`
+	const zone = `(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?(?: UTC)?`
+	return regexp.MustCompile(`(?:T|,? +)` + clock + ` *` + zone + `$`)
 })
 
 // parseTime reads a date with an optional time of day, in UTC unless it has an
@@ -78,7 +80,8 @@ func parseClock(match []string) (time.Duration, bool) {
 		if hour < 1 || hour > 12 {
 			return 0, false
 		}
-		if hour %= 12; half == "PM" {
+		hour %= 12
+		if half == "PM" {
 			hour += 12
 		}
 	}
@@ -147,17 +150,17 @@ func parseCount(text, order string) (time.Time, bool) {
 	return t, err == nil && math.Abs(micros) < limit && inRange(t)
 }
 
-// errOrderOpen stops a pass that met a date which needs an order.
-var errOrderOpen = errors.New("the order of dates is open")
+// errOrderUnknown stops a pass that met a date which needs an order.
+var errOrderUnknown = errors.New("the order of dates is open")
 
-// orders is what a column's dates show about their order.
-type orders struct {
-	dayFirst, monthFirst sighting // readable only so
-	either               sighting // a different day with each
-	last                 string   // the date last seen
+// orderEvidence is what a column's dates show about their order.
+type orderEvidence struct {
+	dayFirst, monthFirst example // a date that can be read only in that order
+	either               example // a date that gives a different day in each order
+	last                 string  // the date last seen
 }
 
-func (o *orders) see(line int, text string) error {
+func (o *orderEvidence) see(line int, text string) error {
 	date, _, ok := cutClock(text)
 	if !ok || date == o.last {
 		return nil
@@ -183,7 +186,7 @@ func (o *orders) see(line int, text string) error {
 	return nil
 }
 
-func (o orders) settle() (string, error) {
+func (o orderEvidence) detect() (string, error) {
 	switch {
 	case o.dayFirst.line != 0 && o.monthFirst.line != 0:
 		return "", fmt.Errorf("line %d has the day first (%.40q) and line %d the month (%.40q): write the dates one way",
@@ -193,7 +196,8 @@ func (o orders) settle() (string, error) {
 	case o.dayFirst.line != 0 || o.either.line == 0:
 		return dayFirst, nil
 	}
-	return "", fmt.Errorf("line %d: %.40q may have the day or the month first: pass --date-order dmy or --date-order mdy", o.either.line, o.either.text)
+	return "", fmt.Errorf("line %d: %.40q may have the day or the month first: pass --date-order dmy or --date-order mdy",
+		o.either.line, o.either.text)
 }
 
 // Time reads a cell whose spelling shows the order of its parts.

@@ -35,15 +35,10 @@ func NewFinder(data []byte) *Finder {
 	return &Finder{data, map[layout]*grid{}, map[headerSearch]error{}}
 }
 
-// Find returns the value at a and the options that read it again, which are
-// given itself if that left nothing open. An empty cell is [ErrNoMatch].
+// Find returns the value at a, and the options that read it again with nothing to
+// detect. If given is complete, it is returned itself. An empty cell is [ErrNoMatch].
 func (f *Finder) Find(a Address, given map[string]string) (record.Value, map[string]string, error) {
-	d, err := parseDialect(given)
-	if err != nil {
-		return "", nil, err
-	}
-	d.format = a.Format
-	g, err := f.load(d.layout, a)
+	d, g, err := f.open(a, given)
 	if err != nil {
 		return "", nil, err
 	}
@@ -53,7 +48,7 @@ func (f *Finder) Find(a Address, given map[string]string) (record.Value, map[str
 		return "", nil, err
 	case a.Format == JSONL:
 		return record.Value(strings.Clone(text)), g.stored(notation{}), nil
-	case d.settled() && d.decimal != "":
+	case d.complete() && d.decimal != "":
 		return d.value(strings.Clone(text)), given, nil
 	case d.decimal == "":
 		if d.decimal, err = g.marks[column].decimal(g.allMarks, g.delimiter); err != nil {
@@ -80,7 +75,7 @@ func (f *Finder) Refind(a Address, stored map[string]string) (record.Value, erro
 		return "", err
 	}
 	if a.Format == CSV && d.decimal != plain {
-		// The old mark stands only while the file does not speak against it.
+		// The stored decimal mark is kept unless the new file shows another.
 		own := g.marks[g.columns[a.Column]]
 		mark, err := own.decimal(g.allMarks, g.delimiter)
 		proven := own.shown() != "" || own.either.line != 0 && g.allMarks.shown() != ""
@@ -95,15 +90,10 @@ func (f *Finder) Refind(a Address, stored map[string]string) (record.Value, erro
 	return value, err
 }
 
-// Leading returns the line on which the row of a cell that [Finder.Find] found
-// starts, and texts that stand on it in order. The last is the cell's.
+// Leading helps to show a cell that [Finder.Find] found. It returns the line on which
+// the cell's row starts, and texts that follow each other there, ending with the cell's.
 func (f *Finder) Leading(a Address, stored map[string]string) (line int, texts []string, err error) {
-	d, err := parseDialect(stored)
-	if err != nil {
-		return 0, nil, err
-	}
-	d.format = a.Format
-	g, err := f.load(d.layout, a)
+	_, g, err := f.open(a, stored)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -121,7 +111,18 @@ func (f *Finder) Leading(a Address, stored map[string]string) (line int, texts [
 	return int(g.rowLine[row]), append(texts, text), nil
 }
 
-// load returns the table under a layout, settled so as to have a's columns.
+// open parses reading options, and loads the table that they describe.
+func (f *Finder) open(a Address, options map[string]string) (dialect, *grid, error) {
+	d, err := parseDialect(options)
+	if err != nil {
+		return d, nil, err
+	}
+	d.format = a.Format
+	g, err := f.load(d.layout, a)
+	return d, g, err
+}
+
+// load returns the table under a layout. It detects what l lacks, by looking for a's columns.
 func (f *Finder) load(l layout, a Address) (*grid, error) {
 	if g := f.grids[l]; g != nil && (l.format == JSONL || g.has(a)) {
 		return g, g.err
@@ -142,7 +143,8 @@ func (f *Finder) load(l layout, a Address) (*grid, error) {
 	if len(f.grids) >= maxCached {
 		clear(f.grids)
 	}
-	f.grids[l], f.grids[g.layout] = g, g
+	f.grids[l] = g
+	f.grids[g.layout] = g
 	return g, g.err
 }
 
@@ -151,8 +153,8 @@ type grid struct {
 	layout
 	err      error // why the table is unreadable
 	columns  map[string]int
-	marks    []marks // by column
-	allMarks marks
+	marks    []markEvidence // by column
+	allMarks markEvidence
 
 	text       string   // of all cells; in JSON Lines, their JSON
 	cellStart  []uint32 // by cell, and one more: an offset in text
@@ -164,7 +166,7 @@ type grid struct {
 }
 
 func readGrid(r *Reader) *grid {
-	g := &grid{layout: r.layout, columns: r.indexes, marks: make([]marks, len(r.columns)),
+	g := &grid{layout: r.layout, columns: r.indexes, marks: make([]markEvidence, len(r.columns)),
 		cellStart: []uint32{0}, rowStart: []uint32{0}, indexes: map[string]*index{}}
 	var text strings.Builder
 	for row, err := range r.Rows() {
@@ -179,20 +181,20 @@ func readGrid(r *Reader) *grid {
 			g.cellStart = append(g.cellStart, uint32(text.Len()))
 			g.cellColumn = append(g.cellColumn, uint16(field.Column))
 		}
-		g.rowStart, g.rowLine = append(g.rowStart, uint32(len(g.cellColumn))), append(g.rowLine, uint32(row.Line))
+		g.rowStart = append(g.rowStart, uint32(len(g.cellColumn)))
+		g.rowLine = append(g.rowLine, uint32(row.Line))
 	}
-	g.text, g.allMarks = text.String(), merged(g.marks)
+	g.text = text.String()
+	g.allMarks = merged(g.marks)
 	return g
 }
 
 func (g *grid) has(a Address) bool {
 	_, ok := g.columns[a.Column]
-	for _, c := range a.Where {
-		if _, found := g.columns[c.Column]; !found {
-			return false
-		}
-	}
-	return ok
+	return ok && !slices.ContainsFunc(a.Where, func(c Condition) bool {
+		_, found := g.columns[c.Column]
+		return !found
+	})
 }
 
 func (g *grid) cell(row uint32, column int) string {
@@ -226,7 +228,8 @@ func (g *grid) find(a Address) (text string, column int, err error) {
 		return "", 0, fmt.Errorf("%d rows match %.200q: add a [KEY=VALUE], or one of [#1] to [#%[1]d]", len(rows), a.String())
 	}
 	column = g.columns[a.Column]
-	if text = g.cell(rows[max(a.Occurrence, 1)-1], column); text == "" {
+	text = g.cell(rows[max(a.Occurrence, 1)-1], column)
+	if text == "" {
 		err = fmt.Errorf("%w: the cell %.200q is empty", ErrNoMatch, a.String())
 	}
 	return text, column, err
@@ -242,10 +245,12 @@ type index struct {
 
 // matches returns the rows that meet the conditions, in order.
 func (g *grid) matches(where []Condition) []uint32 {
-	columns, texts, name := make([]int, 0, 4), make([]string, 0, 4), make([]byte, 0, 8)
+	columns, texts := make([]int, 0, 4), make([]string, 0, 4)
+	name := make([]byte, 0, 8) // of the index
 	for _, c := range where {
 		column := g.columns[c.Column]
-		columns, texts = append(columns, column), append(texts, c.Text)
+		columns = append(columns, column)
+		texts = append(texts, c.Text)
 		name = binary.BigEndian.AppendUint16(name, uint16(column))
 	}
 	x := g.indexes[string(name)]
@@ -286,7 +291,8 @@ func (x *index) hash(texts []string) (hash uint64) {
 func (g *grid) newIndex(columns []int) *index {
 	count := uint32(len(g.rowStart) - 1)
 	x := &index{seed: maphash.MakeSeed(), groups: map[uint64]uint32{}, rows: make([]uint32, count)}
-	groupOf, texts := make([]uint32, count), make([]string, len(columns))
+	groupOf := make([]uint32, count)
+	texts := make([]string, len(columns))
 	var firstRow []uint32
 	for row := range count {
 		for i, column := range columns {
@@ -300,7 +306,9 @@ func (g *grid) newIndex(columns []int) *index {
 		}
 		if !known {
 			group = uint32(len(firstRow))
-			x.groups[hash], firstRow, x.start = group, append(firstRow, row), append(x.start, 0)
+			x.groups[hash] = group
+			firstRow = append(firstRow, row)
+			x.start = append(x.start, 0)
 		}
 		groupOf[row] = group
 		x.start[group]++

@@ -17,10 +17,10 @@ const (
 	headerSearchBytes = MaxRowSize
 )
 
-// settle fills in what l leaves open from the start of the text. The header is
-// the first line with the wanted columns, split at the delimiter that gives it
-// the most.
-func (l layout) settle(start []byte, wanted []string) (layout, error) {
+// detect fills in the parts of l that the options did not give, from the start of the
+// text. The header is the first line that has the wanted columns, split at the
+// delimiter that gives it the most cells.
+func (l layout) detect(start []byte, wanted []string) (layout, error) {
 	if l.format == "" && l.delimiter == "" && looksLikeJSON(start) {
 		l.format = JSONL
 		return l, nil
@@ -30,10 +30,9 @@ func (l layout) settle(start []byte, wanted []string) (layout, error) {
 	if l.delimiter != "" {
 		candidates = []string{l.delimiter}
 	}
-	var (
-		best, likely headerGuess // with the wanted columns, and for a message without
-		malformed    error
-	)
+	var best headerGuess   // has the wanted columns
+	var likely headerGuess // is quoted in the error if no line has them
+	var malformed error
 	for line := 1; len(start) > 0 && line <= cmp.Or(l.headerLine, headerSearchLines); line++ {
 		if line >= l.headerLine {
 			guesses, err := l.guessHeader(start, line, candidates)
@@ -85,11 +84,13 @@ type headerGuess struct {
 // if none can split it.
 func (l layout) guessHeader(text []byte, line int, delimiters []string) (guesses []headerGuess, err error) {
 	for _, delimiter := range delimiters {
-		l.delimiter, l.headerLine = delimiter, line
+		l.delimiter = delimiter
+		l.headerLine = line
 		s := newScanner(bytes.NewReader(text))
 		s.number = line - 1
 		var cells []string
-		if cells, err = s.record(l); err == nil {
+		cells, err = s.record(l)
+		if err == nil {
 			cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
 			guesses = append(guesses, headerGuess{l, cells})
 		}

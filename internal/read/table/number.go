@@ -47,14 +47,16 @@ func isNumber(text string) bool {
 		return false
 	}
 	if after, ok := strings.CutPrefix(rest, "."); ok {
-		if _, rest = cutDigits(after); rest == after {
+		_, rest = cutDigits(after)
+		if rest == after {
 			return false
 		}
 	}
 	if rest == "" || rest[0] != 'e' && rest[0] != 'E' {
 		return rest == ""
 	}
-	if rest = rest[1:]; strings.HasPrefix(rest, "+") || strings.HasPrefix(rest, "-") {
+	rest = rest[1:]
+	if strings.HasPrefix(rest, "+") || strings.HasPrefix(rest, "-") {
 		rest = rest[1:]
 	}
 	exponent, rest := cutDigits(rest)
@@ -104,7 +106,8 @@ func parseNumber(text, decimal string) (string, bool) {
 	sign := ""
 	for _, minus := range []string{"-", "\u2212"} {
 		if rest, ok := strings.CutPrefix(text, minus); ok {
-			sign, text = "-", rest
+			sign = "-"
+			text = rest
 			break
 		}
 	}
@@ -137,30 +140,30 @@ func parseNumber(text, decimal string) (string, bool) {
 	return number, isNumber(number)
 }
 
-// A sighting is a cell that a message can point at. Its line is 0 if none was seen.
-type sighting struct {
+// An example is a cell that a message can point at. Its line is 0 if none was seen.
+type example struct {
 	line int
 	text string
 }
 
-func (s *sighting) note(line int, text string) {
+func (s *example) note(line int, text string) {
 	if s.line == 0 {
-		*s = sighting{line, text}
+		*s = example{line, text}
 	}
 }
 
-// marks is what a column's cells show about its notation.
-type marks struct {
-	point, comma sighting // a number only with that mark: 1.5 and 1,5
-	either       sighting // a different number with each: 1,234
-	eitherComma  bool     // one of those has a comma
-	dotted       bool     // 1.234.567, unless it is an address or a version
-	versions     bool     // 10.0.0.1
-	negative     sighting // (2.50) or 2.50-
-	numbers      bool     // ordinary ones
+// markEvidence is what a column's cells show about its notation.
+type markEvidence struct {
+	point, comma example // a number only with that mark: 1.5 and 1,5
+	either       example // a different number with each: 1,234
+	eitherComma  bool    // one of those has a comma
+	dotted       bool    // 1.234.567, unless it is an address or a version
+	versions     bool    // 10.0.0.1
+	negative     example // (2.50) or 2.50-
+	numbers      bool    // ordinary ones
 }
 
-func (m *marks) see(line int, text string) {
+func (m *markEvidence) see(line int, text string) {
 	if signed := withLeadingMinus(text); signed != text {
 		_, withPoint := parseNumber(signed, point)
 		if _, withComma := parseNumber(signed, comma); withPoint || withComma {
@@ -191,7 +194,7 @@ func (m *marks) see(line int, text string) {
 }
 
 // shown returns the one mark that the cells prove, or "".
-func (m marks) shown() string {
+func (m markEvidence) shown() string {
 	switch {
 	case m.point.line != 0 && m.comma.line == 0:
 		return point
@@ -202,8 +205,8 @@ func (m marks) shown() string {
 }
 
 // merged returns the evidence of a whole table.
-func merged(columns []marks) marks {
-	var all marks
+func merged(columns []markEvidence) markEvidence {
+	var all markEvidence
 	for _, m := range columns {
 		all.point.note(m.point.line, m.point.text)
 		all.comma.note(m.comma.line, m.comma.text)
@@ -211,10 +214,11 @@ func merged(columns []marks) marks {
 	return all
 }
 
-// settle fills in what n leaves open for a column.
-func (m marks) settle(n notation, all marks, delimiter string) (_ notation, err error) {
+// detect fills in the parts of a column's notation that the options did not give.
+func (m markEvidence) detect(n notation, all markEvidence, delimiter string) (_ notation, err error) {
 	if n.negatives == "" && m.numbers && m.negative.line != 0 {
-		return n, fmt.Errorf("line %d: %.40q may be a negative number: pass --negatives accounting, or --negatives text", m.negative.line, m.negative.text)
+		return n, fmt.Errorf("line %d: %.40q may be a negative number: pass --negatives accounting, or --negatives text",
+			m.negative.line, m.negative.text)
 	}
 	if n.decimal == "" {
 		n.decimal, err = m.decimal(all, delimiter)
@@ -222,15 +226,15 @@ func (m marks) settle(n notation, all marks, delimiter string) (_ notation, err 
 	return n, err
 }
 
-// decimal settles a column's mark from its own cells or else from all the table's.
-func (m marks) decimal(all marks, delimiter string) (string, error) {
-	const wayOut = "pass --decimal point or --decimal comma, or --decimal plain to keep such cells as text"
+// decimal detects a column's mark from its own cells or else from all the table's.
+func (m markEvidence) decimal(all markEvidence, delimiter string) (string, error) {
+	const advice = "pass --decimal point or --decimal comma, or --decimal plain to keep such cells as text"
 	switch {
 	case m.point.line != 0 && m.comma.line != 0:
 		return "", fmt.Errorf("line %d has %.40q and line %d has %.40q in the same column: %s",
-			m.point.line, m.point.text, m.comma.line, m.comma.text, wayOut)
+			m.point.line, m.point.text, m.comma.line, m.comma.text, advice)
 	case m.comma.line != 0 && delimiter == ",":
-		return "", fmt.Errorf("line %d: %.40q may be a number or a list: %s", m.comma.line, m.comma.text, wayOut)
+		return "", fmt.Errorf("line %d: %.40q may be a number or a list: %s", m.comma.line, m.comma.text, advice)
 	case m.shown() != "":
 		return m.shown(), nil
 	case m.either.line == 0 && m.dotted && !m.versions && all.shown() == comma:
@@ -242,5 +246,5 @@ func (m marks) decimal(all marks, delimiter string) (string, error) {
 	case delimiter != ";" && all.comma.line == 0 && !m.dotted && !m.eitherComma:
 		return point, nil
 	}
-	return "", fmt.Errorf("line %d: the mark in %.40q may separate decimals or thousands: %s", m.either.line, m.either.text, wayOut)
+	return "", fmt.Errorf("line %d: the mark in %.40q may separate decimals or thousands: %s", m.either.line, m.either.text, advice)
 }

@@ -5,8 +5,8 @@
 // address. All three share one parser and one rule for values, so a cell is
 // re-read as it was imported.
 //
-// What a file leaves open is settled from its content or, where that would be
-// a guess, refused with a message that names the line and the option.
+// An option that is not given is detected from the file's content. Where that would
+// be a guess, the file is refused with a message that names the line and the option.
 package table
 
 import (
@@ -60,7 +60,7 @@ func Options() []Option {
 	}
 }
 
-// A layout says how bytes divide into rows and cells. Zero fields are open.
+// A layout says how bytes divide into rows and cells. Zero fields are still to be detected.
 type layout struct {
 	format     string
 	delimiter  string
@@ -87,7 +87,8 @@ func parseDialect(options map[string]string) (dialect, error) {
 		}
 	}
 	if d.format == "tsv" {
-		d.format, d.delimiter = CSV, cmp.Or(d.delimiter, "\t")
+		d.format = CSV
+		d.delimiter = cmp.Or(d.delimiter, "\t")
 	}
 	return d, nil
 }
@@ -143,29 +144,31 @@ func (d *dialect) set(name, value string) error {
 	return nil
 }
 
-// settled reports whether l leaves nothing to detect.
-func (l layout) settled() bool {
+// complete reports whether l leaves nothing to detect.
+func (l layout) complete() bool {
 	return l.format == JSONL || l.format == CSV && l.delimiter != "" && l.headerLine != 0
 }
 
 // stored returns the options that re-read a cell with nothing left to detect.
 // The format is not among them, since the selector states it.
 func (l layout) stored(n notation) map[string]string {
-	var options map[string]string
+	if l.format != CSV && l.encoding == "" {
+		return nil
+	}
+	options := map[string]string{}
+	if l.encoding != "" {
+		options[Encoding] = l.encoding
+	}
 	if l.format == CSV {
-		options = map[string]string{Delimiter: l.delimiter, HeaderLine: strconv.Itoa(l.headerLine), Decimal: n.decimal}
+		options[Delimiter] = l.delimiter
+		options[HeaderLine] = strconv.Itoa(l.headerLine)
+		options[Decimal] = n.decimal
 		if n.negatives == accounting {
 			options[Negatives] = accounting
 		}
 		if l.noQuotes {
 			options[Quotes] = "none"
 		}
-	}
-	if l.encoding != "" {
-		if options == nil {
-			options = map[string]string{}
-		}
-		options[Encoding] = l.encoding
 	}
 	return options
 }

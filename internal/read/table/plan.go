@@ -50,7 +50,7 @@ type Plan struct {
 	repeated []uint64
 }
 
-// Survey reads a whole table from its start, settles what spec leaves open, and
+// Survey reads a whole table from its start, detects the options that spec lacks, and
 // reports the first error or ambiguity. It takes 8 bytes of memory a row, and
 // leaves r at its start.
 func Survey(r io.ReadSeeker, spec Spec) (*Plan, error) {
@@ -73,8 +73,10 @@ func Survey(r io.ReadSeeker, spec Spec) (*Plan, error) {
 		p.layout = reader.layout
 		return read(reader)
 	}
-	if err = pass(p.survey); errors.Is(err, errOrderOpen) {
-		if err = pass(p.settleDateOrder); err == nil {
+	err = pass(p.survey)
+	if errors.Is(err, errOrderUnknown) {
+		err = pass(p.detectDateOrder)
+		if err == nil {
 			err = pass(p.survey)
 		}
 	}
@@ -94,8 +96,8 @@ func (p *Plan) open(r io.Reader) (*Reader, error) {
 	return newReader(r, p.layout, []string{p.subject, p.time})
 }
 
-func (p *Plan) settleDateOrder(r *Reader) (err error) {
-	var seen orders
+func (p *Plan) detectDateOrder(r *Reader) (err error) {
+	var seen orderEvidence
 	for row, err := range r.Rows() {
 		if err == nil {
 			err = seen.see(row.Line, row.Text(r.Column(p.time)))
@@ -104,7 +106,7 @@ func (p *Plan) settleDateOrder(r *Reader) (err error) {
 			return err
 		}
 	}
-	p.dateOrder, err = seen.settle()
+	p.dateOrder, err = seen.detect()
 	return err
 }
 
@@ -142,14 +144,17 @@ func (p *Plan) fill(k *keyedRow, row Row, r *Reader) error {
 	if p.time != "" {
 		timeColumn = r.Column(p.time)
 	}
-	k.Row, k.subject, k.facts = row, row.Text(subjectColumn), k.facts[:0]
+	k.Row = row
+	k.subject = row.Text(subjectColumn)
+	k.facts = k.facts[:0]
 	for _, field := range row.Fields {
 		if field.Column != subjectColumn && field.Column != timeColumn {
 			k.facts = append(k.facts, field)
 		}
 	}
 	if k.subject == "" {
-		return fmt.Errorf("line %d has values but nothing in %.60q: fill it in, remove the row, or pass another --subject-column", row.Line, p.subject)
+		return fmt.Errorf("line %d has values but nothing in %.60q: fill it in, remove the row, or pass another --subject-column",
+			row.Line, p.subject)
 	}
 	text := row.Text(timeColumn)
 	if p.time == "" || text != "" && text == k.timeText {
@@ -161,11 +166,14 @@ func (p *Plan) fill(k *keyedRow, row Row, r *Reader) error {
 		k.timeText, k.time = text, t
 		return nil
 	case text == "":
-		return fmt.Errorf("line %d has values but nothing in %.60q: fill it in, remove the row, or pass another --time-column", row.Line, p.time)
+		return fmt.Errorf("line %d has values but nothing in %.60q: fill it in, remove the row, or pass another --time-column",
+			row.Line, p.time)
 	case p.dateOrder == "":
-		return errOrderOpen
+		return errOrderUnknown
 	}
-	return fmt.Errorf("line %d: %.40q in %.60q is not a time: write 2026-09-25 or 2026-09-25T10:30:00+02:00, or pass --date-order (dmy, mdy, ymd, unix, unix-ms or excel)", row.Line, text, p.time)
+	return fmt.Errorf("line %d: %.40q in %.60q is not a time: "+
+		"write 2026-09-25 or 2026-09-25T10:30:00+02:00, or pass --date-order (dmy, mdy, ymd, unix, unix-ms or excel)",
+		row.Line, text, p.time)
 }
 
 func (p *Plan) hash(k keyedRow) uint64 {
@@ -178,7 +186,7 @@ func (p *Plan) hash(k keyedRow) uint64 {
 func (p *Plan) survey(r *Reader) error {
 	p.RowCount, p.CellCount = 0, 0
 	var hashes []uint64
-	columns := make([]marks, len(r.columns))
+	columns := make([]markEvidence, len(r.columns))
 	for k, err := range p.keyedRows(r) {
 		if err != nil {
 			return err
@@ -200,7 +208,7 @@ func (p *Plan) survey(r *Reader) error {
 		var n notation
 		if p.format == CSV {
 			var err error
-			if n, err = columns[column].settle(p.notation, all, p.delimiter); err != nil {
+			if n, err = columns[column].detect(p.notation, all, p.delimiter); err != nil {
 				return err
 			}
 		}
@@ -249,7 +257,8 @@ func (p *Plan) cells(from io.Reader, yield func(Cell) bool) error {
 	// Occurrences go by the time as it is spelled, as a selector does.
 	occurrences := map[uint64]uint32{}
 	address := Address{Format: p.format}
-	method, count := address.Method(), 0
+	method := address.Method()
+	count := 0
 	for k, err := range p.keyedRows(r) {
 		if err != nil {
 			return err
@@ -262,19 +271,23 @@ func (p *Plan) cells(from io.Reader, yield func(Cell) bool) error {
 			address.Where = append(address.Where, Condition{p.time, k.timeText})
 		}
 		cell := Cell{Line: k.Line, Subject: k.subject, Time: k.time, Method: method, Repeats: p.repeats(k)}
-		if address.Occurrence = 0; cell.Repeats > 1 {
+		address.Occurrence = 0
+		if cell.Repeats > 1 {
 			spelled := maphash.Comparable(p.seed, [2]string{k.subject, k.timeText})
 			occurrences[spelled]++
 			address.Occurrence = int(occurrences[spelled])
 		}
 		row := address.row()
 		for _, field := range k.facts {
-			cell.Property, cell.Options = r.columns[field.Column], p.options[field.Column]
+			cell.Property = r.columns[field.Column]
+			cell.Options = p.options[field.Column]
 			cell.Select = p.format + ":" + quoteWord(cell.Property) + row
-			if cell.Value = field.JSON; p.format == CSV {
+			cell.Value = field.JSON
+			if p.format == CSV {
 				cell.Value = notation{cell.Options[Decimal], cell.Options[Negatives]}.value(field.Text)
 			}
-			if count++; !yield(cell) {
+			count++
+			if !yield(cell) {
 				return nil
 			}
 		}

@@ -58,7 +58,7 @@ type Reader struct {
 	indexes map[string]int
 	fields  []Field
 	json    jsontext.Decoder
-	splits  int // between the filled cells of the lines above the header
+	splits  int // delimiters between filled cells, in the lines above the header
 	width   int // of the header, with its empty cells
 }
 
@@ -77,12 +77,12 @@ func newReader(r io.Reader, l layout, wanted []string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !l.settled() {
+	if !l.complete() {
 		start, err := io.ReadAll(io.LimitReader(text, headerSearchBytes))
 		if err != nil {
 			return nil, err
 		}
-		if l, err = l.settle(start, wanted); err != nil {
+		if l, err = l.detect(start, wanted); err != nil {
 			return nil, err
 		}
 		text = io.MultiReader(bytes.NewReader(start), text)
@@ -149,7 +149,8 @@ func (r *Reader) readHeader() error {
 			return err
 		}
 		if column != i {
-			return fmt.Errorf("line %d: columns %d and %d are both called %.60q: rename one", r.headerLine, column+1, i+1, r.columns[column])
+			return fmt.Errorf("line %d: columns %d and %d are both called %.60q: rename one",
+				r.headerLine, column+1, i+1, r.columns[column])
 		}
 	}
 	return nil
@@ -221,13 +222,15 @@ func (r *Reader) readDelimited(line int) error {
 			continue
 		}
 		if column >= len(r.columns) {
-			return fmt.Errorf("line %d: %.40q stands in column %d, but the header on line %d has %d: quote cells that contain %q, or pass --delimiter or --header-line",
+			return fmt.Errorf("line %d: %.40q stands in column %d, but the header on line %d has %d: "+
+				"quote cells that contain %q, or pass --delimiter or --header-line",
 				line, text, column+1, r.headerLine, len(r.columns), r.delimiter)
 		}
 		r.fields = append(r.fields, Field{Column: column, Text: text})
 	}
 	if len(cells) > r.width && r.scanner.shifts == nil {
-		r.scanner.shifts = fmt.Errorf("line %d has more cells than the header, so that other programs would shift its columns: remove the last %q", line, r.delimiter)
+		r.scanner.shifts = fmt.Errorf("line %d has more cells than the header, so that other programs would shift its columns: "+
+			"remove the last %q", line, r.delimiter)
 	}
 	isHeading := func(f Field, name string) bool { return strings.EqualFold(f.Text, name) }
 	if len(r.columns) > 1 && slices.EqualFunc(r.fields, r.columns, isHeading) {
@@ -238,11 +241,13 @@ func (r *Reader) readDelimited(line int) error {
 
 func (r *Reader) readObject(line int) error {
 	text, err := r.scanner.line()
-	if text = strings.TrimSpace(text); err != nil || text == "" {
+	text = strings.TrimSpace(text)
+	if err != nil || text == "" {
 		return err
 	}
 	if text[0] != '{' {
-		return fmt.Errorf("line %d: %.40q is not a JSON object: JSON Lines has one a line, and no array around them (see --format)", line, text)
+		return fmt.Errorf("line %d: %.40q is not a JSON object: JSON Lines has one a line, and no array around them (see --format)",
+			line, text)
 	}
 	object, err := record.ParseValue([]byte(text))
 	if err != nil {

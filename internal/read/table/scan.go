@@ -44,7 +44,8 @@ func (s *scanner) line() (string, error) {
 		return "", fmt.Errorf("line %d has a NUL byte: export the table as CSV, or pass --encoding utf-16le if it is that", s.number)
 	}
 	if !utf8.ValidString(line) {
-		return "", fmt.Errorf("line %d is not UTF-8 text (%.40q): export the table as CSV in UTF-8, or pass --encoding, such as windows-1252", s.number, line)
+		return "", fmt.Errorf("line %d is not UTF-8 text (%.40q): "+
+			"export the table as CSV in UTF-8, or pass --encoding, such as windows-1252", s.number, line)
 	}
 	return line, nil
 }
@@ -66,11 +67,13 @@ func (s *scanner) record(l layout) ([]string, error) {
 				return nil, err
 			}
 			if padded && s.shifts == nil && strings.ContainsAny(cell, l.delimiter+"\n") {
-				s.shifts = fmt.Errorf("line %d has a space before an opening quote, so that other programs would split that cell: remove the space", s.number)
+				s.shifts = fmt.Errorf("line %d has a space before an opening quote, so that other programs would split that cell: "+
+					"remove the space", s.number)
 			}
 			rest, more = strings.CutPrefix(skipPadding(rest, l), l.delimiter)
 			if !more && strings.TrimSpace(rest) != "" {
-				return nil, fmt.Errorf("line %d: %.40q follows a closing quote: double the quotes inside a cell, or pass --quotes none", s.number, rest)
+				return nil, fmt.Errorf("line %d: %.40q follows a closing quote: double the quotes inside a cell, or pass --quotes none",
+					s.number, rest)
 			}
 		} else {
 			cell, rest, more = strings.Cut(rest, l.delimiter)
@@ -104,8 +107,10 @@ func (s *scanner) quoted(text string, room *int) (cell, rest string, err error) 
 		default:
 			content.WriteByte('\n')
 			text, err = s.line()
-			if *room -= len(text) + 1; *room < 0 || errors.Is(err, io.EOF) {
-				return "", "", fmt.Errorf("line %d: a quote is not closed within the file or a row's %d bytes: close it, or pass --quotes none", opened, MaxRowSize)
+			*room -= len(text) + 1
+			if *room < 0 || errors.Is(err, io.EOF) {
+				return "", "", fmt.Errorf("line %d: a quote is not closed within the file or a row's %d bytes: "+
+					"close it, or pass --quotes none", opened, MaxRowSize)
 			}
 			if err != nil {
 				return "", "", err

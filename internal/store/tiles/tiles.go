@@ -41,8 +41,8 @@ func Read(v *ledger.View, path string) ([]byte, error) {
 	return bundle, err
 }
 
-// parsePath leans on the paths of Go's checksum database, which also name the
-// height, and say "data" for "entries".
+// parsePath rewrites a path to the form of Go's checksum database, which tlog can
+// parse. That form also names the height, and says "data" for "entries".
 func parsePath(path string) (tlog.Tile, bool) {
 	rest, ok := strings.CutPrefix(path, "tile/")
 	if !ok || strings.HasPrefix(rest, "data/") {
@@ -64,7 +64,7 @@ func within(t tlog.Tile, size int64) bool {
 	return t.N >= 0 && t.N <= nodes>>height && t.N<<height+int64(t.W) <= nodes
 }
 
-// A Log is a docket.Docket.
+// A Log returns the files of a ledger's log, as [Read] does.
 type Log interface {
 	LogFile(ctx context.Context, path string) ([]byte, error)
 }
@@ -90,7 +90,7 @@ func Handler(log Log) http.Handler {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /checkpoint", serve("text/plain; charset=utf-8", "no-store"))
-	// Not for good, since the ledger at an address may be restored from a backup.
+	// Tiles are cached for an hour only, since a ledger may be replaced by a restored backup.
 	mux.Handle("GET /tile/", serve("application/octet-stream", "public, max-age=3600"))
 	return mux
 }

@@ -65,7 +65,8 @@ func (s *Scene) image(asset string) geotifftest.Image {
 		// A corner of the tile will do, and has a far smaller index.
 		const margin = 24
 		im.West, im.North = im.West+float64(col-margin)*im.PixelSize, im.North-float64(row-margin)*im.PixelSize
-		im.Width, im.Height, col, row = 2*margin, 2*margin, margin, margin
+		im.Width, im.Height = 2*margin, 2*margin
+		col, row = margin, margin
 	}
 	im.Pixel = func(c, r int) float64 { return s.Sample(asset, c-col, r-row) }
 	im.Sparse = func(i int) bool { return i != row/block*((im.Width+block-1)/block)+col/block }

@@ -83,7 +83,8 @@ func search(w http.ResponseWriter, r *http.Request, scenes []*Scene) {
 		features = append(features, scene.item("http://"+r.Host))
 	}
 	if len(features) == pageSize {
-		links = append(links, object{"rel": "next", "href": "/search", "method": "POST", "merge": true, "body": object{"skip": q.Skip + pageSize}})
+		next := object{"skip": q.Skip + pageSize}
+		links = append(links, object{"rel": "next", "href": "/search", "method": "POST", "merge": true, "body": next})
 	}
 	_ = json.NewEncoder(w).Encode(object{"type": "FeatureCollection", "features": features, "links": links}) // the client has gone
 }

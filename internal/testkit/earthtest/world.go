@@ -24,7 +24,9 @@ func (s *Server) AddSeasons(block int) {
 		case green < 0.2:
 			class = 5
 		}
-		reflectance := map[string]float64{"nir": 1900 + 1700*green, "red": 1500 - 900*green, "swir16": 2300 - 600*green, "swir22": 1900 - 900*green}
+		reflectance := map[string]float64{
+			"nir": 1900 + 1700*green, "red": 1500 - 900*green, "swir16": 2300 - 600*green, "swir22": 1900 - 900*green,
+		}
 		s.AddScene(&Scene{
 			ID: "MADEUP_43SFS_" + taken.Format("20060102"), Time: taken, Baseline: "05.10", Block: block,
 			Sample: func(asset string, east, south int) float64 {
@@ -44,12 +46,10 @@ func noise(seed, x, y int) uint32 {
 	return h ^ h>>13
 }
 
-// Forest is the box SOUTH,WEST,NORTH,EAST that AddForest maps.
-const Forest = "-3.52,-60.52,-3.5,-60.5"
-
-// AddForest adds a forest with a river in the west, a pasture in the north-east
-// that was cleared in 2015, and a clearing in the south-east from 2023. Its tiles
-// have the names, grids and layouts of the real products, under /tiles.
+// AddForest adds a forest between 3.52° and 3.5° S, and 60.52° and 60.5° W. It has a
+// river in the west, a pasture in the north-east that was cleared in 2015, and a
+// clearing in the south-east from 2023. Its tiles have the names, grids and layouts
+// of the real products, under /tiles.
 func (s *Server) AddForest() {
 	type cover struct{ worldcover, lossyear, treecover, jrc, biomass, height float64 }
 	at := func(lat, lng float64) cover {
@@ -64,15 +64,19 @@ func (s *Server) AddForest() {
 		return cover{10, 0, 100, 1, 285, 77.75}
 	}
 	add := func(path string, west, north, degrees float64, size, tile int, sampleType geotifftest.Type, pick func(cover) float64) {
-		im := geotifftest.Image{EPSG: 4326, West: west, North: north, PixelSize: degrees / float64(size), Width: size, Height: size, Type: sampleType, Tile: tile}
+		im := geotifftest.Image{
+			EPSG: 4326, West: west, North: north, PixelSize: degrees / float64(size),
+			Width: size, Height: size, Type: sampleType, Tile: tile, Leaders: tile > 0,
+		}
 		im.Pixel = func(col, row int) float64 {
 			return pick(at(north-(float64(row)+0.5)*im.PixelSize, west+(float64(col)+0.5)*im.PixelSize))
 		}
-		im.Leaders, im.Sparse = tile > 0, func(block int) bool { return !touchesForest(&im, block) }
+		im.Sparse = func(block int) bool { return !touchesForest(&im, block) }
 		s.AddFile("tiles/"+path, im.Bytes)
 	}
 	const hansen, dem = "Hansen_GFC-2024-v1.12_%s_00N_070W.tif", "Copernicus_DSM_COG_10_S04_00_W061_00_DEM"
-	add("ESA_WorldCover_10m_2021_v200_S06W063_Map.tif", -63, -3, 3, 36000, 1024, geotifftest.Uint8, func(c cover) float64 { return c.worldcover })
+	const worldCover = "ESA_WorldCover_10m_2021_v200_S06W063_Map.tif"
+	add(worldCover, -63, -3, 3, 36000, 1024, geotifftest.Uint8, func(c cover) float64 { return c.worldcover })
 	add(fmt.Sprintf(hansen, "lossyear"), -70, 0, 10, 40000, 0, geotifftest.Uint8, func(c cover) float64 { return c.lossyear })
 	add(fmt.Sprintf(hansen, "treecover2000"), -70, 0, 10, 40000, 0, geotifftest.Uint8, func(c cover) float64 { return c.treecover })
 	add("JRC_GFC2020_V4_N0_W70.tif", -70, 0, 10, 120000, 512, geotifftest.Uint8, func(c cover) float64 { return c.jrc })

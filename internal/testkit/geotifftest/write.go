@@ -78,7 +78,8 @@ func (im Image) blocks() (data []byte, offsets, sizes []uint32) {
 	for top := 0; top < im.Height; top += height {
 		for left := 0; left < im.Width; left += width {
 			if im.Sparse != nil && im.Sparse(len(offsets)) {
-				offsets, sizes = append(offsets, 0), append(sizes, 0)
+				offsets = append(offsets, 0)
+				sizes = append(sizes, 0)
 				continue
 			}
 			var samples []byte
@@ -92,7 +93,8 @@ func (im Image) blocks() (data []byte, offsets, sizes []uint32) {
 			if im.Leaders {
 				data = order.AppendUint32(data, uint32(block.Len()))
 			}
-			offsets, sizes = append(offsets, uint32(len(data))), append(sizes, uint32(block.Len()))
+			offsets = append(offsets, uint32(len(data)))
+			sizes = append(sizes, uint32(block.Len()))
 			data = append(data, block.Bytes()...)
 		}
 	}

@@ -98,7 +98,8 @@ func safetensors(tied bool, fill Fill) []byte {
 	header := make(map[string]entry)
 	var data []byte
 	add := func(name string, shape ...int) {
-		start, columns := len(data), 1
+		start := len(data)
+		columns := 1
 		if len(shape) == 2 {
 			columns = shape[1]
 		}

@@ -47,7 +47,8 @@ func (a Author) Sign(records ...[]byte) *verify.Batch {
 	for i, data := range records {
 		ids[i] = record.IDOf(data)
 	}
-	b, tree := &verify.Batch{Head: Must(record.SignBatch(Key(string(a)), ids)).Bytes()}, merkle.New(ids)
+	b := &verify.Batch{Head: Must(record.SignBatch(Key(string(a)), ids)).Bytes()}
+	tree := merkle.New(ids)
 	for i, data := range records {
 		b.Entries = append(b.Entries, &verify.Entry{ID: ids[i], Bytes: data, Index: int64(i), Path: tree.Path(i)})
 	}

@@ -1,7 +1,8 @@
-// Package bearer keeps the tokens that a server's callers present.
+// Package bearer keeps the bearer secrets that a server's callers present. Users
+// know them as a server's tokens.
 //
-// The ledger holds a token's hash and a random seed. The token's author key comes
-// from the seed and the token together, so neither the caller nor whoever reads
+// The ledger holds a secret's hash and a random seed. The bearer's author key comes
+// from the seed and the secret together, so neither the caller nor whoever reads
 // the database can sign alone.
 package bearer
 
@@ -19,22 +20,22 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// A Bearer is what is stored of one token.
+// A Bearer is what is stored of one secret.
 type Bearer struct {
 	Name    string
 	Right   string
 	Author  record.Key
 	Created record.Time
-	Revoked record.Time // 0 unless it is
+	Revoked record.Time // 0 unless it is revoked
 
 	hash [sha256.Size]byte
 	seed []byte
 }
 
-// prefix lets people and secret scanners recognise a token.
+// prefix lets people and secret scanners recognise a bearer secret.
 const prefix = "docket-token-"
 
-// NewSecret returns a token of 130 random bits, too many to find from its hash.
+// NewSecret returns a secret of 130 random bits, too many to find from its hash.
 func NewSecret() string { return prefix + strings.ToLower(rand.Text()) }
 
 // Key returns the author key that a bearer's secret unlocks.
@@ -44,7 +45,7 @@ func (b *Bearer) Key(secret string) ed25519.PrivateKey {
 	return ed25519.NewKeyFromSeed(mac.Sum(nil))
 }
 
-// Add stores a new token, and returns its secret.
+// Add stores a new bearer, and returns its secret.
 func Add(tx *ledger.Tx, name, right string, now record.Time) (b *Bearer, secret string, err error) {
 	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`).MatchString(name) {
 		return nil, "", fmt.Errorf("a token's name has 1 to 64 letters, digits and . _ @ -, unlike %.80q", name)
@@ -60,10 +61,11 @@ func Add(tx *ledger.Tx, name, right string, now record.Time) (b *Bearer, secret 
 	b = &Bearer{Name: name, Right: right, Created: now, hash: sha256.Sum256([]byte(secret)), seed: make([]byte, 32)}
 	_, _ = rand.Read(b.seed) // it cannot fail
 	b.Author = record.Key(b.Key(secret)[ed25519.SeedSize:])
-	return b, secret, tx.Exec("INSERT INTO bearers VALUES (?, ?, ?, ?, ?, ?, 0)", b.hash[:], name, right, b.seed, b.Author[:], int64(now))
+	err = tx.Exec("INSERT INTO bearers VALUES (?, ?, ?, ?, ?, ?, 0)", b.hash[:], name, right, b.seed, b.Author[:], int64(now))
+	return b, secret, err
 }
 
-// Revoke ends the token with a name, and destroys its seed and so its key.
+// Revoke revokes the bearer with a name. It overwrites the seed, which destroys the key.
 func Revoke(tx *ledger.Tx, name string, now record.Time) (*Bearer, error) {
 	all, err := All(tx.View)
 	if err != nil {
@@ -77,9 +79,10 @@ func Revoke(tx *ledger.Tx, name string, now record.Time) (*Bearer, error) {
 	return all[i], tx.Exec("UPDATE bearers SET revoked = ?, seed = hash WHERE hash = ?", int64(now), all[i].hash[:])
 }
 
-// All returns every token, the oldest first.
+// All returns every bearer, the oldest first.
 func All(v *ledger.View) (all []*Bearer, err error) {
-	err = v.Each("SELECT hash, name, rights, seed, author, created, revoked FROM bearers ORDER BY created, name", nil, func(row ledger.Scanner) error {
+	const query = "SELECT hash, name, rights, seed, author, created, revoked FROM bearers ORDER BY created, name"
+	err = v.Each(query, nil, func(row ledger.Scanner) error {
 		var b Bearer
 		var hash, author []byte
 		err := row.Scan(&hash, &b.Name, &b.Right, &b.seed, &author, (*int64)(&b.Created), (*int64)(&b.Revoked))
@@ -92,7 +95,7 @@ func All(v *ledger.View) (all []*Bearer, err error) {
 }
 
 // Line returns the trust line of the bearer's key, or "" if it cannot sign. A
-// revoked token keeps it, since what it wrote stays valid.
+// revoked bearer keeps it, since what it wrote stays valid.
 func (b *Bearer) Line() string {
 	keyword := map[string]string{"write": "author", "admin": "admin"}[b.Right]
 	if keyword == "" {

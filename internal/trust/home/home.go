@@ -23,7 +23,8 @@ type Dir string
 // Locate returns the folder that is named, else $DOCKET_HOME, else one in the
 // user's configuration folder.
 func Locate(named string) (Dir, error) {
-	if named = cmp.Or(named, os.Getenv("DOCKET_HOME")); named != "" {
+	named = cmp.Or(named, os.Getenv("DOCKET_HOME"))
+	if named != "" {
 		return Dir(named), nil
 	}
 	config, err := os.UserConfigDir()
@@ -41,7 +42,7 @@ func (d Dir) KeyFile() string { return d.path("key") }
 // ServerDir returns the folder for what the user has seen of a server.
 func (d Dir) ServerDir(url string) string { return d.path("servers", fileName(url)) }
 
-// WitnessFile returns the path of the witness's key and memory.
+// WitnessFile returns the path of the database with a witness's key and what it has cosigned.
 func (d Dir) WitnessFile() string { return d.path("witness.db") }
 
 // keyPrefix lets people and secret scanners tell a private key from a public one.
@@ -96,7 +97,7 @@ func (d Dir) create(content string, names ...string) error {
 	return durable.CreateFile(path, []byte(content), 0o600)
 }
 
-// files returns the names of the files that create has stored in a folder, sorted.
+// files returns the paths of the files that create has stored in a folder, sorted.
 func (d Dir) files(names ...string) (paths []string) {
 	entries, _ := os.ReadDir(d.path(names...)) // no folder, no files
 	for _, entry := range entries {

@@ -37,12 +37,11 @@ func (d Dir) Remember(sightings []verify.Sighting) error {
 		if err != nil {
 			return err
 		}
-		name := fmt.Sprintf("%020d-%s", s.Size, fileName(string(data)))
+		suffix := ".json"
 		if s.Fork {
-			name += forkSuffix
-		} else {
-			name += ".json"
+			suffix = forkSuffix
 		}
+		name := fmt.Sprintf("%020d-%s%s", s.Size, fileName(string(data)), suffix) // so that names sort by size
 		if err := d.create(string(data), "seen", fileName(s.Log), name); err != nil {
 			return err
 		}

@@ -34,8 +34,9 @@ func (d Dir) Trust() (string, error) {
 	return text, nil
 }
 
-// Devices returns the trust file if it may enrol a device, and otherwise nil. A
-// file that is unsound stops every check, and need not stop a write as well.
+// Devices returns the parsed trust file if it mentions a device, and otherwise nil.
+// A file that cannot be parsed also gives nil: it stops every check already, and
+// need not stop writes as well.
 func (d Dir) Devices() *verify.Trust {
 	data, _ := os.ReadFile(d.TrustFile())
 	text, _ := source.Text(data)
@@ -53,13 +54,12 @@ func (d Dir) AddTrust(text string) (added []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Alone first, so that an error's line number is the user's.
-	if _, alone := verify.ParseTrust(text); alone != nil {
-		if _, joined := verify.ParseTrust(before + "\n" + text); joined != nil {
-			return nil, alone
+	if _, joinedErr := verify.ParseTrust(before + "\n" + text); joinedErr != nil {
+		// An error in the new text alone has the line number that the user sees.
+		if _, err := verify.ParseTrust(text); err != nil {
+			return nil, err
 		}
-	} else if _, err := verify.ParseTrust(before + "\n" + text); err != nil {
-		return nil, fmt.Errorf("it does not fit with %s: %w", d.TrustFile(), err)
+		return nil, fmt.Errorf("it does not fit with %s: %w", d.TrustFile(), joinedErr)
 	}
 	have := map[string]bool{}
 	for _, line := range TrustLines(before) {
@@ -67,7 +67,8 @@ func (d Dir) AddTrust(text string) (added []string, err error) {
 	}
 	for _, line := range TrustLines(text) {
 		if !have[line] {
-			have[line], added = true, append(added, line)
+			have[line] = true
+			added = append(added, line)
 		}
 	}
 	if len(added) == 0 {
@@ -92,10 +93,11 @@ func (d Dir) AddTrust(text string) (added []string, err error) {
 	return added, errors.Join(err, file.Sync(), file.Close())
 }
 
-// TrustLines returns the lines of a trust file that say something.
+// TrustLines returns the lines of a trust file that are neither empty nor comments.
 func TrustLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}
 	}

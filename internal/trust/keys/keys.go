@@ -26,11 +26,11 @@ const (
 	Revocation = "revocation"
 )
 
-// Key changes cannot be evicted, so without these limits one stolen key could swell
-// every receiver's trust for good.
+// Key changes cannot be evicted. Without these limits, one stolen key could add any
+// number of lines to every receiver's trust, permanently.
 const (
 	// maxSuccessors is how many keys may descend from one that the receiver named.
-	// More is an error: to pass over a successor would be to lose what it revoked.
+	// More is an error, because ignoring a successor would also ignore its revocations.
 	maxSuccessors = 256
 	// maxCutoffs is how often a key may revoke itself before all that it signed is void.
 	maxCutoffs = 8
@@ -60,17 +60,20 @@ type Change struct {
 // anyone could give another's key their own name and restrictions.
 func Rotate(key record.Key, next ed25519.PrivateKey) Change {
 	c := Change{Key: key, Next: record.Key(next[ed25519.SeedSize:])}
-	c.consent = ed25519.Sign(next, c.succession())
+	c.consent = ed25519.Sign(next, c.consentMessage())
 	return c
 }
 
-func (c Change) succession() []byte { return append([]byte("docket rotation v1\n"), c.Key[:]...) }
+// consentMessage is what the next key signs.
+func (c Change) consentMessage() []byte { return append([]byte("docket rotation v1\n"), c.Key[:]...) }
 
 // Record returns the change, ready to be signed.
 func (c Change) Record() (*record.Record, error) {
-	r, b := &record.Record{Kind: Kind, Subject: c.Key.String(), Property: Rotation}, body{Next: c.Next, Consent: c.consent, Reason: c.Reason}
+	r := &record.Record{Kind: Kind, Subject: c.Key.String(), Property: Rotation}
+	b := body{Next: c.Next, Consent: c.consent, Reason: c.Reason}
 	if c.Cutoff != nil {
-		r.Property, b.Origin, b.Size, b.Root = Revocation, c.Cutoff.Origin, c.Cutoff.Size, c.Cutoff.Root
+		r.Property = Revocation
+		b.Origin, b.Size, b.Root = c.Cutoff.Origin, c.Cutoff.Size, c.Cutoff.Root
 	}
 	return r, r.SetBody(b)
 }
@@ -81,13 +84,14 @@ func Parse(r *record.Record) (c Change, ok bool) {
 	if r.Kind != Kind || r.Version != record.Version || r.DecodeBody(&b) != nil || c.Key.UnmarshalText([]byte(r.Subject)) != nil {
 		return c, false
 	}
-	switch c.Reason = b.Reason; r.Property {
+	c.Reason = b.Reason
+	switch r.Property {
 	case Rotation:
 		c.Next, c.consent = b.Next, b.Consent
-		return c, c.Key == r.Author && ed25519.Verify(c.Next[:], c.succession(), c.consent)
+		return c, c.Key == r.Author && ed25519.Verify(c.Next[:], c.consentMessage(), c.consent)
 	case Revocation:
 		c.Cutoff = &verify.Checkpoint{Origin: b.Origin, Size: b.Size, Root: b.Root}
-		// The origin becomes a word of a trust line, and must not become more.
+		// The origin is written into a trust line, where white space would let it add words or lines.
 		_, err := verify.ParseTrust(c.Line())
 		return c, err == nil && len(b.Origin) <= maxOrigin && !strings.ContainsAny(b.Origin, " \t\r\n")
 	}
@@ -124,7 +128,8 @@ func MayRevokeItself(v *ledger.View, key record.Key) error {
 	all, err := All(v)
 	own := slices.DeleteFunc(all, func(c Logged) bool { return c.Cutoff == nil || c.Author != key || c.Key != key })
 	if len(own) >= maxCutoffs {
-		return fmt.Errorf("%s has revoked itself %d times, and once more would void all that it signed: if you mean that, give --log-size 0", key, len(own))
+		return fmt.Errorf("%s has revoked itself %d times, and once more would void all that it signed: "+
+			"if you mean that, give --log-size 0", key, len(own))
 	}
 	return err
 }
@@ -132,10 +137,11 @@ func MayRevokeItself(v *ledger.View, key record.Key) error {
 // Apply returns the text of a trust, followed by the lines that a ledger's key
 // changes add to it.
 //
-// A revocation counts if the key itself or an admin signed it. It only takes trust
-// away, so it goes on counting if the ledger revokes that admin too: otherwise one
-// stolen key could bring back another. A rotation counts if it is under its key's
-// cutoffs, and gives the next key the lines of the old.
+// A revocation counts if the key itself or an admin signed it. It still counts if the
+// ledger revokes that admin too, or else one stolen key could restore another.
+//
+// A rotation counts unless the old key signed it after its revocation's cutoff. It
+// gives the next key the trust lines of the old one.
 func Apply(v *ledger.View, text string) (string, error) {
 	all, err := All(v)
 	if len(all) == 0 {
@@ -145,25 +151,26 @@ func Apply(v *ledger.View, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	j, err := newJudge(v, rotated)
+	check, err := newChecker(v, rotated)
 	if err != nil {
 		return "", err
 	}
 	own := map[record.Key]int{}
 	for _, c := range all {
-		entitled := c.Author == c.Key && own[c.Key] <= maxCutoffs || c.Author != c.Key && j.trust.Has("admin", c.Author)
-		if c.Cutoff == nil || !entitled || !j.signed(c.Stored) {
+		entitled := c.Author == c.Key && own[c.Key] <= maxCutoffs || c.Author != c.Key && check.trust.Has("admin", c.Author)
+		if c.Cutoff == nil || !entitled || !check.signed(c.Stored) {
 			continue
 		}
 		if c.Author == c.Key {
-			if own[c.Key]++; own[c.Key] > maxCutoffs {
+			own[c.Key]++
+			if own[c.Key] > maxCutoffs {
 				c.Cutoff = &verify.Checkpoint{Origin: c.Cutoff.Origin, Root: sha256.Sum256(nil)}
 			}
 		}
-		text = with(text, c.Line())
+		text = addLines(text, c.Line())
 	}
-	if j.err != nil {
-		return "", j.err
+	if check.err != nil {
+		return "", check.err
 	}
 	return rotate(v, all, text)
 }
@@ -172,40 +179,46 @@ func Apply(v *ledger.View, text string) (string, error) {
 // reached the ledger in any order.
 func rotate(v *ledger.View, all []Logged, text string) (string, error) {
 	waiting := slices.DeleteFunc(slices.Clone(all), func(c Logged) bool { return c.Cutoff != nil })
-	founders, successors := map[record.Key]record.Key{}, map[record.Key]int{}
+	roots := map[record.Key]record.Key{} // for each successor, the trusted key that its chain starts from
+	successors := map[record.Key]int{}   // by root
 	for before := -1; len(waiting) > 0 && len(waiting) != before; {
-		j, err := newJudge(v, text)
+		check, err := newChecker(v, text)
 		if err != nil {
 			return "", err
 		}
 		before = len(waiting)
 		waiting = slices.DeleteFunc(waiting, func(c Logged) bool {
-			if j.err != nil || !j.signed(c.Stored) {
+			if check.err != nil || !check.signed(c.Stored) {
 				return false
 			}
-			founder := cmp.Or(founders[c.Key], c.Key)
-			if successors[founder]++; successors[founder] > maxSuccessors {
-				j.err = fmt.Errorf("more than %d rotations follow from key %s: add its owner's `docket whoami` to your trust or, if it was stolen, the line that `docket key revoke %[2]s --log-size N` prints for its owner or an admin", maxSuccessors, founder)
+			root := cmp.Or(roots[c.Key], c.Key)
+			successors[root]++
+			if successors[root] > maxSuccessors {
+				check.err = fmt.Errorf("more than %d rotations follow from key %s: "+
+					"add its owner's `docket whoami` to your trust or, if it was stolen, "+
+					"the line that `docket key revoke %[2]s --log-size N` prints for its owner or an admin",
+					maxSuccessors, root)
 			}
-			if !j.knows(c.Next) {
-				founders[c.Next] = founder
+			if !check.knows(c.Next) {
+				roots[c.Next] = root
 			}
-			text = with(text, inherited(text, c.Change)...)
+			text = addLines(text, inherited(text, c.Change)...)
 			return true
 		})
-		if j.err != nil {
-			return "", j.err
+		if check.err != nil {
+			return "", check.err
 		}
 	}
 	return text, nil
 }
 
 // inherited returns the lines that give a key a role, for its successor. Roles
-// that restrict a key are among them, so that a rotation is no way out.
+// that restrict a key are among them, so that rotating does not lift a restriction.
 func inherited(text string, c Change) (lines []string) {
 	for line := range strings.Lines(text) {
 		words := strings.Fields(strings.TrimPrefix(line, "\ufeff"))
-		if len(words) > 1 && strings.EqualFold(words[1], c.Key.String()) && slices.Contains([]string{"author", "admin", "device"}, words[0]) {
+		givesRole := len(words) > 1 && slices.Contains([]string{"author", "admin", "device"}, words[0])
+		if givesRole && strings.EqualFold(words[1], c.Key.String()) {
 			words[1] = c.Next.String()
 			lines = append(lines, strings.Join(words, " "))
 		}
@@ -213,47 +226,48 @@ func inherited(text string, c Change) (lines []string) {
 	return lines
 }
 
-// with adds the lines that text lacks. Were they repeated, each rotation of a
-// cycle would double them.
-func with(text string, lines ...string) string {
+// addLines adds the lines that text lacks. If it repeated lines, each rotation in
+// a cycle of keys would double the text.
+func addLines(text string, lines ...string) string {
 	for _, line := range lines {
-		if line = "\n" + line + "\n"; !strings.Contains(text, line) {
+		line = "\n" + line + "\n"
+		if !strings.Contains(text, line) {
 			text += line
 		}
 	}
 	return text
 }
 
-// A judge runs the signature rung under one trust.
-type judge struct {
+// A checker says whether key changes are validly signed, under one trust.
+type checker struct {
 	trust    *verify.Trust
 	evidence *ledger.Evidence
-	err      error // a change that cannot be read must not pass for one that does not count
+	err      error // set if a change could not be read, which must not be taken for an invalid one
 }
 
-func newJudge(v *ledger.View, text string) (*judge, error) {
+func newChecker(v *ledger.View, text string) (*checker, error) {
 	trust, err := verify.ParseTrust(text)
 	if err != nil {
 		return nil, err
 	}
 	evidence, err := v.Evidence(trust)
-	return &judge{trust: trust, evidence: evidence}, err
+	return &checker{trust: trust, evidence: evidence}, err
 }
 
-func (j *judge) knows(key record.Key) bool {
-	_, known := j.trust.Author(key)
+func (check *checker) knows(key record.Key) bool {
+	_, known := check.trust.Author(key)
 	return known
 }
 
-func (j *judge) signed(s *ledger.Stored) bool {
-	if !j.knows(s.Author) { // or each step down a chain would verify all that follow it
+func (check *checker) signed(s *ledger.Stored) bool {
+	if !check.knows(s.Author) { // saves verifying the rest of a chain of rotations at every step
 		return false
 	}
-	entry, batch, err := j.evidence.Entry(s.ID)
+	entry, batch, err := check.evidence.Entry(s.ID)
 	if err != nil {
-		j.err = err
+		check.err = err
 		return false
 	}
-	_, findings := verify.CheckBatch(&verify.Batch{Head: batch.Head, Logs: batch.Logs, Entries: []*verify.Entry{entry}}, j.trust)
+	_, findings := verify.CheckBatch(&verify.Batch{Head: batch.Head, Logs: batch.Logs, Entries: []*verify.Entry{entry}}, check.trust)
 	return findings[0].Status == verify.Pass
 }

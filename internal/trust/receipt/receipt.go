@@ -1,4 +1,4 @@
-// Package receipt defines a log's signed word on what it answered to a question.
+// Package receipt defines a log's signed statement of how it answered a question.
 // It is a C2SP signed note, whose first line no checkpoint can have:
 //
 //	docket read receipt v1
@@ -69,18 +69,22 @@ func Open(signed string, logs ...string) (*Receipt, error) {
 
 func parse(text, origin string) (*Receipt, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	if len(lines) >= 6 {
-		r := &Receipt{Log: verify.Checkpoint{Origin: origin}, Time: lines[4], Question: lines[5]}
-		r.Log.Size, _ = strconv.ParseInt(lines[2], 10, 64)
-		root, _ := base64.StdEncoding.DecodeString(lines[3])
-		copy(r.Log.Root[:], root)
-		for _, line := range lines[6:] {
-			token, _ := record.ParseToken(line)
-			r.Tokens = append(r.Tokens, token)
-		}
-		if r.Text() == text && r.Log.Size >= 0 { // so nothing above has failed
-			return r, nil
-		}
+	if len(lines) < 6 {
+		return nil, errMalformed
 	}
-	return nil, errors.New("the receipt is signed, but malformed")
+	r := &Receipt{Log: verify.Checkpoint{Origin: origin}, Time: lines[4], Question: lines[5]}
+	r.Log.Size, _ = strconv.ParseInt(lines[2], 10, 64)
+	root, _ := base64.StdEncoding.DecodeString(lines[3])
+	copy(r.Log.Root[:], root)
+	for _, line := range lines[6:] {
+		token, _ := record.ParseToken(line)
+		r.Tokens = append(r.Tokens, token)
+	}
+	// A field that did not parse above is written differently here.
+	if r.Text() != text || r.Log.Size < 0 {
+		return nil, errMalformed
+	}
+	return r, nil
 }
+
+var errMalformed = errors.New("the receipt is signed, but malformed")

@@ -22,8 +22,8 @@ import (
 // ErrFork means that a witness has cosigned a history that the log does not extend.
 var ErrFork = errors.New("it has cosigned another history of this log")
 
-// patience is how long one witness may take.
-const patience = 10 * time.Second
+// timeout is how long one witness may take.
+const timeout = 10 * time.Second
 
 // A Remote is a witness that can be asked.
 type Remote struct {
@@ -38,7 +38,7 @@ func Remotes(policy string) (remotes []Remote) {
 		if len(words) < 3 || slices.ContainsFunc(remotes, func(r Remote) bool { return r.Name == words[0] }) {
 			continue
 		}
-		// A key of another form is emem's.
+		// A witness line with a key of another form names an emem witness, which has another protocol.
 		if verifier, err := cosignature.NewVerifierForCosignatureV1(words[1]); err == nil {
 			remotes = append(remotes, Remote{words[0], strings.TrimSuffix(words[2], "/") + "/add-checkpoint", verifier})
 		}
@@ -68,15 +68,15 @@ func (w Remote) Cosign(ctx context.Context, client *http.Client, l *ledger.Ledge
 			return err
 		}
 		status, body, err := w.post(ctx, client, r)
-		seen, notSize := strconv.ParseUint(strings.TrimSuffix(string(body), "\n"), 10, 63)
+		seen, sizeErr := strconv.ParseUint(strings.TrimSuffix(string(body), "\n"), 10, 63)
 		switch {
 		case err != nil:
 			return err
 		case status == http.StatusOK:
 			return w.keep(ctx, l, size, checkpoint, body)
-		case status == http.StatusConflict && notSize == nil && int64(seen) != r.old:
+		case status == http.StatusConflict && sizeErr == nil && int64(seen) != r.old:
 			r.old = int64(seen)
-		case status == http.StatusConflict && notSize == nil, status == http.StatusUnprocessableEntity:
+		case status == http.StatusConflict && sizeErr == nil, status == http.StatusUnprocessableEntity:
 			return fmt.Errorf("%w, at size %d", ErrFork, r.old)
 		case status == http.StatusNotFound, status == http.StatusForbidden:
 			return fmt.Errorf("it answers %d: it may not know this log; give its operator the line `log %s`", status, l.VerifierKey())
@@ -89,7 +89,8 @@ func (w Remote) Cosign(ctx context.Context, client *http.Client, l *ledger.Ledge
 
 func (r *request) prove(v *ledger.View, size int64) error {
 	now, err := v.Size()
-	switch r.proof = nil; {
+	r.proof = nil
+	switch {
 	case err != nil:
 	case r.old > now:
 		err = fmt.Errorf("%w, of size %d, and this one has only %d", ErrFork, r.old, now)
@@ -102,7 +103,7 @@ func (r *request) prove(v *ledger.View, size int64) error {
 }
 
 func (w Remote) post(ctx context.Context, client *http.Client, r request) (status int, body []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(r.encode()))
 	if err != nil {

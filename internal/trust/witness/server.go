@@ -56,8 +56,8 @@ func (s *Store) Handler(policy func() (string, error)) http.Handler {
 	return mux
 }
 
-// A state is a checkpoint whose log's signature is verified.
-type state struct {
+// A checkpoint is a log's signed head, with its signature verified.
+type checkpoint struct {
 	origin string
 	size   int64
 	root   tlog.Hash
@@ -88,7 +88,7 @@ func (s *Store) addCheckpoint(ctx context.Context, body []byte, policy func() (s
 	return bytes.TrimPrefix(signed, []byte(next.text+"\n")), err
 }
 
-func openCheckpoint(signed []byte, trust string) (s state, err error) {
+func openCheckpoint(signed []byte, trust string) (s checkpoint, err error) {
 	s.origin, _, _ = strings.Cut(string(signed), "\n")
 	err = refusal{http.StatusNotFound, "this witness does not know the log"}
 	for _, words := range policyLines(trust, "log") {
@@ -115,7 +115,7 @@ func openCheckpoint(signed []byte, trust string) (s state, err error) {
 }
 
 // extends reports whether a proof shows that next only adds to last.
-func extends(last, next state, proof tlog.TreeProof) bool {
+func extends(last, next checkpoint, proof tlog.TreeProof) bool {
 	if last.size == 0 {
 		return len(proof) == 0 && (next.size > 0 || next.root == sha256.Sum256(nil))
 	}

@@ -21,8 +21,8 @@ import (
 	"github.com/docket/docket/internal/base/durable"
 )
 
-// The key and the memory are one file, since a witness that kept its key and lost
-// its memory would cosign any history.
+// The key and the cosigned checkpoints are in one file, since a witness that kept
+// its key and lost its checkpoints would cosign any history.
 const schema = `
 CREATE TABLE IF NOT EXISTS key (one INTEGER PRIMARY KEY, signer TEXT NOT NULL, verifier TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS logs (origin TEXT PRIMARY KEY, size INTEGER NOT NULL, root BLOB NOT NULL, signed BLOB NOT NULL);
@@ -92,14 +92,14 @@ func (s *Store) loadKey(ctx context.Context) error {
 // Close releases the store.
 func (s *Store) Close() error { return s.db.Close() }
 
-// advance makes next its log's latest state, on disk, if it extends the last one.
-func (s *Store) advance(ctx context.Context, r request, next state) error {
+// advance makes next its log's latest checkpoint, on disk, if it extends the last one.
+func (s *Store) advance(ctx context.Context, r request, next checkpoint) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	var last state
+	var last checkpoint
 	var root []byte
 	err = tx.QueryRow("SELECT size, root, signed FROM logs WHERE origin = ?", next.origin).Scan(&last.size, &root, &last.signed)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -114,15 +114,18 @@ func (s *Store) advance(ctx context.Context, r request, next state) error {
 	case !extends(last, next, r.proof):
 		refused = refusal{http.StatusUnprocessableEntity, "the checkpoint is not shown to extend the last one that was cosigned"}
 	}
+	// Two roots for one size prove a split. A proof that fails may only be faulty.
 	proven := last.size == next.size && last.root != next.root
 	switch {
 	case refused == nil:
 		// It may have been offered before with a faulty proof.
-		if _, err = tx.Exec("DELETE FROM splits WHERE origin = ? AND text = ?", next.origin, next.text); err == nil {
+		_, err = tx.Exec("DELETE FROM splits WHERE origin = ? AND text = ?", next.origin, next.text)
+		if err == nil {
 			_, err = tx.Exec("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?)", next.origin, next.size, next.root[:], next.signed)
 		}
 	case last.size > 0 && (proven || r.old == last.size && next.size > last.size):
-		slog.WarnContext(ctx, "refused a second history", "origin", next.origin, "cosigned", last.size, "offered", next.size, "proven", proven)
+		slog.WarnContext(ctx, "refused a second history",
+			"origin", next.origin, "cosigned", last.size, "offered", next.size, "proven", proven)
 		_, err = tx.Exec(`INSERT INTO splits SELECT ?1, ?2, ?3, ?4, ?5
 			WHERE (SELECT count(*) FROM splits WHERE origin = ?1 AND proven = ?3) < ?6
 			ON CONFLICT DO UPDATE SET proven = 1, cosigned = excluded.cosigned WHERE excluded.proven`,

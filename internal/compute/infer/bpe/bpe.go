@@ -101,7 +101,9 @@ func (t *Tokenizer) encodePiece(ids []uint32, piece string) []uint32 {
 				}
 				left := &symbols[i]
 				right := &symbols[left.next]
-				left.id, left.next, right.absorbed = m.id, right.next, true
+				left.id = m.id
+				left.next = right.next
+				right.absorbed = true
 				if left.next < len(symbols) {
 					symbols[left.next].previous = i
 				}

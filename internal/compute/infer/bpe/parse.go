@@ -134,7 +134,8 @@ func Parse(data []byte) (*Tokenizer, error) {
 	fromText := t.idsFromText()
 	for _, token := range f.AddedTokens {
 		if fromText[token.ID] {
-			return nil, fmt.Errorf("tokenizer.json: the special token %q has the id %d, which plain text gives too", token.Content, token.ID)
+			return nil, fmt.Errorf("tokenizer.json: the special token %q has the id %d, which plain text gives too",
+				token.Content, token.ID)
 		}
 		t.specials[token.Content] = token.ID
 		t.spelling[token.ID] = token.Content

@@ -36,7 +36,7 @@ var (
 	}
 )
 
-// TableDigest returns the hash of the constants, which is part of every witness.
+// TableDigest returns the hash of the constants, which is part of every logits digest.
 func TableDigest() [sha256.Size]byte {
 	table := AppendBits(nil, log2e, ln2High, ln2Low)
 	table = AppendBits(table, expPoly[:]...)
@@ -145,7 +145,8 @@ func ln(x float32) float32 {
 	}
 	m = sub(m, 1)
 
-	f, z := float32(exponent), mul(m, m)
+	f := float32(exponent)
+	z := mul(m, m)
 	y := mul(mul(horner(lnPoly[:], m), m), z)
 	y = sub(add(y, mul(f, ln2Low)), mul(0.5, z))
 	return add(add(m, y), mul(f, ln2High))

@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// helperPatience is how long a helper waits for the next job before it ends.
-const helperPatience = 500 * time.Microsecond
+// idleTimeout is how long a helper waits for the next job before it ends.
+const idleTimeout = 500 * time.Microsecond
 
-// A team shares the tasks of a job between the caller and helper goroutines.
+// workers shares the tasks of a job between the caller and helper goroutines.
 //
-// A token is some 150 jobs, each shorter than it takes to wake a thread, so
+// Generating one token takes some 150 jobs, each shorter than it takes to wake a thread, so
 // helpers poll. They end by themselves when idle, and the caller never waits for
-// a task that no one has begun, so a busy machine only makes the team smaller.
-type team struct {
+// a task that no one has begun, so a busy machine only means fewer helpers.
+type workers struct {
 	size    int
 	helpers atomic.Int32
 	current atomic.Pointer[job]
@@ -27,13 +27,13 @@ type job struct {
 }
 
 // each calls do for 0 to tasks-1, in any order, and returns when all are done.
-func (t *team) each(tasks int, do func(task int)) {
+func (w *workers) each(tasks int, do func(task int)) {
 	j := &job{do: do, tasks: int64(tasks)}
 	if tasks > 1 {
-		t.current.Store(j)
-		for int(t.helpers.Load()) < min(t.size, tasks)-1 {
-			t.helpers.Add(1)
-			go t.help()
+		w.current.Store(j)
+		for int(w.helpers.Load()) < min(w.size, tasks)-1 {
+			w.helpers.Add(1)
+			go w.help()
 		}
 	}
 	j.work()
@@ -42,15 +42,15 @@ func (t *team) each(tasks int, do func(task int)) {
 	}
 }
 
-func (t *team) help() {
-	defer t.helpers.Add(-1)
+func (w *workers) help() {
+	defer w.helpers.Add(-1)
 	var last *job
-	for idleSince := time.Now(); time.Since(idleSince) < helperPatience; {
-		if !poll(func() bool { return t.current.Load() != last }) {
+	for idleSince := time.Now(); time.Since(idleSince) < idleTimeout; {
+		if !poll(func() bool { return w.current.Load() != last }) {
 			runtime.Gosched()
 			continue
 		}
-		last = t.current.Load()
+		last = w.current.Load()
 		last.work()
 		idleSince = time.Now()
 	}
