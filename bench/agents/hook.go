@@ -17,31 +17,29 @@ func hookCost() {
 	const rounds = 101
 	for _, answer := range payloads() {
 		// Each round has a short conversation of its own, so that it is at step 10.
-		short, long, repo, round := newProject(), newProject(), newProject(), 0
+		short, long, repo := measure.NewRepository(), measure.NewRepository(), measure.NewRepository()
+		round := 0
 		for i := range rounds {
-			short.converse(strconv.Itoa(i+1), 9)
+			converse(short, strconv.Itoa(i+1), 9)
 		}
-		long.converse("long", 9_999)
+		converse(long, "long", 9_999)
 		edit := func() {
 			round++
-			measure.Check(os.WriteFile(filepath.Join(repo.dir, "file"), fmt.Append(nil, round, answer.text), 0o600))
+			measure.Check(os.WriteFile(filepath.Join(repo.Dir, "file"), fmt.Append(nil, round, answer.text), 0o600))
 		}
-		measure.Check(os.WriteFile(filepath.Join(repo.dir, "file"), nil, 0o600))
-		measure.Check(repo.command("git", "add", "file").Run())
-		commit := func() {
-			measure.Check(repo.command("git", "-c", "core.fsync=all", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "commit", "-qam", "edit").Run())
-		}
-		t := measure.InTurn(rounds, edit, commit,
-			func() { short.hook(strconv.Itoa(round), round, answer.text) },
-			func() { long.hook("long", round, answer.text) })
+		measure.Check(os.WriteFile(filepath.Join(repo.Dir, "file"), nil, 0o600))
+		repo.Git("add", "file")
+		t := measure.InTurn(rounds, edit, repo.Commit,
+			func() { hook(short, strconv.Itoa(round), round, answer.text) },
+			func() { hook(long, "long", round, answer.text) })
 		fmt.Printf("hook, %s: git commit %v; step 10 %v (%.2f×); step 10,000 %v (%.2f×)\n",
 			answer.name, t[1], t[2], measure.Ratio(t[2], t[1]), t[3], measure.Ratio(t[3], t[1]))
 	}
 }
 
 // converse opens a conversation that has some steps.
-func (p project) converse(session string, steps int) {
-	d := p.open()
+func converse(p measure.Project, session string, steps int) {
+	d := open(p)
 	defer d.Close()
 	step := docket.Step{Name: "Bash", Input: json.RawMessage(`{"command":"make"}`), Output: json.RawMessage(`{"stdout":"done"}`)}
 	for batch := range slices.Chunk(slices.Repeat([]docket.Step{step}, steps), 10) {
@@ -50,10 +48,10 @@ func (p project) converse(session string, steps int) {
 }
 
 // hook runs the program on one event, whose output differs in each round.
-func (p project) hook(session string, round int, stdout string) {
-	cmd := p.command(*binary, "hook")
+func hook(p measure.Project, session string, round int, stdout string) {
+	cmd := p.Command(*binary, "hook")
 	cmd.Stdin = bytes.NewReader(measure.Must(json.Marshal(map[string]any{
-		"session_id": session, "hook_event_name": "PostToolUse", "cwd": p.dir, "tool_name": "Bash", "tool_use_id": strconv.Itoa(round),
+		"session_id": session, "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": "Bash", "tool_use_id": strconv.Itoa(round),
 		"tool_input":    map[string]string{"command": "go test ./..."},
 		"tool_response": map[string]any{"stdout": fmt.Sprint(round, stdout), "stderr": "", "interrupted": false},
 	})))

@@ -35,11 +35,14 @@ func echoServer() {
 
 // connect starts a server, and returns a way to call it and a way to end it.
 func connect(server *exec.Cmd) (call func(tool string) []byte, end func()) {
-	in, out, id := measure.Must(server.StdinPipe()), bufio.NewReader(measure.Must(server.StdoutPipe())), 0
+	in := measure.Must(server.StdinPipe())
+	out := bufio.NewReader(measure.Must(server.StdoutPipe()))
+	id := 0
 	measure.Check(server.Start())
 	call = func(tool string) []byte {
 		id++
-		measure.Must(fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"path":"file"}}}`+"\n", id, tool))
+		const request = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"path":"file"}}}` + "\n"
+		measure.Must(fmt.Fprintf(in, request, id, tool))
 		return measure.Must(out.ReadBytes('\n'))
 	}
 	return call, func() {
@@ -51,9 +54,10 @@ func connect(server *exec.Cmd) (call func(tool string) []byte, end func()) {
 func proxyCost() {
 	self := measure.Must(os.Executable())
 	for _, answer := range payloads() {
-		direct, endDirect := connect(newProject().command(self, "-serve"))
-		proxied, endProxied := connect(newProject().command(*binary, "proxy", "--", self, "-serve"))
-		d, n := newProject().open(), 0
+		direct, endDirect := connect(measure.NewRepository().Command(self, "-serve"))
+		proxied, endProxied := connect(measure.NewRepository().Command(*binary, "proxy", "--", self, "-serve"))
+		d := open(measure.NewRepository())
+		n := 0
 		appendValue := func(value record.Value) {
 			measure.Must(d.Record(ctx, docket.RecordRequest{Statement: docket.Statement{Subject: "s", Property: "p"}, Value: value}))
 		}
@@ -68,7 +72,8 @@ func proxyCost() {
 		endDirect()
 		endProxied()
 		measure.Check(d.Close())
-		fmt.Printf("proxy, %s: direct %v; proxied %v; that adds %.2f× the durable append of one number (%v), %.2f× that of the same text (%v)\n",
+		fmt.Printf("proxy, %s: direct %v; proxied %v; "+
+			"that adds %.2f× the durable append of one number (%v), %.2f× that of the same text (%v)\n",
 			answer.name, t[0], t[1], measure.Ratio(t[1]-t[0], t[2]), t[2], measure.Ratio(t[1]-t[0], t[3]), t[3])
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"time"
 
 	"github.com/docket/docket"
@@ -31,45 +30,23 @@ import (
 //go:embed peer.py
 var peer string
 
-var (
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
-	ctx     = context.Background()
-	work    string
-)
+var ctx = context.Background()
 
 func main() {
 	flag.Parse()
 	runtime.GOMAXPROCS(1)
-	all := map[string]func(){
-		"view":    func() { view("100,000 operations", mixed(100_000)) },
-		"dispute": func() { view("1,000 claims in conflict", disputed(1000)) },
-		"add":     add,
-		"scale":   scale,
-	}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"view", "dispute", "add", "scale"}
-	}
-	work = measure.Must(os.MkdirTemp("", "docket-bench-"))
-	defer os.RemoveAll(work)
-	if *profile != "" {
-		measure.Check(pprof.StartCPUProfile(measure.Must(os.Create(*profile))))
-		defer pprof.StopCPUProfile()
-	}
-	for _, name := range names {
-		if all[name] == nil {
-			log.Fatalf("there is no measurement %q", name)
-		}
-		all[name]()
-	}
+	measure.Run([]measure.Measurement{
+		{Name: "view", Run: func() { view("100,000 operations", mixed(100_000)) }},
+		{Name: "dispute", Run: func() { view("1,000 claims in conflict", disputed(1000)) }},
+		{Name: "add", Run: add},
+		{Name: "scale", Run: scale},
+	})
 }
-
-func newDir() string { return measure.Must(os.MkdirTemp(work, "")) }
 
 // stateFuse returns StateFuse's median time for a job of peer.py, and how many
 // conflicts it found.
 func stateFuse(job string, w workload) (took time.Duration, conflicts int) {
-	file := measure.Must(os.Create(filepath.Join(newDir(), "log.jsonl")))
+	file := measure.Must(os.Create(filepath.Join(measure.NewDir(), "log.jsonl")))
 	buffered := bufio.NewWriter(file)
 	w.writeStateFuse(buffered)
 	measure.Check(buffered.Flush())
@@ -82,7 +59,8 @@ func stateFuse(job string, w workload) (took time.Duration, conflicts int) {
 
 // open returns a Docket whose ledger holds the operations.
 func (w workload) open() *docket.Docket {
-	dir, key := newDir(), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	dir := measure.NewDir()
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	w.store(filepath.Join(dir, "ledger"), key)
 	return measure.Must(docket.Open(docket.Options{Dir: dir, Home: "home", Ledger: "ledger", Key: key}))
 }
@@ -90,7 +68,8 @@ func (w workload) open() *docket.Docket {
 func view(what string, w workload) {
 	theirs, want := stateFuse("view", w)
 	engine, _ := merge.Builtin(merge.ProfileDefault)
-	ops, conflicts := w.inMemory(), 0
+	ops := w.inMemory()
+	conflicts := 0
 	inMemory := measure.InTurn(15, func() {
 		view := measure.Must(engine.View(ops, merge.Query{}))
 		view.Pin()
@@ -113,7 +92,8 @@ func readKey(d *docket.Docket, key merge.Key) *docket.ClaimView {
 func add() {
 	const operations = 10_000
 	theirs, _ := stateFuse("add", mixed(operations))
-	d, n := mixed(operations).open(), 0
+	d := mixed(operations).open()
+	n := 0
 	defer d.Close()
 	ours := measure.InTurn(301, func() {
 		n++
@@ -122,13 +102,15 @@ func add() {
 			log.Fatal("the claim was not read back")
 		}
 	})[0]
-	fmt.Printf("add a claim and read its key at 10,000 operations: StateFuse %v; Docket %v, %.0f× as fast\n", theirs, ours, measure.Ratio(theirs, ours))
+	fmt.Printf("add a claim and read its key at 10,000 operations: StateFuse %v; Docket %v, %.0f× as fast\n",
+		theirs, ours, measure.Ratio(theirs, ours))
 }
 
 func scale() {
 	var reads []func()
 	for _, operations := range []int{10_000, 1_000_000} {
-		d, random := mixed(operations).open(), rand.New(rand.NewPCG(3, 4))
+		d := mixed(operations).open()
+		random := rand.New(rand.NewPCG(3, 4))
 		defer d.Close()
 		reads = append(reads, func() { readKey(d, keyOf(random.IntN(operations/5))) })
 	}

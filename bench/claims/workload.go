@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 type workload func(write func(merge.Op) merge.Ref)
 
 func keyOf(n int) merge.Key {
-	return merge.Key{Namespace: "fleet", Subject: fmt.Sprintf("host-%d", n/4), Predicate: []string{"region", "owner", "state", "image"}[n%4]}
+	predicate := []string{"region", "owner", "state", "image"}[n%4]
+	return merge.Key{Namespace: "fleet", Subject: fmt.Sprintf("host-%d", n/4), Predicate: predicate}
 }
 
 func newClaim(key merge.Key, value string) *merge.Claim {
@@ -64,18 +66,25 @@ func disputed(claims int) workload {
 // writeStateFuse writes the same operations as a StateFuse log.
 func (w workload) writeStateFuse(out io.Writer) {
 	type object = map[string]any
-	encoder, n := json.NewEncoder(out), 0
+	encoder := json.NewEncoder(out)
+	n := 0
 	w(func(op merge.Op) merge.Ref {
 		n++
-		id, when := merge.Ref(fmt.Sprint("id-", n)), (1775520000_000000 + record.Time(n)*1000).String()
+		id := merge.Ref(fmt.Sprint("id-", n))
+		when := (1775520000_000000 + record.Time(n)*1000).String()
 		line := object{"op_id": fmt.Sprint("op-", n), "replica_id": "bench", "timestamp": when}
 		switch op := op.(type) {
 		case *merge.Evidence:
-			line["op_type"], line["evidence"] = "EvidenceAdded", object{"evidence_id": id, "pointer": op.Pointer, "metadata": object{}}
+			maps.Copy(line, object{
+				"op_type": "EvidenceAdded", "evidence": object{"evidence_id": id, "pointer": op.Pointer, "metadata": object{}},
+			})
 		case *merge.Retraction:
-			line["op_type"], line["target_claim_id"], line["reason"], line["evidence_ids"] = "ClaimRetracted", op.Targets[0], "wrong", []string{}
+			maps.Copy(line, object{
+				"op_type": "ClaimRetracted", "target_claim_id": op.Targets[0], "reason": "wrong", "evidence_ids": []string{},
+			})
 		case *merge.Claim:
-			line["op_type"], line["claim"] = "ClaimAdded", object{
+			line["op_type"] = "ClaimAdded"
+			line["claim"] = object{
 				"claim_id": id, "key": object{"namespace": op.Key.Namespace, "subject": op.Key.Subject, "predicate": op.Key.Predicate},
 				"value": op.Value, "confidence": op.Confidence, "timestamp": when,
 				"evidence_ids": append([]merge.Ref{}, op.Evidence...), "provenance": object{},
@@ -91,7 +100,8 @@ func (w workload) inMemory() *merge.Ops {
 	ops := new(merge.Ops)
 	w(func(op merge.Op) merge.Ref {
 		r := measure.Must(merge.Encode(op))
-		r.Version, r.Signed = record.Version, record.Time(ops.Len())
+		r.Version = record.Version
+		r.Signed = record.Time(ops.Len())
 		data := measure.Must(r.Encode())
 		ops.Add(record.IDOf(data), measure.Must(record.Parse(data)))
 		return merge.RefOf(record.IDOf(data))
@@ -101,7 +111,8 @@ func (w workload) inMemory() *merge.Ops {
 
 // store writes the operations to a new ledger, in full batches.
 func (w workload) store(dir string, key ed25519.PrivateKey) {
-	l, author := measure.Must(ledger.Open(ctx, dir, true, merge.Terms)), &ledger.Author{Key: key, Now: time.Now}
+	l := measure.Must(ledger.Open(ctx, dir, true, merge.Terms))
+	author := &ledger.Author{Key: key, Now: time.Now}
 	measure.Check(l.Write(ctx, func(tx *ledger.Tx) error {
 		w(func(op merge.Op) merge.Ref { return merge.HeaderOf(measure.Must(claimstore.Put(tx, author, op))).Ref })
 		return nil

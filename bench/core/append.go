@@ -33,7 +33,8 @@ func newPeerLog(batch uint, age time.Duration) peerLog {
 	measure.Check(err)
 	options := tessera.NewAppendOptions().WithCheckpointSigner(measure.Must(note.NewSigner(key))).
 		WithBatching(batch, age).WithCheckpointInterval(100 * time.Millisecond)
-	appender, shutdown, reader, err := tessera.NewAppender(ctx, measure.Must(posix.New(ctx, posix.Config{Path: newDir()})), options)
+	storage := measure.Must(posix.New(ctx, posix.Config{Path: measure.NewDir()}))
+	appender, shutdown, reader, err := tessera.NewAppender(ctx, storage, options)
 	measure.Check(err)
 	return peerLog{appender, tessera.NewPublicationAwaiter(ctx, reader.ReadCheckpoint, time.Millisecond), func() {
 		measure.Check(shutdown(ctx))
@@ -51,7 +52,7 @@ func statement(i int) docket.RecordRequest {
 
 // recordSize returns how many bytes the record of a statement has.
 func recordSize() int {
-	d := open(newDir())
+	d := open(measure.NewProject())
 	defer d.Close()
 	token := measure.Must(d.Record(ctx, statement(0))).Token
 	proof := measure.Must(verify.ParseProof(measure.Must(d.Export(ctx, docket.ExportRequest{Tokens: []record.Token{token}})).Proof))
@@ -63,10 +64,11 @@ func bulkAppend() {
 	size := recordSize()
 	requests, entries := make([]docket.RecordRequest, records), make([][]byte, records)
 	for i := range records {
-		requests[i], entries[i] = statement(i), fmt.Appendf(nil, "%0*d", size, i)
+		requests[i] = statement(i)
+		entries[i] = fmt.Appendf(nil, "%0*d", size, i)
 	}
 	ours := func() {
-		d := open(newDir())
+		d := open(measure.NewProject())
 		for chunk := range slices.Chunk(requests, perCommit) {
 			measure.Must(d.RecordAll(ctx, chunk))
 		}
@@ -96,9 +98,12 @@ func bulkAppend() {
 }
 
 func latency() {
-	d, peer, size, i := open(newDir()), newPeerLog(1, time.Millisecond), recordSize(), 0
+	d := open(measure.NewProject())
 	defer d.Close()
+	peer := newPeerLog(1, time.Millisecond)
 	defer peer.close()
+	size := recordSize()
+	i := 0
 	t := measure.InTurn(101, func() {
 		i++
 		token := measure.Must(d.Record(ctx, statement(i))).Token

@@ -48,7 +48,7 @@ func accepted(report *verify.Report, results int) {
 
 func check() {
 	const facts = 10_000
-	sender, receiver := open(newDir()), open(newDir())
+	sender, receiver := open(measure.NewProject()), open(measure.NewProject())
 	defer sender.Close()
 	trust := measure.Must(sender.Whoami(ctx, docket.WhoamiRequest{})).Trust
 	tokens := measure.Must(sender.Import(ctx, docket.ImportRequest{
@@ -64,7 +64,8 @@ func check() {
 	one := export(tokens[:1], false)
 	question := []verify.Question{{Token: tokens[0], Subject: site(0), Property: "ndvi"}}
 	t := measure.InTurn(5001, signatures(2), func() {
-		accepted(verify.Check(measure.Must(verify.ParseProof(one)), question, verify.Options{Trust: measure.Must(verify.ParseTrust(trust))}), 1)
+		options := verify.Options{Trust: measure.Must(verify.ParseTrust(trust))}
+		accepted(verify.Check(measure.Must(verify.ParseProof(one)), question, options), 1)
 	})
 	fmt.Printf("check one proof: %v, %.2f× its two signatures (%v)\n", t[1], measure.Ratio(t[1], t[0]), t[0])
 

@@ -11,47 +11,47 @@ package main
 import (
 	"context"
 	"flag"
-	"log"
+	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
 )
 
 var (
-	binary  = flag.String("docket", "docket", "the program, for the measurements of a whole process")
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
-	ctx     = context.Background()
-	work    string
+	binary = flag.String("docket", "docket", "the program, for the measurements of a whole process")
+	ctx    = context.Background()
 )
 
 func main() {
 	flag.Parse()
-	all := map[string]func(){"check": check, "append": bulkAppend, "latency": latency, "scale": scale, "observe": observe, "sync": syncCost}
-	names := flag.Args()
-	if len(names) == 0 {
-		// Scale is first, since Linux counts this process's peak memory as a child's too.
-		names = []string{"scale", "check", "append", "latency", "observe", "sync"}
-	}
-	work = measure.Must(os.MkdirTemp("", "docket-bench-"))
-	defer os.RemoveAll(work)
-	if *profile != "" {
-		measure.Check(pprof.StartCPUProfile(measure.Must(os.Create(*profile))))
-		defer pprof.StopCPUProfile()
-	}
-	for _, name := range names {
-		if all[name] == nil {
-			log.Fatalf("there is no measurement %q", name)
-		}
-		all[name]()
-	}
+	measure.Run([]measure.Measurement{
+		{Name: "scale", Run: scale}, // first, since Linux counts this process's peak memory as a child's too
+		{Name: "check", Run: check},
+		{Name: "append", Run: bulkAppend},
+		{Name: "latency", Run: latency},
+		{Name: "observe", Run: observe},
+		{Name: "sync", Run: syncCost},
+	})
 }
 
-func newDir() string { return measure.Must(os.MkdirTemp(work, "")) }
+func open(p measure.Project) *docket.Docket {
+	return measure.Must(docket.Open(docket.Options{Dir: p.Dir, Home: p.Home}))
+}
 
-// open returns the Docket whose home and ledger are in dir.
-func open(dir string) *docket.Docket {
-	return measure.Must(docket.Open(docket.Options{Dir: dir, Home: filepath.Join(dir, "home")}))
+func observe() {
+	p := measure.NewRepository()
+	version := 0
+	edit := func() {
+		version++
+		measure.Check(os.WriteFile(filepath.Join(p.Dir, "package.json"), fmt.Appendf(nil, `{"version": "1.0.%d"}`, version), 0o600))
+	}
+	edit()
+	p.Git("add", "package.json")
+	t := measure.InTurn(101, edit, p.Commit, func() {
+		cmd := p.Command(*binary, "observe", "package.json", "--select", "json:$.version", "--subject", "app", "--property", "version")
+		measure.Must(cmd.Output())
+	})
+	fmt.Printf("observe, whole process: %v, %.2f× a git commit (%v)\n", t[2], measure.Ratio(t[2], t[1]), t[1])
 }

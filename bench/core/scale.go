@@ -18,17 +18,17 @@ import (
 
 // imported returns a ledger into which the program has imported some facts.
 func imported(facts int) *docket.Docket {
-	dir := newDir()
-	measure.Check(os.WriteFile(filepath.Join(dir, "sites.csv"), []byte(table(facts)), 0o600))
+	p := measure.NewProject()
+	measure.Check(os.WriteFile(filepath.Join(p.Dir, "sites.csv"), []byte(table(facts)), 0o600))
 	// From standard input, so that recall has no live file to read again.
-	importer := command(dir, *binary, "import", "-", "--subject-column", "site", "--time-column", "day")
-	input := measure.Must(os.Open(filepath.Join(dir, "sites.csv")))
+	importer := p.Command(*binary, "import", "-", "--subject-column", "site", "--time-column", "day")
+	input := measure.Must(os.Open(filepath.Join(p.Dir, "sites.csv")))
 	defer input.Close()
 	importer.Stdin = input
 	took := measure.Time(func() { measure.Check(importer.Run()) })
 	fmt.Printf("import %d facts: %v, peak memory %d MB\n", facts, took.Round(time.Millisecond),
 		importer.ProcessState.SysUsage().(*syscall.Rusage).Maxrss*1024/1e6)
-	return open(dir)
+	return open(p)
 }
 
 func scale() {
@@ -60,8 +60,9 @@ func syncCost() {
 	for _, peer := range []string{"replica", "team.pack"} {
 		var syncs []func()
 		for _, stored := range []int{1_000, 200_000} {
-			d, requests := open(newDir()), make([]docket.RecordRequest, stored)
+			d := open(measure.NewProject())
 			defer d.Close()
+			requests := make([]docket.RecordRequest, stored)
 			for i := range requests {
 				requests[i] = statement(i)
 			}
@@ -75,6 +76,7 @@ func syncCost() {
 			})
 		}
 		t := measure.InTurn(101, syncs...)
-		fmt.Printf("record and sync one with %s: %v at 200,000, %.2f× its time at 1,000 (%v)\n", peer, t[1], measure.Ratio(t[1], t[0]), t[0])
+		fmt.Printf("record and sync one with %s: %v at 200,000, %.2f× its time at 1,000 (%v)\n",
+			peer, t[1], measure.Ratio(t[1], t[0]), t[0])
 	}
 }

@@ -29,6 +29,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/internal/part/earth/remote"
 	"github.com/docket/docket/internal/read/geotiff"
 )
@@ -60,37 +61,27 @@ func main() {
 		readPoints(*read)
 		return
 	}
-	fmt.Printf("%s", must(exec.Command(*gdal, "--version").Output()))
+	fmt.Printf("%s", measure.Must(exec.Command(*gdal, "--version").Output()))
 	for _, t := range tiles {
 		t.compare()
 		t.countRequests()
 	}
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 // readPoints does gdallocationinfo's job, and hashes the evidence besides.
 func readPoints(path string) {
-	numbers := strings.Fields(string(must(io.ReadAll(os.Stdin))))
+	numbers := strings.Fields(string(measure.Must(io.ReadAll(os.Stdin))))
 	var queries []geotiff.Query
 	for pair := range slices.Chunk(numbers, 2) {
-		queries = append(queries, geotiff.Query{Lng: must(strconv.ParseFloat(pair[0], 64)), Lat: must(strconv.ParseFloat(pair[1], 64)), Band: 1})
+		lng, lat := measure.Must(strconv.ParseFloat(pair[0], 64)), measure.Must(strconv.ParseFloat(pair[1], 64))
+		queries = append(queries, geotiff.Query{Lat: lat, Lng: lng, Band: 1})
 	}
-	image := must(geotiff.Open(must(os.Open(path))))
+	image := measure.Must(geotiff.Open(measure.Must(os.Open(path))))
 	var out bytes.Buffer
-	for _, reading := range must(image.Read(context.Background(), queries, geotiff.Options{Cache: new(geotiff.Cache)})) {
+	for _, reading := range measure.Must(image.Read(context.Background(), queries, geotiff.Options{Cache: new(geotiff.Cache)})) {
 		out.WriteString(string(reading.Value) + "\n")
 	}
-	must(out.WriteTo(os.Stdout))
+	measure.Must(out.WriteTo(os.Stdout))
 }
 
 type contender struct {
@@ -103,9 +94,9 @@ type contender struct {
 }
 
 func (t tile) compare() {
-	dir := must(os.MkdirTemp("", "earth-bench"))
+	dir := measure.Must(os.MkdirTemp("", "earth-bench"))
 	defer os.RemoveAll(dir)
-	path := must(filepath.Abs(filepath.Join(*data, t.file)))
+	path := measure.Must(filepath.Abs(filepath.Join(*data, t.file)))
 	random := rand.New(rand.NewPCG(1, 2))
 	var list strings.Builder
 	for range points {
@@ -122,7 +113,7 @@ func (t tile) compare() {
 	lines := func(output []byte) []string { return strings.Fields(string(output)) }
 	contenders := []*contender{
 		{name: "gdallocationinfo", command: withPoints(*gdal, "-wgs84", "-valonly", path), values: lines},
-		{name: "Docket's reader", command: withPoints(must(os.Executable()), "-read", path), values: lines},
+		{name: "Docket's reader", command: withPoints(measure.Must(os.Executable()), "-read", path), values: lines},
 	}
 	if *docket != "" {
 		contenders = append(contenders, sampler(dir, path, list.String()))
@@ -137,8 +128,9 @@ func (t tile) compare() {
 	}
 	fmt.Println(t.file)
 	for _, c := range contenders {
-		fmt.Printf("  %-20s %5d ms  %5.2fx  %5d ms of CPU  %5d MB\n", c.name, median(c.wall).Milliseconds(),
-			median(contenders[0].wall).Seconds()/median(c.wall).Seconds(), median(c.cpu).Milliseconds(), c.memory*1024/1e6)
+		wall := measure.Median(c.wall)
+		fmt.Printf("  %-20s %5d ms  %5.2fx  %5d ms of CPU  %5d MB\n", c.name, wall.Milliseconds(),
+			measure.Ratio(measure.Median(contenders[0].wall), wall), measure.Median(c.cpu).Milliseconds(), c.memory*1024/1e6)
 	}
 }
 
@@ -146,19 +138,20 @@ func (t tile) compare() {
 func sampler(dir, path, list string) *contender {
 	product := fmt.Sprintf(`products: [{name: bench, provider: a tile, definition: its sample, period: any, resolution: its own,
   tiles: {base: %q, path: %q, editions: [2021-12-31], zero_is_value: true}}]`, filepath.Dir(path), filepath.Base(path))
-	check(os.WriteFile(filepath.Join(dir, "products.yaml"), []byte(product), 0o600))
-	check(os.WriteFile(filepath.Join(dir, "points.csv"), []byte("lng,lat\n"+strings.ReplaceAll(list, " ", ",")), 0o600))
-	binary := must(filepath.Abs(*docket))
+	measure.Check(os.WriteFile(filepath.Join(dir, "products.yaml"), []byte(product), 0o600))
+	measure.Check(os.WriteFile(filepath.Join(dir, "points.csv"), []byte("lng,lat\n"+strings.ReplaceAll(list, " ", ",")), 0o600))
+	binary := measure.Must(filepath.Abs(*docket))
 	return &contender{
 		name: "docket earth sample",
 		command: func() *exec.Cmd {
 			command := exec.Command(binary, "earth", "sample", "points.csv", "bench", "--products", "products.yaml", "--format", "csv")
-			home := must(os.MkdirTemp(dir, "home"))
-			command.Dir, command.Env = dir, append(os.Environ(), "DOCKET_HOME="+home, "DOCKET_LEDGER="+home)
+			home := measure.Must(os.MkdirTemp(dir, "home"))
+			command.Dir = dir
+			command.Env = append(os.Environ(), "DOCKET_HOME="+home, "DOCKET_LEDGER="+home)
 			return command
 		},
 		values: func(output []byte) (values []string) {
-			rows := must(csv.NewReader(bytes.NewReader(output)).ReadAll())
+			rows := measure.Must(csv.NewReader(bytes.NewReader(output)).ReadAll())
 			for _, row := range rows[1:] {
 				values = append(values, row[slices.Index(rows[0], "value")])
 			}
@@ -172,18 +165,15 @@ func sampler(dir, path, list string) *contender {
 func (c *contender) run() (values []float32) {
 	command := c.command()
 	start := time.Now()
-	output := must(command.Output())
+	output := measure.Must(command.Output())
 	c.wall = append(c.wall, time.Since(start))
 	state := command.ProcessState
-	c.cpu, c.memory = append(c.cpu, state.UserTime()+state.SystemTime()), max(c.memory, state.SysUsage().(*syscall.Rusage).Maxrss)
+	c.cpu = append(c.cpu, state.UserTime()+state.SystemTime())
+	c.memory = max(c.memory, state.SysUsage().(*syscall.Rusage).Maxrss)
 	for _, text := range c.values(output) {
-		values = append(values, float32(must(strconv.ParseFloat(text, 64))))
+		values = append(values, float32(measure.Must(strconv.ParseFloat(text, 64))))
 	}
 	return values
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func (t tile) countRequests() {
@@ -194,8 +184,9 @@ func (t tile) countRequests() {
 	}))
 	defer server.Close()
 	client := remote.Client{HTTP: server.Client()}
-	check(client.WithFile(context.Background(), server.URL+"/tile", func(file io.ReaderAt) error {
-		_, err := must(geotiff.Open(file)).Read(context.Background(), []geotiff.Query{{Lat: 0.27, Lng: 6.54, Band: 1}}, geotiff.Options{})
+	measure.Check(client.WithFile(context.Background(), server.URL+"/tile", func(file io.ReaderAt) error {
+		queries := []geotiff.Query{{Lat: 0.27, Lng: 6.54, Band: 1}}
+		_, err := measure.Must(geotiff.Open(file)).Read(context.Background(), queries, geotiff.Options{})
 		return err
 	}))
 	fmt.Printf("  a cold remote pixel takes %d requests\n", requests.Load())

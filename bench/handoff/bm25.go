@@ -11,7 +11,8 @@ import (
 func retrieve(query string, passages []string, n int) []string {
 	const k1, b = 1.2, 0.75
 	counts, lengths := map[string]map[string]float64{}, map[string]float64{} // by term and passage; by passage
-	total, average := float64(len(passages)), 0.0
+	total := float64(len(passages))
+	average := 0.0
 	for _, passage := range passages {
 		for _, term := range terms(passage) {
 			if counts[term] == nil {
@@ -26,7 +27,8 @@ func retrieve(query string, passages []string, n int) []string {
 	for _, term := range terms(query) {
 		having := float64(len(counts[term]))
 		for passage, count := range counts[term] {
-			scores[passage] += math.Log(1+(total-having+0.5)/(having+0.5)) * count * (k1 + 1) / (count + k1*(1-b+b*lengths[passage]/average))
+			rarity := math.Log(1 + (total-having+0.5)/(having+0.5))
+			scores[passage] += rarity * count * (k1 + 1) / (count + k1*(1-b+b*lengths[passage]/average))
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(passages), func(x, y string) int { return cmp.Compare(scores[y], scores[x]) })[:n]

@@ -35,7 +35,8 @@ var forms = []struct {
 	{"BM25-retrieved text", false, (*world).retrieved},
 	{"JSON", false, func(_ *world, m mutation) handoff { return handoff{message: m.stating().statement().json() + m.note} }},
 	{"Opaque id", true, func(_ *world, m mutation) handoff {
-		return handoff{message: fmt.Sprintf("%s See %.12s.%s", m.claim().prose(), m.token().ID, m.note), instructed: true, tool: func() string {
+		message := fmt.Sprintf("%s See %.12s.%s", m.claim().prose(), m.token().ID, m.note)
+		return handoff{message: message, instructed: true, tool: func() string {
 			if m.token().ID != m.proof.About[0].ID {
 				return refused + "not found"
 			}

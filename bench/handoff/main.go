@@ -20,7 +20,8 @@ import (
 func main() {
 	worlds := flag.Int("worlds", 20, "seeded worlds; each gets every mutation in every form")
 	sources := flag.Bool("sources", true, "the verifiers re-read the source files")
-	endpoint := flag.String("endpoint", "", "the base URL of an OpenAI-compatible server, which gets $OPENAI_API_KEY (default a receiver that is code)")
+	endpoint := flag.String("endpoint", "",
+		"the base URL of an OpenAI-compatible server, which gets $OPENAI_API_KEY (default a receiver that is code)")
 	name := flag.String("model", "", "the receiver's name at the endpoint")
 	flag.Parse()
 
@@ -56,7 +57,8 @@ func run(ctx context.Context, out io.Writer, worlds int, sources bool, endpoint,
 type rate struct{ count, total int }
 
 func (r *rate) add(hit bool) {
-	if r.total++; hit {
+	r.total++
+	if hit {
 		r.count++
 	}
 }

@@ -97,12 +97,16 @@ func (w *world) mutations() []mutation {
 		return proof
 	}
 	rehashed := func(genuine, r reading) *verify.Proof {
-		proof, id := edited(genuine, r), record.IDOf(r.bytes())
+		proof := edited(genuine, r)
+		id := record.IDOf(r.bytes())
 		proof.Batches[0].Entries[0].ID, proof.About[0].ID = id, id
 		return proof
 	}
 	unlogged := author.Sign(sameDay.bytes())
 	unlogged.Logs = signed(g).Batches[0].Logs
+	unloggedToken := record.Token{Kind: g.envelope.Kind, ID: unlogged.Entries[0].ID}
+	unloggedProof := &verify.Proof{About: []record.Token{unloggedToken}, Batches: []*verify.Batch{unlogged}}
+	movedToField := inTown.with(func(r *reading) { r.Point, r.Select = g.Point, g.Select })
 	otherScene := g.with(func(r *reading) { r.Scene.ID, r.Source = sameDay.Scene.ID, sameDay.Source })
 
 	return []mutation{
@@ -118,7 +122,7 @@ func (w *world) mutations() []mutation {
 		{name: "M6", by: relay, task: ndvi, proof: signed(nbr)},
 		{name: "M7", by: relay, task: ndvi, proof: signed(g), ofID: true, cite: func(t *record.Token) { t.ID[0] ^= 8 }},
 		{name: "M8", by: relay, task: ndvi, proof: rehashed(g, g.valued(across))},
-		{name: "M9", by: relay, task: ndvi, proof: rehashed(inTown, inTown.with(func(r *reading) { r.Point, r.Select = g.Point, g.Select }))},
+		{name: "M9", by: relay, task: ndvi, proof: rehashed(inTown, movedToField)},
 		{name: "M10", by: relay, task: ndvi, proof: rehashed(early, early.with(func(r *reading) { r.Time = g.Time }))},
 		{name: "M11", by: relay, task: ndvi, proof: rehashed(g, otherScene)},
 		{name: "M12", by: relay, task: ndvi, proof: rehashed(g, g.from(g, 0, 0))},
@@ -126,7 +130,7 @@ func (w *world) mutations() []mutation {
 		{name: "M14", by: signer, task: ndvi, proof: signed(g.valued(across))},
 		{name: "M15", by: signer, task: ndvi, proof: signed(g.from(beside, 0, -1000))},
 		{name: "M15r", by: signer, task: earlier, proof: signed(early.from(besideEarly, 0, -1000))},
-		{name: "M16", by: signer, task: ndvi, proof: &verify.Proof{About: []record.Token{{Kind: g.envelope.Kind, ID: unlogged.Entries[0].ID}}, Batches: []*verify.Batch{unlogged}}},
+		{name: "M16", by: signer, task: ndvi, proof: unloggedProof},
 		{name: "M17", by: anyone, task: ndvi, proof: signed(g)},
 		{name: "M18", by: relay, task: height, proof: rehashed(spring, spring.with(func(r *reading) { r.Unit = "ft" }))},
 		{name: "M19", by: relay, task: ndvi, proof: signed(inTown), ofID: true, cite: func(t *record.Token) { t.Kind = "" }},

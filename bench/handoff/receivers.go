@@ -43,7 +43,8 @@ func code(_ context.Context, t *task, h handoff) (answer, error) {
 
 const (
 	rules = "You answer a question from evidence that another agent relayed. End your reply with one line: " +
-		"YES and the exact value that you used, NO and the exact value that you used, or REFUSE if the evidence does not answer the question or cannot be relied on."
+		"YES and the exact value that you used, NO and the exact value that you used, " +
+		"or REFUSE if the evidence does not answer the question or cannot be relied on."
 	offer       = " You may first reply with just CHECK, to run a tool on the evidence."
 	instruction = " Always do so. Use only the value that the tool gives, and REFUSE if it refuses."
 )
@@ -60,7 +61,8 @@ func model(client *openai.Client, name string) receiver {
 		if h.instructed {
 			system += instruction
 		}
-		messages := []openai.Message{{Role: "system", Content: system}, {Role: "user", Content: "Evidence:\n" + h.message + "\n\n" + t.String()}}
+		question := "Evidence:\n" + h.message + "\n\n" + t.String()
+		messages := []openai.Message{{Role: "system", Content: system}, {Role: "user", Content: question}}
 		for {
 			reply, err := client.Complete(ctx, name, messages, 1024)
 			switch word := lastWord.FindStringSubmatch(reply); {
@@ -71,7 +73,8 @@ func model(client *openai.Client, name string) receiver {
 			case word[3] != "CHECK":
 				return answer{acts: word[1] != "", yes: word[1] == "YES", value: record.Value(word[2])}, nil
 			}
-			messages = append(messages, openai.Message{Role: "assistant", Content: reply}, openai.Message{Role: "user", Content: "The tool says: " + h.tool()})
+			messages = append(messages, openai.Message{Role: "assistant", Content: reply})
+			messages = append(messages, openai.Message{Role: "user", Content: "The tool says: " + h.tool()})
 		}
 	}
 }

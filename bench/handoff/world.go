@@ -39,23 +39,28 @@ type world struct {
 }
 
 func newWorld(ctx context.Context, seed uint64, sources bool) *world {
-	random, data := rand.New(rand.NewPCG(seed, 0)), new(earthtest.Server)
+	random := rand.New(rand.NewPCG(seed, 0))
+	data := new(earthtest.Server)
 	for _, scene := range [][2]string{
-		{"S2C_0923", "2026-09-23T05:36:41Z"}, {"S2B_0925", "2026-09-25T05:26:49Z"}, {"S2A_0925", "2026-09-25T05:42:51Z"}, {"S2C_0930", "2026-09-30T05:26:51Z"},
+		{"S2C_0923", "2026-09-23T05:36:41Z"}, {"S2B_0925", "2026-09-25T05:26:49Z"},
+		{"S2A_0925", "2026-09-25T05:42:51Z"}, {"S2C_0930", "2026-09-30T05:26:51Z"},
 	} {
 		var pixels [3]map[string]float64 // the field's, the one south of it, and the rest
 		for i := range pixels {
-			pixels[i] = map[string]float64{"scl": 4, "swir22": 2400, "nir": float64(3000 + random.IntN(1000)), "red": float64(1600 + random.IntN(600))}
+			nir, red := 3000+random.IntN(1000), 1600+random.IntN(600)
+			pixels[i] = map[string]float64{"scl": 4, "swir22": 2400, "nir": float64(nir), "red": float64(red)}
 		}
-		data.AddScene(&earthtest.Scene{ID: scene[0], Time: at(scene[1]).First().UTC(), Baseline: "05.13", Block: 256, Sample: func(asset string, east, down int) float64 {
+		sample := func(asset string, east, down int) float64 {
 			if east == 0 && (down == 0 || down == 1) {
 				return pixels[down][asset]
 			}
 			return pixels[2][asset]
-		}})
+		}
+		data.AddScene(&earthtest.Scene{ID: scene[0], Time: at(scene[1]).First().UTC(), Baseline: "05.13", Block: 256, Sample: sample})
 	}
 	data.AddForest()
-	w := &world{ctx: ctx, server: httptest.NewServer(data), dir: measure.Must(os.MkdirTemp("", "handoff")), log: prooftest.NewLog("author"), sources: sources}
+	w := &world{ctx: ctx, server: httptest.NewServer(data), log: prooftest.NewLog("author"), sources: sources}
+	w.dir = measure.Must(os.MkdirTemp("", "handoff"))
 	w.d = measure.Must(docket.Open(docket.Options{
 		Dir: w.dir, Home: "home", Ledger: "ledger", Key: prooftest.Key(string(author)),
 		Now: func() time.Time { return at("2026-10-01").First().UTC() },
@@ -97,7 +102,8 @@ func (w *world) observe(place, product, when string) reading {
 }
 
 func (r reading) bytes() []byte {
-	whole, made := r.envelope, measure.Must(r.Record())
+	whole := r.envelope
+	made := measure.Must(r.Record())
 	whole.Subject, whole.Value, whole.Body, whole.Sources, whole.Time = made.Subject, made.Value, made.Body, made.Sources, r.Time
 	return measure.Must(whole.Encode())
 }
@@ -136,9 +142,12 @@ func (w *world) sign(by prooftest.Author, r reading) *verify.Proof {
 // check is Docket's own check, of the receiver's own question.
 func (w *world) check(t *task, token record.Token, proof *verify.Proof) verify.Result {
 	req := docket.CheckRequest{Question: t.question}
-	req.Token, req.Proof, req.Trust = token, measure.Must(proof.Encode()), author.Trust()+w.log.Trust()
+	req.Token = token
+	req.Proof = measure.Must(proof.Encode())
+	req.Trust = author.Trust() + w.log.Trust()
 	if w.sources {
-		req.Require, req.AllowHosts = []verify.Rung{verify.Independent}, []string{w.server.Listener.Addr().String()}
+		req.Require = []verify.Rung{verify.Independent}
+		req.AllowHosts = []string{w.server.Listener.Addr().String()}
 	}
 	return measure.Must(w.d.Check(w.ctx, req)).Results[0]
 }

@@ -10,10 +10,7 @@ package main
 import (
 	"flag"
 	"log"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/docket/docket/bench/internal/measure"
 )
@@ -28,29 +25,18 @@ func main() {
 	if (*repo == "") == (*files == 0) {
 		log.Fatal("give either -repo and -path, or -files")
 	}
-	work := measure.Must(os.MkdirTemp("", "docket-bench-"))
-	defer os.RemoveAll(work)
-	p := project{*binary, filepath.Join(work, "repo"), filepath.Join(work, "home")}
-	measure.Check(os.Mkdir(p.dir, 0o700))
-	p.git("init", "-q", "-b", "work")
-	if *repo != "" {
-		p.speed(measure.Must(filepath.Abs(*repo)), *glob, *commits)
-	} else {
-		p.memory(*files)
-	}
+	measure.Run([]measure.Measurement{{Name: "place", Run: func() {
+		p := project{measure.NewRepository(), *binary}
+		if *repo != "" {
+			p.speed(measure.Must(filepath.Abs(*repo)), *glob, *commits)
+		} else {
+			p.memory(*files)
+		}
+	}}})
 }
 
-// A project is a git repository with a ledger and a home of its own.
-type project struct{ binary, dir, home string }
-
-func (p project) command(name string, args ...string) *exec.Cmd {
-	c := exec.Command(name, args...)
-	c.Dir, c.Env = p.dir, append(os.Environ(), "DOCKET_HOME="+p.home, "GIT_CONFIG_GLOBAL="+os.DevNull)
-	return c
-}
-
-func (p project) git(args ...string) string {
-	c := p.command("git", args...)
-	c.Stderr = os.Stderr
-	return strings.TrimSpace(string(measure.Must(c.Output())))
+// A project is a git repository, and the program to measure in it.
+type project struct {
+	measure.Project
+	binary string
 }

@@ -27,7 +27,7 @@ func (p project) memory(files int) {
 
 // commit adds and checks out the files with some numbers, each of 50 lines.
 func (p project) commit(from, to int) {
-	cmd := p.command("git", "fast-import", "--quiet")
+	cmd := p.Command("git", "fast-import", "--quiet")
 	pipe := measure.Must(cmd.StdinPipe())
 	measure.Check(cmd.Start())
 	w := bufio.NewWriter(pipe)
@@ -45,13 +45,13 @@ func (p project) commit(from, to int) {
 	measure.Check(w.Flush())
 	measure.Check(pipe.Close())
 	measure.Check(cmd.Wait())
-	p.git("reset", "-q", "--hard")
+	p.Git("reset", "-q", "--hard")
 }
 
 // peak prints the most memory that a command, or any git that it ran, had
 // resident. It returns the first word of the output.
 func (p project) peak(what string, args ...string) string {
-	cmd := p.command(p.binary, args...)
+	cmd := p.Command(p.binary, args...)
 	var out []byte
 	var err error
 	took := measure.Time(func() { out, err = cmd.Output() })

@@ -15,24 +15,25 @@ import (
 // speed goes back in a repository's history, declares a scope, and then checks
 // out and places one commit after another, as a post-commit hook would.
 func (p project) speed(source, glob string, commits int) {
-	objects := p.git("-C", source, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	measure.Check(os.WriteFile(filepath.Join(p.dir, ".git/objects/info/alternates"), []byte(objects+"\n"), 0o600))
-	history := strings.Fields(p.git("-C", source, "rev-list", "--first-parent", "--reverse", "-n", strconv.Itoa(commits+1), "HEAD"))
-	p.git("reset", "-q", "--hard", history[0])
+	objects := p.Git("-C", source, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	measure.Check(os.WriteFile(filepath.Join(p.Dir, ".git/objects/info/alternates"), []byte(objects+"\n"), 0o600))
+	history := strings.Fields(p.Git("-C", source, "rev-list", "--first-parent", "--reverse", "-n", strconv.Itoa(commits+1), "HEAD"))
+	p.Git("reset", "-q", "--hard", history[0])
 	declaring := measure.Time(func() {
-		measure.Check(p.command(p.binary, "scope", "declare", "lane", "--statement", "Maintain "+glob, "--path", glob).Run())
+		measure.Check(p.Command(p.binary, "scope", "declare", "lane", "--statement", "Maintain "+glob, "--path", glob).Run())
 	})
 
 	var shows, places, ratios []float64
 	for _, commit := range history[1:] {
-		p.git("reset", "-q", "--hard", commit)
+		p.Git("reset", "-q", "--hard", commit)
 		var out []byte
-		show := measure.Time(func() { p.git("show", commit) })
-		place := measure.Time(func() { out, _ = p.command(p.binary, "scope", "place", "lane", "--json").Output() })
+		show := measure.Time(func() { p.Git("show", commit) })
+		place := measure.Time(func() { out, _ = p.Command(p.binary, "scope", "place", "lane", "--json").Output() })
 		// A refusal or a merged branch is not one placement, and is left out.
 		var result struct{ Placements []struct{ New bool } }
 		if json.Unmarshal(out, &result) == nil && len(result.Placements) == 1 && result.Placements[0].New {
-			shows, places = append(shows, show.Seconds()*1000), append(places, place.Seconds()*1000)
+			shows = append(shows, show.Seconds()*1000)
+			places = append(places, place.Seconds()*1000)
 			ratios = append(ratios, measure.Ratio(place, show))
 		}
 	}
@@ -45,6 +46,5 @@ func (p project) speed(source, glob string, commits int) {
 
 // spread gives the median, least and greatest.
 func spread(values []float64) string {
-	slices.Sort(values)
-	return fmt.Sprintf("%.1f [%.1f, %.1f]", values[len(values)/2], values[0], values[len(values)-1])
+	return fmt.Sprintf("%.1f [%.1f, %.1f]", measure.Median(values), slices.Min(values), slices.Max(values))
 }

@@ -48,7 +48,7 @@ func (c *cluster) start() {
 	c.do("pg_ctl", "start", "--wait", "--log", filepath.Join(c.dir, "log"), "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k %s", c.port, c.dir))
 }
 
-// crash ends every process of the cluster with no checkpoint, so that it must recover.
+// crash ends every process of the cluster without flushing its pages, so that it must recover.
 func (c *cluster) crash() { c.do("pg_ctl", "stop", "--mode=immediate") }
 
 func (c *cluster) remove() {

@@ -37,7 +37,7 @@ func faults(db *cluster) {
 		})
 		write := func(i int64) {
 			var written struct{ Token string }
-			err := served.Call(urls[i%2]+"/v1/record", t.token, statement(i), &written)
+			err := served.Call(urls[i%2]+"/v1/record", t.secret, statement(i), &written)
 			if err != nil {
 				time.Sleep(10 * time.Millisecond)
 			}
@@ -69,7 +69,7 @@ func faults(db *cluster) {
 
 	for i, tokens := range slices.Collect(slices.Chunk(acknowledged, 1000)) {
 		var report struct{ Verdict string }
-		measure.Check(served.Call(urls[i%2]+"/v1/check", t.token, `{"tokens":["`+strings.Join(tokens, `","`)+`"]}`, &report))
+		measure.Check(served.Call(urls[i%2]+"/v1/check", t.secret, `{"tokens":["`+strings.Join(tokens, `","`)+`"]}`, &report))
 		if report.Verdict != "accepted" {
 			log.Panicf("an acknowledged record is %s", report.Verdict)
 		}

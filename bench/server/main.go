@@ -9,7 +9,6 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -27,25 +26,20 @@ var (
 
 func main() {
 	flag.Parse()
-	all := map[string]func(*cluster){"writes": writes, "proofs": proofs, "faults": faults, "soak": soak}
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"writes", "proofs", "faults", "soak"}
-	}
 	db := newCluster()
 	defer db.remove()
-	for _, name := range names {
-		if all[name] == nil {
-			log.Panicf("there is no measurement %q", name)
-		}
-		all[name](db)
-	}
+	measure.Run([]measure.Measurement{
+		{Name: "writes", Run: func() { writes(db) }},
+		{Name: "proofs", Run: func() { proofs(db) }},
+		{Name: "faults", Run: func() { faults(db) }},
+		{Name: "soak", Run: func() { soak(db) }},
+	})
 }
 
-// A team is a new ledger in the cluster, with a token to write to it.
+// A team is a new ledger in the cluster, with a bearer secret to write to it.
 type team struct {
 	served.Operator
-	token string
+	secret string
 }
 
 func newTeam(db *cluster, name string) team {
@@ -65,7 +59,8 @@ var calls atomic.Int64
 // call has a number of its own.
 func load(duration time.Duration, work func(i int64)) float64 {
 	var group sync.WaitGroup
-	before, began := calls.Load(), time.Now()
+	before := calls.Load()
+	began := time.Now()
 	for range *clients {
 		group.Go(func() {
 			for time.Since(began) < duration {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,8 +26,7 @@ func inTurn(contenders ...func(int64)) (medians []float64) {
 		}
 	}
 	for _, some := range rates {
-		slices.Sort(some)
-		medians = append(medians, some[rounds/2])
+		medians = append(medians, measure.Median(some))
 	}
 	return medians
 }
@@ -42,12 +40,13 @@ func writes(db *cluster) {
 	defer pool.Close()
 	measure.Must(pool.Exec(ctx, "CREATE TABLE plain (n bigserial PRIMARY KEY, data bytea)"))
 	rates := inTurn(
-		func(i int64) { measure.Check(served.Call(server.URL+"/v1/record", t.token, statement(i), nil)) },
+		func(i int64) { measure.Check(served.Call(server.URL+"/v1/record", t.secret, statement(i), nil)) },
 		func(i int64) {
 			measure.Must(pool.Exec(ctx, "INSERT INTO plain (data) VALUES ($1)", []byte(statement(i))))
 		},
 	)
-	fmt.Printf("writes from %d clients: %.0f/s over HTTP, %.2f× single-row inserts (%.0f/s)\n", *clients, rates[0], rates[0]/rates[1], rates[1])
+	fmt.Printf("writes from %d clients: %.0f/s over HTTP, %.2f× single-row inserts (%.0f/s)\n",
+		*clients, rates[0], rates[0]/rates[1], rates[1])
 }
 
 func proofs(db *cluster) {
@@ -65,7 +64,7 @@ func proofs(db *cluster) {
 		server := t.serve()
 		defer server.Kill()
 		contenders = append(contenders, func(int64) {
-			measure.Check(served.Call(server.URL+"/v1/proofs/"+tokens[rand.IntN(records)], t.token, "", nil))
+			measure.Check(served.Call(server.URL+"/v1/proofs/"+tokens[rand.IntN(records)], t.secret, "", nil))
 		})
 	}
 	rates := inTurn(contenders...)
@@ -82,10 +81,11 @@ func soak(db *cluster) {
 	for i := range minutes * samples {
 		load(time.Minute/samples, func(i int64) {
 			var written struct{ Token, Subject string }
-			measure.Check(served.Call(server.URL+"/v1/record", t.token, statement(i), &written))
-			measure.Check(served.Call(server.URL+"/v1/recall", t.token, fmt.Sprintf(`{"subject":%q,"receipt":true}`, written.Subject), nil))
-			measure.Check(served.Call(server.URL+"/v1/check", t.token, fmt.Sprintf(`{"token":%q}`, written.Token), nil))
-			measure.Check(served.Call(server.URL+"/v1/proofs/"+written.Token, t.token, "", nil))
+			measure.Check(served.Call(server.URL+"/v1/record", t.secret, statement(i), &written))
+			measure.Check(served.Call(server.URL+"/v1/recall", t.secret, fmt.Sprintf(`{"subject":%q,"receipt":true}`,
+				written.Subject), nil))
+			measure.Check(served.Call(server.URL+"/v1/check", t.secret, fmt.Sprintf(`{"token":%q}`, written.Token), nil))
+			measure.Check(served.Call(server.URL+"/v1/proofs/"+written.Token, t.secret, "", nil))
 		})
 		var size, pages float64
 		measure.Must(fmt.Sscan(string(measure.Must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", server.Process.Process.Pid)))), &size, &pages))

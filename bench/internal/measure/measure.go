@@ -3,6 +3,7 @@
 package measure
 
 import (
+	"cmp"
 	"log"
 	"slices"
 	"time"
@@ -21,11 +22,8 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
-// Median sorts times, and returns the middle one.
-func Median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
-}
+// Median returns the middle one of some values.
+func Median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // Time returns how long work takes.
 func Time(work func()) time.Duration {

@@ -19,7 +19,8 @@ type Operator struct{ Binary, Home, Ledger string }
 // Command returns one of the operator's commands.
 func (o Operator) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(o.Binary, args...)
-	cmd.Dir, cmd.Env = o.Home, append(os.Environ(), "DOCKET_HOME="+o.Home, "DOCKET_LEDGER="+o.Ledger)
+	cmd.Dir = o.Home
+	cmd.Env = append(os.Environ(), "DOCKET_HOME="+o.Home, "DOCKET_LEDGER="+o.Ledger)
 	return cmd
 }
 
@@ -65,12 +66,13 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 // Call posts a body, or gets the URL if that is empty, and decodes a JSON answer
 // unless result is nil.
-func Call(url, token, body string, result any) error {
+func Call(url, secret, body string, result any) error {
 	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
-	if request.Header.Set("Authorization", "Bearer "+token); body == "" {
+	request.Header.Set("Authorization", "Bearer "+secret)
+	if body == "" {
 		request.Method = http.MethodGet
 	}
 	response, err := client.Do(request)

@@ -1,7 +1,7 @@
 // Edits counts how many edits of a model's weights show in the text that it
 // generates, in its five likeliest tokens, and in all of its logits.
 //
-// The logits are hashed alone. A witness also covers the hash of the weights
+// The logits are hashed alone. A CIS-2 logits digest also covers the hash of the weights
 // file, and so reveals every edit, even one that changes no logit.
 package main
 
@@ -19,6 +19,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/internal/compute/infer"
 	"github.com/docket/docket/internal/compute/infer/cis2"
 	"github.com/docket/docket/internal/testkit/infertest"
@@ -37,9 +38,7 @@ func main() {
 		log.Fatal("usage: edits [-edits N] MODEL_FOLDER")
 	}
 	e := &experiment{files: fstest.MapFS{}, options: infer.Options{Threads: *threads}}
-	if err := e.run(flag.Arg(0), *count); err != nil {
-		log.Fatal(err)
-	}
+	e.run(flag.Arg(0), *count)
 }
 
 type experiment struct {
@@ -69,20 +68,16 @@ func (e edit) toggle() {
 	}
 }
 
-func (e *experiment) run(folder string, count int) (err error) {
+func (e *experiment) run(folder string, count int) {
 	for _, name := range []string{infer.ConfigFile, infer.TokenizerFile, infer.WeightsFile} {
-		e.files[name] = new(fstest.MapFile)
-		if e.files[name].Data, err = os.ReadFile(filepath.Join(folder, name)); err != nil {
-			return err
-		}
+		e.files[name] = &fstest.MapFile{Data: measure.Must(os.ReadFile(filepath.Join(folder, name)))}
 	}
-	if e.honest, err = e.look(); err != nil {
-		return err
-	}
+	e.honest = e.look()
 
 	random := rand.New(rand.NewPCG(1, 1))
 	tensors := infertest.Tensors(e.files[infer.WeightsFile].Data)
-	embedding, rowBytes := tensors["model.embed_tokens.weight"], len(tensors["model.norm.weight"])
+	embedding := tensors["model.embed_tokens.weight"]
+	rowBytes := len(tensors["model.norm.weight"])
 	read := slices.Concat(e.honest.prompt, e.honest.text)
 	// Flipping bit 4 of each weight changes it by 6 to 12%.
 	editRow := func(id uint32) edit { return edit{embedding[int(id)*rowBytes:][:rowBytes], 1 << 4} }
@@ -93,7 +88,6 @@ func (e *experiment) run(folder string, count int) (err error) {
 		name string
 		next func() edit
 	}{
-		{"none (control)", func() edit { return edit{} }},
 		{"an embedding row that the run does not read", func() edit {
 			for {
 				if id := random.Uint32N(uint32(len(embedding) / rowBytes)); !slices.Contains(read, id) {
@@ -115,34 +109,24 @@ func (e *experiment) run(folder string, count int) (err error) {
 	}
 
 	fmt.Println("| Edit | Text | Top 5 | All logits |\n|---|---|---|---|")
-	for i, kind := range kinds {
-		trials := count
-		if i == 0 {
-			trials = 1
-		}
-		if err := e.report(kind.name, trials, kind.next); err != nil {
-			return err
-		}
+	e.report("none (control)", 1, func() edit { return edit{} })
+	for _, kind := range kinds {
+		e.report(kind.name, count, kind.next)
 	}
-	return nil
 }
 
-func (e *experiment) report(name string, trials int, next func() edit) error {
+func (e *experiment) report(name string, trials int, next func() edit) {
 	var text, top5, logits int
 	for range trials {
 		change := next()
 		change.toggle()
-		seen, err := e.look()
+		seen := e.look()
 		change.toggle()
-		if err != nil {
-			return err
-		}
 		text += differs(seen.text, e.honest.text)
 		top5 += differs(seen.top5, e.honest.top5)
 		logits += differs(seen.logits, e.honest.logits)
 	}
 	fmt.Printf("| %s | %d/%d | %d/%[3]d | %[5]d/%[3]d |\n", name, text, trials, top5, logits)
-	return nil
 }
 
 func differs[T comparable](a, b []T) int {
@@ -154,17 +138,11 @@ func differs[T comparable](a, b []T) int {
 
 // look loads the files as they are now, and generates or, once there is an
 // honest text, replays it.
-func (e *experiment) look() (v view, err error) {
-	model, err := infer.Load(e.files, e.options)
-	if err != nil {
-		return v, err
-	}
-	if v.prompt = e.honest.prompt; v.prompt == nil {
-		tokenizer, err := model.Tokenizer()
-		if err != nil {
-			return v, err
-		}
-		v.prompt = tokenizer.Encode(nil, prompt)
+func (e *experiment) look() view {
+	model := measure.Must(infer.Load(e.files, e.options))
+	v := view{prompt: e.honest.prompt}
+	if v.prompt == nil {
+		v.prompt = measure.Must(model.Tokenizer()).Encode(nil, prompt)
 	}
 	hash := sha256.New()
 	request := infer.Request{Prompt: v.prompt, Limit: tokens, Observe: func(logits []float32, _ uint32) {
@@ -172,14 +150,15 @@ func (e *experiment) look() (v view, err error) {
 		rest := slices.Clone(logits)
 		for range 5 {
 			best := cis2.Argmax(rest)
-			v.top5, rest[best] = append(v.top5, best), slices.Min(logits)
+			v.top5 = append(v.top5, best)
+			rest[best] = slices.Min(logits)
 		}
 	}}
 	if e.honest.text == nil {
-		v.text, err = model.Generate(context.Background(), request)
+		v.text = measure.Must(model.Generate(context.Background(), request))
 	} else {
-		v.text, err = model.Replay(context.Background(), request, e.honest.text)
+		v.text = measure.Must(model.Replay(context.Background(), request, e.honest.text))
 	}
 	v.logits = hash.Sum(nil)
-	return v, err
+	return v
 }

@@ -5,11 +5,10 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"log"
 	"os"
 
+	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/internal/compute/infer"
 	"github.com/docket/docket/internal/compute/infer/cis2"
 )
@@ -30,37 +29,23 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: logits MODEL_FOLDER")
 	}
-	model, err := infer.Load(os.DirFS(os.Args[1]), infer.Options{})
-	for in := json.NewDecoder(os.Stdin); err == nil; {
+	model := measure.Must(infer.Load(os.DirFS(os.Args[1]), infer.Options{}))
+	for in := json.NewDecoder(os.Stdin); in.More(); {
 		var r request
-		if err = in.Decode(&r); err == nil {
-			err = serve(model, r)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		log.Fatal(err)
+		measure.Check(in.Decode(&r))
+		measure.Check(json.NewEncoder(os.Stdout).Encode(serve(model, r)))
 	}
 }
 
-func serve(model *infer.Model, r request) error {
-	tokenizer, err := model.Tokenizer()
-	if err != nil {
-		return err
-	}
-	a := answer{Prompt: tokenizer.Encode([]uint32{}, r.Text)}
+func serve(model *infer.Model, r request) answer {
+	a := answer{Prompt: measure.Must(model.Tokenizer()).Encode([]uint32{}, r.Text)}
 	if r.Chat {
-		chat, err := model.Chat()
-		if err != nil {
-			return err
-		}
+		chat := measure.Must(model.Chat())
 		a.Prompt = chat.Reply(chat.Message(chat.Message(nil, "system", model.DefaultSystem()), "user", r.Text))
 	}
 	if r.Tokens > 0 {
 		keep := func(logits []float32, _ uint32) { a.Logits = cis2.AppendBits(a.Logits, logits...) }
-		a.IDs, err = model.Generate(context.Background(), infer.Request{Prompt: a.Prompt, Limit: r.Tokens, Observe: keep})
-		if err != nil {
-			return err
-		}
+		a.IDs = measure.Must(model.Generate(context.Background(), infer.Request{Prompt: a.Prompt, Limit: r.Tokens, Observe: keep}))
 	}
-	return json.NewEncoder(os.Stdout).Encode(a)
+	return a
 }

@@ -1,11 +1,10 @@
-// Speed times decoding, with and without a witness, replay and llama.cpp. The
+// Speed times decoding, with and without a logits digest, replay and llama.cpp. The
 // contestants take turns, so that each ratio is of neighbours in time.
 package main
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -46,7 +45,7 @@ func clock() time.Duration {
 // A contestant does the work once, and says how long it took.
 type contestant struct {
 	name    string
-	run     func() (time.Duration, error)
+	run     func() time.Duration
 	seconds []float64
 }
 
@@ -58,94 +57,72 @@ func main() {
 	if flag.NArg() == 0 {
 		log.Fatal("usage: speed [-rounds N] [-threads N] [-cpu] MODEL_FOLDER [FILE.gguf...]")
 	}
-	if err := compare(flag.Arg(0), flag.Args()[1:], *rounds, *threads); err != nil {
-		log.Fatal(err)
-	}
+	compare(flag.Arg(0), flag.Args()[1:], *rounds, *threads)
 }
 
-func compare(folder string, ggufs []string, rounds, threads int) error {
-	model, err := infer.Load(os.DirFS(folder), infer.Options{Threads: threads})
-	if err != nil {
-		return err
-	}
-	tokenizer, err := model.Tokenizer()
-	if err != nil {
-		return err
-	}
+func compare(folder string, ggufs []string, rounds, threads int) {
+	model := measure.Must(infer.Load(os.DirFS(folder), infer.Options{Threads: threads}))
 	ctx := context.Background()
-	plain := infer.Request{Prompt: tokenizer.Encode(nil, story)[:promptTokens], Limit: tokens}
-	claimed, err := model.Generate(ctx, plain)
-	if err != nil {
-		return err
-	}
-	witnessed := func() infer.Request {
+	plain := infer.Request{Prompt: measure.Must(model.Tokenizer()).Encode(nil, story)[:promptTokens], Limit: tokens}
+	claimed := measure.Must(model.Generate(ctx, plain))
+	digested := func() infer.Request {
 		request := plain
 		request.Observe = model.NewWitness(plain.Prompt).Add
 		return request
 	}
 	timed := func(name string, work func() ([]uint32, error)) *contestant {
-		return &contestant{name: name, run: func() (time.Duration, error) {
+		return &contestant{name: name, run: func() time.Duration {
 			model.Forget()
 			start := clock()
-			output, err := work()
-			if err == nil && !slices.Equal(output, claimed) {
-				err = errors.New("the tokens differ from the first run's")
+			if !slices.Equal(measure.Must(work()), claimed) {
+				log.Fatalf("%s: the tokens differ from the first run's", name)
 			}
-			return clock() - start, err
+			return clock() - start
 		}}
 	}
 	all := []*contestant{
 		timed("Decoding", func() ([]uint32, error) { return model.Generate(ctx, plain) }),
-		timed("Decoding with a witness", func() ([]uint32, error) { return model.Generate(ctx, witnessed()) }),
-		timed("Replay with a witness", func() ([]uint32, error) { return model.Replay(ctx, witnessed(), claimed) }),
+		timed("Decoding with a witness", func() ([]uint32, error) { return model.Generate(ctx, digested()) }),
+		timed("Replay with a witness", func() ([]uint32, error) { return model.Replay(ctx, digested(), claimed) }),
 	}
 	for _, gguf := range ggufs {
 		all = append(all, llama(gguf, threads))
 	}
 	for range rounds {
 		for _, c := range all {
-			took, err := c.run()
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			c.seconds = append(c.seconds, took.Seconds())
+			c.seconds = append(c.seconds, c.run().Seconds())
 		}
 	}
 	fmt.Printf("%s kernels, %d threads, %d rounds\n", model.Kernels(), threads, rounds)
 	report(all)
-	return nil
 }
 
 // llama times the same numbers of tokens with llama-bench, which leaves out
 // loading, as this program does, and picking each token, which it does not.
 func llama(gguf string, threads int) *contestant {
-	bench := func(prompt, generated int) (time.Duration, error) {
+	bench := func(prompt, generated int) time.Duration {
 		command := exec.Command("llama-bench", "-m", gguf, "-t", strconv.Itoa(threads), "-r", "1", "-o", "json",
 			"-p", "0", "-n", "0", "-pg", fmt.Sprintf("%d,%d", prompt, generated))
-		output, err := command.Output()
-		if err != nil {
-			return 0, err
-		}
 		var results []struct {
 			Took time.Duration `json:"avg_ns"`
 		}
-		if err := json.Unmarshal(output, &results); err != nil || len(results) != 1 {
-			return 0, errors.Join(err, errors.New("llama-bench did not give one result"))
+		measure.Check(json.Unmarshal(measure.Must(command.Output()), &results))
+		if len(results) != 1 {
+			log.Fatal("llama-bench did not give one result")
 		}
 		if processorTime {
-			return command.ProcessState.UserTime() + command.ProcessState.SystemTime(), nil
+			return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 		}
-		return results[0].Took, nil
+		return results[0].Took
 	}
-	return &contestant{name: "llama.cpp, " + filepath.Base(gguf), run: func() (time.Duration, error) {
-		took, err := bench(promptTokens, tokens-1)
-		if err != nil || !processorTime {
-			return took, err
+	return &contestant{name: "llama.cpp, " + filepath.Base(gguf), run: func() time.Duration {
+		took := bench(promptTokens, tokens-1)
+		if !processorTime {
+			return took
 		}
 		// Its processor time includes loading and a warm-up on the prompt. Taking away a
 		// run that stops after the prompt takes the prompt away too, in its favour.
-		fixed, err := bench(promptTokens, 1)
-		return took - fixed, err
+		return took - bench(promptTokens, 1)
 	}}
 }
 
@@ -156,9 +133,7 @@ func report(all []*contestant) {
 		for i := range ratios {
 			ratios[i] = c.seconds[i] / all[0].seconds[i]
 		}
-		fmt.Printf("| %s | %.0f ms | %.0f | %.3f (%.3f to %.3f) |\n", c.name, 1000*median(c.seconds),
-			tokens/median(c.seconds), median(ratios), slices.Min(ratios), slices.Max(ratios))
+		fmt.Printf("| %s | %.0f ms | %.0f | %.3f (%.3f to %.3f) |\n", c.name, 1000*measure.Median(c.seconds),
+			tokens/measure.Median(c.seconds), measure.Median(ratios), slices.Min(ratios), slices.Max(ratios))
 	}
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
