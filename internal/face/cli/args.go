@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,14 +13,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/docket/docket/internal/base/durable"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
 )
 
-// shield marks an argument as no flag. No real argument can hold this byte.
-const shield = "\x00"
+// notAFlag is put before an argument such as -18.5, so that it is not taken for a
+// flag. No real argument can hold this byte.
+const notAFlag = "\x00"
 
-// prepare makes the flags of the command that args name strict, and shields
+// prepare makes the flags of the command that args name strict, and marks
 // negative numbers, which the parser would take for flags.
 func prepare(root *cobra.Command, args []string) []string {
 	args = append([]string{}, args...)
@@ -40,7 +41,7 @@ func prepare(root *cobra.Command, args []string) []string {
 		var f *pflag.Flag
 		switch arg := args[i]; {
 		case len(arg) > 1 && arg[0] == '-' && strings.ContainsRune("0123456789.", rune(arg[1])):
-			args[i] = shield + arg
+			args[i] = notAFlag + arg
 		case strings.HasPrefix(arg, "--"):
 			f = flags.Lookup(arg[2:])
 		case len(arg) == 2 && arg[0] == '-':
@@ -53,31 +54,13 @@ func prepare(root *cobra.Command, args []string) []string {
 	return args
 }
 
-// restore undoes the shielding of positional arguments.
+// restore removes the marks that [prepare] put on arguments.
 func restore(args []string) []string {
 	args = slices.Clone(args)
 	for i := range args {
-		args[i] = strings.TrimPrefix(args[i], shield)
+		args[i] = strings.TrimPrefix(args[i], notAFlag)
 	}
 	return args
-}
-
-// A strict flag cannot be empty or given twice. An unset shell variable, or an
-// appended flag, would otherwise quietly change the question that a check asks.
-type strict struct {
-	pflag.Value
-	given bool
-}
-
-func (s *strict) Set(text string) error {
-	switch {
-	case text == "":
-		return errors.New("it is empty")
-	case s.given:
-		return errors.New("the flag is given twice")
-	}
-	s.given = true
-	return s.Value.Set(text)
 }
 
 // A usage is an error in how a command was called.
@@ -95,53 +78,44 @@ const many = -1
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most != many && len(args) > most {
-			return usageError(cmd, fmt.Errorf("wrong number of arguments (%d): %s", len(args), strings.TrimSuffix(cmd.UseLine(), " [flags]")))
+			synopsis := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+			return usageError(cmd, fmt.Errorf("wrong number of arguments (%d): %s", len(args), synopsis))
 		}
 		return nil
 	}
 }
 
-// A parsed is a flag that a function reads. Its help must name its value in `quotes`.
-type parsed func(string) error
-
-func (p parsed) Set(text string) error { return p(text) }
-func (parsed) String() string          { return "" }
-func (parsed) Type() string            { return "" }
-
-// text returns a flag for a time, a token or anything else that reads itself.
-func text(into encoding.TextUnmarshaler) parsed {
-	return func(text string) error { return into.UnmarshalText([]byte(text)) }
+// parses is [takes], and then has parse read the arguments. The flags have been read by then.
+func parses(least, most int, parse func(args []string) error) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := takes(least, most)(cmd, args); err != nil {
+			return err
+		}
+		return parse(restore(args))
+	}
 }
 
-// A repeated is a parsed flag that may be given several times.
-type repeated struct {
-	parsed
-	pflag.SliceValue // only its presence counts
-}
+// expects returns the rule for a command that has one argument for each parser.
+func expects(parsers ...parsed) cobra.PositionalArgs { return expectsFirst(len(parsers), parsers...) }
 
-// each returns a flag that appends to a list, and also takes values joined by commas.
-func each[T any, P interface {
-	*T
-	encoding.TextUnmarshaler
-}](into *[]T) pflag.Value {
-	return repeated{parsed: func(text string) error {
-		for item := range strings.SplitSeq(text, ",") {
-			var value T
-			if err := P(&value).UnmarshalText([]byte(strings.TrimSpace(item))); err != nil {
+// expectsFirst is [expects] where the arguments after the first n may be left out.
+func expectsFirst(n int, parsers ...parsed) cobra.PositionalArgs {
+	return parses(n, len(parsers), func(args []string) error {
+		for i, arg := range args {
+			if err := parsers[i](arg); err != nil {
 				return err
 			}
-			*into = append(*into, value)
 		}
 		return nil
-	}}
+	})
 }
 
-// valueFlag returns a flag that is read by [parseValue].
-func valueFlag(into *record.Value) parsed {
-	return func(text string) (err error) {
-		*into, err = parseValue(text)
+// expectsTokens returns the rule for arguments that [app.tokensOrStdin] reads.
+func (a *app) expectsTokens(into *[]record.Token) cobra.PositionalArgs {
+	return parses(1, many, func(args []string) (err error) {
+		*into, err = a.tokensOrStdin(args)
 		return err
-	}
+	})
 }
 
 // parseValue reads an argument as JSON if it is JSON, and otherwise as a string.
@@ -210,4 +184,22 @@ func (a *app) tokensOrStdin(args []string) ([]record.Token, error) {
 		return nil, err
 	}
 	return parseTokens(strings.Fields(text))
+}
+
+// writeFile writes a file that the user named, or standard output for "-".
+func (a *app) writeFile(name string, data []byte) error {
+	if name == "-" {
+		_, err := a.stdout.Write(data)
+		return err
+	}
+	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(name, data, 0o644) // a device, pipe or link, which renaming would replace
+	}
+	return durable.WriteFile(name, data, 0o644)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

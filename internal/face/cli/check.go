@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -49,20 +48,12 @@ func questionFlags(flags *pflag.FlagSet, q *verify.Question) {
 	q.Fields = map[string]string{}
 	flags.StringVar(&q.Subject, "subject", "", "it must be about this `SUBJECT`, which may be a place as LAT,LNG")
 	flags.StringVar(&q.Property, "property", "", "it must be of this `PROPERTY`")
-	flags.Var(valueFlag(&q.Value), "value", "it must have this `VALUE`")
+	flags.Var(jsonValue(&q.Value), "value", "it must have this `VALUE`")
 	flags.Var(text(&q.At), "at", "it must be valid at this `TIME`, or on this UTC day")
 	flags.Var(text(&q.KnownAt), "known-at", "it must have been the answer at this `TIME`")
-	flags.Var(durationFlag(&q.MaxAge), "max-age", "it is stale if older than this `DURATION`, such as 90s, 12h or 7d")
+	flags.Var(parseInto(&q.MaxAge, duration.Parse), "max-age", "it is stale if older than this `DURATION`, such as 90s, 12h or 7d")
 	for _, field := range fieldQuestions {
 		flags.Var(entry(q.Fields, field.name), strings.ReplaceAll(field.name, "_", "-"), field.help)
-	}
-}
-
-// durationFlag returns a flag for a positive duration, which may be in days.
-func durationFlag(into *time.Duration) parsed {
-	return func(text string) (err error) {
-		*into, err = duration.Parse(text)
-		return err
 	}
 }
 
@@ -81,6 +72,7 @@ func (a *app) checkOptionFlags(flags *pflag.FlagSet, o *docket.CheckOptions) {
 	replayFlags(flags, &o.Replay)
 }
 
+// trustFlag stores the text of a trust file.
 func (a *app) trustFlag(into *string) parsed {
 	return func(name string) error {
 		text, err := a.readText(name, verify.MaxTrustSize)
@@ -89,11 +81,17 @@ func (a *app) trustFlag(into *string) parsed {
 	}
 }
 
+// A checkCall is what the arguments and flags of check say.
+type checkCall struct {
+	docket.CheckTableRequest
+	exact, strict bool // for a text with citations
+	from          string
+	verbose       bool
+	args          []string
+}
+
 func (a *app) checkCommand() *cobra.Command {
-	var req docket.CheckTableRequest
-	var text docket.CheckTextRequest
-	var verbose bool
-	var from string
+	c := new(checkCall)
 	cmd := &cobra.Command{
 		Use:   "check TOKEN...|FILE",
 		Short: "Find out whether to act on a token, a proof or a text with citations",
@@ -113,74 +111,73 @@ It also takes emem's tokens and files, which are pooled to vouch for each other.
 			"  docket check report.md --proof report.docket",
 		Args: takes(0, many),
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if req.Table.Source != "" || req.Expect.File.Source != "" {
-				if from != "" {
-					return errors.New("a table is checked with --proof or a ledger; for a server's, use --ledger URL")
-				}
-				return a.checkTable(ctx, d, req, args, verbose)
+			c.args = args
+			switch {
+			case c.Table.Source != "" || c.Expect.File.Source != "":
+				return a.checkTable(ctx, d, c)
+			case !c.exact && !c.strict && a.namesEmem(args, c.Proof):
+				return a.checkEmem(ctx, d, c)
 			}
-			if !text.Exact && !text.Strict && a.namesEmem(args, req.Proof) {
-				return a.checkEmem(ctx, d, req.CheckRequest, args, from, verbose)
-			}
-			return a.check(ctx, d, req.CheckRequest, text, args, from, verbose)
+			return a.check(ctx, d, c)
 		}),
 	}
-	cmd.Flags().SortFlags = false
-	questionFlags(cmd.Flags(), &req.Question)
-	a.runQuestionFlags(cmd, req.Fields)
-	textFlags(cmd.Flags(), &text)
-	a.checkOptionFlags(cmd.Flags(), &req.CheckOptions)
-	cmd.Flags().StringVar(&from, "from", "", "the `URL` of the Docket or emem server to fetch the evidence from")
-	a.tableFlags(cmd.Flags(), &req)
-	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show every rung, even of many results")
+	flags := flagsInOrder(cmd)
+	questionFlags(flags, &c.Question)
+	a.runQuestionFlags(cmd, c.Fields)
+	flags.BoolVar(&c.exact, "exact", false, "in a text, refuse a value that is stated rounded")
+	flags.BoolVar(&c.strict, "strict", false,
+		"in a text, refuse a citation with no subject and property, and list numbers that cite nothing")
+	a.checkOptionFlags(flags, &c.CheckOptions)
+	flags.StringVar(&c.from, "from", "", "the `URL` of the Docket or emem server to fetch the evidence from")
+	a.tableFlags(flags, &c.CheckTableRequest)
+	flags.BoolVarP(&c.verbose, "verbose", "v", false, "show every rung, even of many results")
 	return cmd
 }
 
-// check decides from its arguments what kind of check is meant.
-func (a *app) check(ctx context.Context, d *docket.Docket, req docket.CheckRequest, text docket.CheckTextRequest, args []string, from string, verbose bool) error {
-	tokens, file, err := a.tokensOrFile(args)
-	if err == nil && from != "" {
-		req.Proof, err = fetchProof(ctx, d, req, docket.FetchRequest{From: from, Tokens: tokens}, args, file)
+// check checks tokens, a proof or a text with citations, whichever the arguments name.
+func (a *app) check(ctx context.Context, d *docket.Docket, c *checkCall) error {
+	tokens, file, err := a.tokensOrFile(c.args)
+	if err == nil && c.from != "" {
+		c.Proof, err = c.fetchProof(ctx, d, tokens, file)
 	}
 	switch {
 	case err != nil:
 		return err
 	case file == nil:
-		req.Tokens = tokens
-	case web.ProofIn(file) != nil: // a verdict on its proof would pass for one on its words
-		return fmt.Errorf("%.200q is a page that holds a proof: name it with --proof to check that", args[0])
+		c.Tokens = tokens
+	case web.ProofIn(file) != nil: // a verdict on the page's proof would be mistaken for one on its words
+		return fmt.Errorf("%.200q is a page that holds a proof: name it with --proof to check that", c.args[0])
 	case !verify.IsProof(file):
-		if text.Text, err = citingText(args[0], file); err != nil {
-			return err
-		}
-		text.Question, text.CheckOptions = req.Question, req.CheckOptions
-		return a.checkText(ctx, d, text, verbose)
-	case req.Proof != nil:
+		return a.checkText(ctx, d, c, file)
+	case c.Proof != nil:
 		return errors.New("there are two proofs: name one file, or tokens with --proof")
 	default:
-		req.Proof = file
+		c.Proof = file
 	}
-	if text.Exact || text.Strict {
+	if c.exact || c.strict {
 		return errors.New("--exact and --strict are for a text with citations")
 	}
-	report, err := d.Check(ctx, req)
+	report, err := d.Check(ctx, c.CheckRequest)
 	if err != nil {
 		return err
 	}
-	return a.report(report, verbose)
+	return a.emitVerdict(report, report.Verdict, func() {
+		a.printReport(report, c.verbose, func(i int) string { return report.Results[i].Token.String() })
+	})
 }
 
-// fetchProof asks a server for the evidence of tokens, or of a text's citations.
-func fetchProof(ctx context.Context, d *docket.Docket, req docket.CheckRequest, fetch docket.FetchRequest, args []string, file []byte) (_ []byte, err error) {
-	if req.Proof != nil || verify.IsProof(file) || len(args) == 0 {
+// fetchProof asks the server of --from for the evidence of tokens, or of a file's citations.
+func (c *checkCall) fetchProof(ctx context.Context, d *docket.Docket, tokens []record.Token, file []byte) (_ []byte, err error) {
+	if c.Proof != nil || verify.IsProof(file) || len(c.args) == 0 {
 		return nil, errors.New("--from fetches a proof: name tokens or a text, and no other proof")
 	}
+	req := docket.FetchRequest{From: c.from, Tokens: tokens}
 	if file != nil {
-		if fetch.Text, err = citingText(args[0], file); err != nil {
+		if req.Text, err = citingText(c.args[0], file); err != nil {
 			return nil, err
 		}
 	}
-	return d.Fetch(ctx, fetch)
+	return d.Fetch(ctx, req)
 }
 
 // tokensOrFile returns the tokens that args are, or else the content of the one
@@ -207,19 +204,8 @@ func looksLikeToken(arg string) bool {
 	return strings.Contains(strings.ToLower(arg), "docket:") || len(arg) > 40 && !strings.ContainsAny(arg, `./\`)
 }
 
-// detailed is the most results whose every rung is shown unasked.
+// detailed is the number of results up to which every rung is shown without --verbose.
 const detailed = 3
-
-// report prints a report, and returns the exit of its verdict.
-func (a *app) report(report *verify.Report, verbose bool) error {
-	err := a.emit(report, func() {
-		a.printReport(report, verbose, func(i int) string { return report.Results[i].Token.String() })
-	})
-	if err != nil {
-		return err
-	}
-	return exitFor(report.Verdict)
-}
 
 // printReport heads each result with the name that is given for its index.
 func (a *app) printReport(report *verify.Report, verbose bool, name func(int) string) {
@@ -231,43 +217,37 @@ func (a *app) printReport(report *verify.Report, verbose bool, name func(int) st
 	if n := len(report.Results); n != 1 {
 		a.printTally(report.Verdict, count(n, "result"), tally)
 	}
-	a.printf("This does not show %s.\n", strings.Join(report.DoesNotShow, "; "))
+	printNotShown(a.linef, report.DoesNotShow)
+}
+
+func printNotShown(line lineWriter, items []string) {
+	line("This does not show %s.", strings.Join(items, "; "))
 }
 
 func (a *app) printTally(verdict verify.Verdict, of string, tally map[verify.Verdict]int) {
-	a.printf("%s: of %s, %d accepted, %d stale, %d undecided, %d refused\n", verdict, of,
+	a.linef("%s: of %s, %d accepted, %d stale, %d undecided, %d refused", verdict, of,
 		tally[verify.Accepted], tally[verify.Stale], tally[verify.Undecided], tally[verify.Refused])
 }
 
 func (a *app) printResult(r *verify.Result, rungs bool) { a.printNamed(r.Token.String(), r, rungs) }
 
 func (a *app) printNamed(name string, r *verify.Result, rungs bool) {
-	a.printf("%s %s\n", r.Verdict, name)
+	a.linef("%s %s", r.Verdict, name)
 	if r.Time != nil {
 		about := strings.TrimSpace(r.Subject + " " + r.Property)
 		if r.Value != "" || r.Absent != "" {
 			about += " " + stated(r.Value, r.Unit, r.Absent)
 		}
-		a.printf("  %s\n", strings.TrimSpace(about+" (valid "+when(*r.Time)+")"))
+		a.linef("  %s", strings.TrimSpace(about+" (valid "+when(*r.Time)+")"))
 	}
 	if r.Current.Now != "" {
-		a.printf("  then %s, now %s\n", measured(r.Current.Then, ""), measured(r.Current.Now, ""))
+		a.linef("  then %s, now %s", measured(r.Current.Then, ""), measured(r.Current.Now, ""))
 	}
 	if !rungs {
-		if r.Reason != "" {
-			a.printf("  %s\n", r.Reason)
-		}
+		lineIfSet(a.linef, "  %s", r.Reason)
 		return
 	}
 	for _, f := range r.Rungs {
-		a.printf("  %-7s  %-9s  %s\n", f.Status, f.Rung, f.Detail)
+		a.linef("  %-7s  %-9s  %s", f.Status, f.Rung, f.Detail)
 	}
-}
-
-// by names an author briefly.
-func by(author record.Key, agent string) string {
-	if agent == "" {
-		return fmt.Sprintf("%.8s…", author)
-	}
-	return fmt.Sprintf("%.8s… as %s", author, agent)
 }

@@ -58,7 +58,7 @@ func (a *app) printClaim(indent string, c *docket.Claim) {
 	}
 	a.printf("\n")
 	for _, mark := range c.Marks {
-		a.printf("%s  ! %s\n", indent, mark)
+		a.linef("%s  ! %s", indent, mark)
 	}
 }
 
@@ -67,10 +67,10 @@ func (a *app) printConflictHeading(indent string, c *docket.Conflict) {
 	if c.Settled {
 		status += " (" + c.Outcome + ")"
 	}
-	a.printf("%s%s %s: %s, %s\n", indent, shortID(c.ID), status,
+	a.linef("%s%s %s: %s, %s", indent, shortID(c.ID), status,
 		claimed(c.ClaimKey, "", docket.Validity{}, nil), strings.TrimSuffix(c.Class+"/"+c.Subclass, "/"))
 	if c.Detector != "direct" {
-		a.printf("%s  %s\n", indent, strings.TrimSuffix(c.Type+": "+c.Reason, ": "))
+		a.linef("%s  %s", indent, strings.TrimSuffix(c.Type+": "+c.Reason, ": "))
 	}
 }
 
@@ -82,9 +82,9 @@ func (a *app) printConflicts(conflicts []docket.Conflict) {
 		switch {
 		case c.Advice == nil:
 		case c.Advice.Pick == record.Token{}:
-			a.printf("  advice: none, as %s\n", c.Advice.Reason)
+			a.linef("  advice: none, as %s", c.Advice.Reason)
 		default:
-			a.printf("  advice: %s, as %s\n", c.Advice.Pick, c.Advice.Reason)
+			a.linef("  advice: %s, as %s", c.Advice.Pick, c.Advice.Reason)
 		}
 	}
 }
@@ -96,13 +96,9 @@ func (a *app) printEvents(events []docket.ClaimEvent) {
 			words = slices.Insert(words, 1, "in "+e.Scope)
 		}
 		line := strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
-		a.printf("%s\n  %s by %s, %s\n", strings.TrimSuffix(line, ":"), e.Token, by(e.Author, e.Agent), when(e.MadeAt))
-		if e.Reason != "" {
-			a.printf("  because %s\n", e.Reason)
-		}
-		if e.Ignored != "" {
-			a.printf("  ! ignored: %s\n", e.Ignored)
-		}
+		a.linef("%s\n  %s by %s, %s", strings.TrimSuffix(line, ":"), e.Token, by(e.Author, e.Agent), when(e.MadeAt))
+		lineIfSet(a.linef, "  because %s", e.Reason)
+		lineIfSet(a.linef, "  ! ignored: %s", e.Ignored)
 	}
 }
 
@@ -111,21 +107,34 @@ func (a *app) printView(view *docket.ClaimView) {
 	a.printClaims("", view.Compatible)
 	a.printConflicts(view.Conflicts)
 	a.printEvents(slices.Concat(view.Bans, view.Decisions, view.Ignored))
+	a.describeView(view)
+}
+
+func (a *app) printCitedView(view *docket.ClaimView) {
+	a.printTokens(view.Token)
+	a.describeView(view)
+}
+
+func (a *app) describeView(view *docket.ClaimView) {
+	a.notef("view %s of %s by %s, under contract %.12s",
+		view.Digest, count(view.Operations, "operation"), count(len(view.Authors), "author"), view.Contract)
+	if view.Inapplicable > 0 {
+		a.notef("note: it leaves out %s of another time or context; see --at and --any-time", count(view.Inapplicable, "claim"))
+	}
+	a.notes(view.Notes)
 }
 
 func (a *app) printExplanation(e *docket.Explanation) {
 	for i := range e.Claims {
 		c := &e.Claims[i]
 		a.printClaim("", c)
-		a.printf("  a %s, made %s\n", c.Kind, when(c.MadeAt))
+		a.linef("  a %s, made %s", c.Kind, when(c.MadeAt))
 		if c.Cause != (record.Token{}) {
-			a.printf("  %s by %s\n", c.State, c.Cause)
+			a.linef("  %s by %s", c.State, c.Cause)
 		}
-		for _, evidence := range c.Evidence {
-			a.printf("  evidence %s\n", evidence)
-		}
+		eachLine(a.linef, "  evidence %s", c.Evidence)
 		for _, origin := range c.From {
-			a.printf("  %s\n", strings.TrimSpace("derived from "+origin+" "+c.Rule))
+			a.linef("  %s", strings.TrimSpace("derived from "+origin+" "+c.Rule))
 		}
 	}
 	for i := range e.Conflicts {
@@ -136,13 +145,11 @@ func (a *app) printExplanation(e *docket.Explanation) {
 		}
 	}
 	for _, clash := range e.Clashes {
-		a.printf("  %s\n", strings.TrimSpace(fmt.Sprintf("%.8s… and %.8s… disagree %s",
+		a.linef("  %s", strings.TrimSpace(fmt.Sprintf("%.8s… and %.8s… disagree %s",
 			clash.Claims[0].ID, clash.Claims[1].ID, claimed(docket.ClaimKey{}, "", clash.Validity, clash.Context))))
 	}
 	a.printEvents(e.History)
-	if e.Rule != "" {
-		a.printf("the contract's rule: %s\n", e.Rule)
-	}
+	lineIfSet(a.linef, "the contract's rule: %s", e.Rule)
 	if len(e.Claims) == 0 {
 		a.notef("nothing is claimed about this")
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/record"
 )
 
 func (a *app) viewpointFlags(flags *pflag.FlagSet, p *docket.Viewpoint) {
@@ -20,10 +19,8 @@ func (a *app) viewpointFlags(flags *pflag.FlagSet, p *docket.Viewpoint) {
 	flags.Var(pairs(&p.Context, parseValue), "context", "leave out claims that contradict `NAME=VALUE`")
 	flags.StringVar(&p.Scope, "scope", "", "the `LANE` of resolutions (default the global one)")
 	flags.StringVar(&p.Resolver, "resolver", "", "guess in open conflicts, with this `KIND`: none, heuristic or conservative")
-	flags.Var(parsed(func(name string) (err error) {
-		p.Contract, err = a.readContract(name)
-		return err
-	}), "contract", "read under this `CONTRACT`: a file, a profile, a token or an id (default the one in force)")
+	flags.Var(parseInto(&p.Contract, a.readContract), "contract",
+		"read under this `CONTRACT`: a file, a profile, a token or an id (default the one in force)")
 }
 
 func (a *app) claimViewCommand() *cobra.Command {
@@ -35,32 +32,14 @@ func (a *app) claimViewCommand() *cobra.Command {
 		Long: `Show the beliefs and the conflicts. Ledgers that hold the same operations show the
 same digest. --cite records the view as a token that a receiver recomputes.`,
 		Example: "  docket claim view infra\n  docket claim view town --at 2026-04-07 --cite",
-		Args:    takes(0, 3),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.ClaimKey, err = claimKey(args); err != nil {
-				return err
-			}
-			operation := d.ViewClaims
+		Args:    claimArgs(0, 3, &req.ClaimKey, nil),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			if cite {
-				operation = d.CiteView
+				view, err := d.CiteView(ctx, req)
+				return output(a, view, err, a.printCitedView)
 			}
-			view, err := operation(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(view, func() {
-				if cite {
-					a.printTokens([]record.Token{view.Token})
-				} else {
-					a.printView(view)
-				}
-				a.notef("view %s of %s by %s, under contract %.12s",
-					view.Digest, count(view.Operations, "operation"), count(len(view.Authors), "author"), view.Contract)
-				if view.Inapplicable > 0 {
-					a.notef("note: it leaves out %s of another time or context; see --at and --any-time", count(view.Inapplicable, "claim"))
-				}
-				a.notes(view.Notes)
-			})
+			view, err := d.ViewClaims(ctx, req)
+			return output(a, view, err, a.printView)
 		}),
 	}
 	a.viewpointFlags(cmd.Flags(), &req.Viewpoint)
@@ -75,21 +54,13 @@ func (a *app) claimConflictsCommand() *cobra.Command {
 		Short: "List the disagreements that wait to be settled",
 		Example: "  docket claim conflicts infra\n" +
 			"  docket claim conflicts --policy causal --assume-replacement --assume-ordering",
-		Args: takes(0, 3),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.ClaimKey, err = claimKey(args); err != nil {
-				return err
+		Args: claimArgs(0, 3, &req.ClaimKey, nil),
+		RunE: call(a, (*docket.Docket).Conflicts, &req, func(r *docket.ConflictsResult) {
+			a.printConflicts(r.Conflicts)
+			if len(r.Conflicts) == 0 {
+				a.notef("no conflict is open")
 			}
-			result, err := d.Conflicts(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() {
-				if a.printConflicts(result.Conflicts); len(result.Conflicts) == 0 {
-					a.notef("no conflict is open")
-				}
-				a.notes(result.Notes)
-			})
+			a.notes(r.Notes)
 		}),
 	}
 	flags := cmd.Flags()
@@ -107,41 +78,29 @@ func (a *app) claimExplainCommand() *cobra.Command {
 		Use:     "explain TOKEN | CONFLICT | NAMESPACE SUBJECT PREDICATE",
 		Short:   "Show every claim on a key, and what became of it",
 		Example: "  docket claim explain $CLAIM\n  docket claim explain infra db region",
-		Args:    takes(1, 3),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if len(args) == 1 {
-				req.ID = args[0]
-			} else if req.ClaimKey, err = claimKey(args); err != nil {
-				return err
+		Args: parses(1, 3, func(args []string) error {
+			if len(args) > 1 {
+				return parseClaimKey(args, &req.ClaimKey)
 			}
-			result, err := d.Explain(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printExplanation(result) })
+			req.ID = args[0]
+			return nil
 		}),
+		RunE: call(a, (*docket.Docket).Explain, &req, a.printExplanation),
 	}
 	a.viewpointFlags(cmd.Flags(), &req.Viewpoint)
 	return cmd
 }
 
-func (a *app) foundClaims(found *docket.FoundClaims, err error) error {
-	if err != nil {
-		return err
+func (a *app) printFoundClaims(found *docket.FoundClaims) {
+	a.printClaims("", found.Claims)
+	a.printConflicts(found.Conflicts)
+	eachLine(a.notef, "missing: %s", found.Missing)
+	if found.More {
+		a.notef("note: there are more; raise --limit")
+	} else if len(found.Claims)+len(found.Conflicts)+len(found.Missing) == 0 {
+		a.notef("no claim was found")
 	}
-	return a.emit(found, func() {
-		a.printClaims("", found.Claims)
-		a.printConflicts(found.Conflicts)
-		for _, id := range found.Missing {
-			a.notef("missing: %s", id)
-		}
-		if found.More {
-			a.notef("note: there are more; raise --limit")
-		} else if len(found.Claims)+len(found.Conflicts)+len(found.Missing) == 0 {
-			a.notef("no claim was found")
-		}
-		a.notes(found.Notes)
-	})
+	a.notes(found.Notes)
 }
 
 func (a *app) claimSearchCommand() *cobra.Command {
@@ -150,11 +109,8 @@ func (a *app) claimSearchCommand() *cobra.Command {
 		Use:     "search WORD...",
 		Short:   "Find standing claims by their words, with their conflicts",
 		Example: "  docket claim search database region --namespace infra",
-		Args:    takes(1, many),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Text = strings.Join(args, " ")
-			return a.foundClaims(d.SearchClaims(ctx, req))
-		}),
+		Args:    parses(1, many, func(args []string) error { return word(&req.Text)(strings.Join(args, " ")) }),
+		RunE:    call(a, (*docket.Docket).SearchClaims, &req, a.printFoundClaims),
 	}
 	cmd.Flags().StringVar(&req.Namespace, "namespace", "", "search only this `NAMESPACE`")
 	cmd.Flags().IntVarP(&req.Limit, "limit", "n", 20, "show at most `N` claims")
@@ -172,20 +128,19 @@ func (a *app) claimHydrateCommand() *cobra.Command {
 conflicts on their keys. An ID is a token, the id of an imported claim, or that of
 a conflict. With -, they are read from standard input, one a line.`,
 		Example: "  docket claim hydrate $CLAIM $OTHER",
-		Args:    takes(1, many),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if req.IDs = args; slices.Contains(args, "-") {
-				lines, err := a.readText("-", 16<<20)
-				if len(args) > 1 {
-					err = errors.New("give either ids or -")
-				}
-				if err != nil {
-					return err
-				}
-				req.IDs = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' })
+		Args: parses(1, many, func(args []string) error {
+			if !slices.Contains(args, "-") {
+				req.IDs = args
+				return nil
 			}
-			return a.foundClaims(d.HydrateClaims(ctx, req))
+			if len(args) > 1 {
+				return errors.New("give either ids or -")
+			}
+			lines, err := a.readText("-", 16<<20)
+			req.IDs = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' })
+			return err
 		}),
+		RunE: call(a, (*docket.Docket).HydrateClaims, &req, a.printFoundClaims),
 	}
 	a.viewpointFlags(cmd.Flags(), &req.Viewpoint)
 	return cmd
@@ -197,19 +152,12 @@ func (a *app) claimNamespacesCommand() *cobra.Command {
 		Use:     "namespaces [PREFIX]",
 		Short:   "List the namespaces that have beliefs or open conflicts",
 		Example: "  docket claim namespaces",
-		Args:    takes(0, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Prefix = strings.Join(args, "")
-			result, err := d.Namespaces(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() {
-				a.table(func(row func(string, ...any)) {
-					for _, n := range result.Namespaces {
-						row("%s\t%s\t%s", n.Name, count(n.Beliefs, "belief"), count(n.Conflicts, "open conflict"))
-					}
-				})
+		Args:    expectsFirst(0, word(&req.Prefix)),
+		RunE: call(a, (*docket.Docket).Namespaces, &req, func(r *docket.NamespacesResult) {
+			a.table(func(row lineWriter) {
+				for _, n := range r.Namespaces {
+					row("%s\t%s\t%s", n.Name, count(n.Beliefs, "belief"), count(n.Conflicts, "open conflict"))
+				}
 			})
 		}),
 	}

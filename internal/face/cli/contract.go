@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -36,44 +35,31 @@ func (a *app) readContract(name string) (string, error) {
 }
 
 func (a *app) contractShowCommand() *cobra.Command {
+	var req docket.ContractRequest
 	return &cobra.Command{
 		Use:   "show [CONTRACT]",
 		Short: "Print the contract in force, or another, with its defaults written out",
 		Long: `Print the contract in force, or another, with its defaults written out. If
 replicas have set different ones, list those, and exit with status 3.`,
 		Example: "  docket contract show > contract.json\n  docket contract show statefuse-0.3",
-		Args:    takes(0, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			var req docket.ContractRequest
-			if len(args) == 1 {
-				if req.Contract, err = a.readContract(args[0]); err != nil {
-					return err
-				}
-			}
-			result, err := d.ShowContract(ctx, req)
-			if err != nil {
-				return err
-			}
-			if err := a.emit(result, func() { a.printContract(result) }); err != nil || len(result.Rivals) == 0 {
-				return err
-			}
-			return exitFor(verify.Undecided)
+		Args:    expectsFirst(0, parseInto(&req.Contract, a.readContract)),
+		RunE: callForVerdict(a, (*docket.Docket).ShowContract, &req, a.printContract, func(r *docket.ContractResult) verify.Verdict {
+			return acceptedIf(len(r.Rivals) == 0, verify.Undecided)
 		}),
 	}
 }
 
 func (a *app) printContract(result *docket.ContractResult) {
 	for _, c := range result.Rivals {
-		a.printf("%s by %s\n  %s\n", c.Token, by(c.Author, ""), cmp.Or(c.Unusable, string(c.Rules)))
+		a.linef("%s by %s\n  %s", c.Token, by(c.Author, ""), cmp.Or(c.Unusable, string(c.Rules)))
 	}
-	if a.notes(result.Notes); result.ID == "" {
+	a.notes(result.Notes)
+	if result.ID == "" {
 		return
 	}
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, []byte(result.Rules), "", "  ") // a Value is JSON
-	for line := range strings.SplitSeq(indented.String(), "\n") {
-		a.printf("%s\n", line)
-	}
+	eachLine(a.linef, "%s", strings.Split(indented.String(), "\n"))
 	if result.Token == (record.Token{}) {
 		a.notef("contract %s", result.ID)
 	} else {
@@ -82,27 +68,18 @@ func (a *app) printContract(result *docket.ContractResult) {
 }
 
 func (a *app) contractSetCommand() *cobra.Command {
+	var req docket.ContractRequest
 	return &cobra.Command{
 		Use:   "set FILE|PROFILE|TOKEN",
 		Short: "Put a contract in force, here and wherever this ledger syncs",
 		Long: `Put a contract in the place of all that this ledger has seen. It is a JSON file,
 the profile default or statefuse-0.3, or the token or id of one that was set before.`,
 		Example: `  echo '{"predicates": {"tag": {"multi_valued": true}}}' | docket contract set -`,
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			contract, err := a.readContract(args[0])
-			if err != nil {
-				return err
-			}
-			result, err := d.SetContract(ctx, docket.ContractRequest{Contract: contract})
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() {
-				a.printTokens([]record.Token{result.Token})
-				a.notef("contract %s", result.ID)
-				a.notes(result.Notes)
-			})
+		Args:    expects(parseInto(&req.Contract, a.readContract)),
+		RunE: call(a, (*docket.Docket).SetContract, &req, func(r *docket.ContractResult) {
+			a.printTokens(r.Token)
+			a.notef("contract %s", r.ID)
+			a.notes(r.Notes)
 		}),
 	}
 }
@@ -113,20 +90,10 @@ func (a *app) contractDiffCommand() *cobra.Command {
 		Use:     "diff FILE|PROFILE|TOKEN [NAMESPACE]",
 		Short:   "Preview which beliefs and conflicts a contract would change",
 		Example: "  docket contract diff contract.json",
-		Args:    takes(1, 2),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.To, err = a.readContract(args[0]); err != nil {
-				return err
-			}
-			if req.ClaimKey, err = claimKey(args[1:]); err != nil {
-				return err
-			}
-			diff, err := d.DiffContract(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(diff, func() { a.printContractDiff(diff) })
+		Args: expectsFirst(1, parseInto(&req.To, a.readContract), func(namespace string) error {
+			return parseClaimKey([]string{namespace}, &req.ClaimKey)
 		}),
+		RunE: call(a, (*docket.Docket).DiffContract, &req, a.printContractDiff),
 	}
 	a.viewpointFlags(cmd.Flags(), &req.Viewpoint)
 	return cmd
@@ -134,11 +101,11 @@ func (a *app) contractDiffCommand() *cobra.Command {
 
 func (a *app) printContractDiff(diff *docket.ContractDiff) {
 	for _, rule := range diff.Rules {
-		a.printf("%s: %s -> %s\n", rule.Member, cmp.Or(rule.From, "none"), cmp.Or(rule.To, "none"))
+		a.linef("%s: %s -> %s", rule.Member, cmp.Or(rule.From, "none"), cmp.Or(rule.To, "none"))
 	}
 	claims := func(sign string, claims []docket.Claim) {
 		for _, c := range claims {
-			a.printf("%s %s\n", sign, claimed(c.ClaimKey, c.Value, c.Validity, c.Context))
+			a.linef("%s %s", sign, claimed(c.ClaimKey, c.Value, c.Validity, c.Context))
 		}
 	}
 	conflicts := func(sign string, conflicts []docket.Conflict) {

@@ -12,29 +12,27 @@ func (a *app) demoCommand() *cobra.Command {
 		Short:   "Watch a handoff, and seven ways of tampering with it",
 		Long:    "Play a real handoff between fresh ledgers in a temporary folder. Your own key and ledger are not touched.",
 		Example: "  docket demo",
-		Args:    takes(0, 0),
+		Args:    expects(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := demo.Run(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printDemo(result) })
+			return output(a, result, err, a.printDemo)
 		},
 	}
 }
 
 func (a *app) printDemo(r *demo.Result) {
-	a.printf("Alice reads a value from a file, and hands bob a token and a proof of %s.\n\n", size(r.ProofSize))
-	a.printf("$ docket observe %s --select '%s' \\\n    --subject %s --property %s --unit %%\n%s\n", demo.File, demo.Select, demo.Subject, demo.Property, r.Token)
-	a.printf("$ docket export %.20s… -o level.docket --with-sources\n\n", r.Token)
-	a.printf("Bob has only her public keys. He asks his own question, with no network.\n\n")
-	a.printf("$ docket check level.docket --trust alice.trust --subject %s --property %s\n", demo.Subject, demo.Property)
+	a.linef("Alice reads a value from a file, and hands bob a token and a proof of %s.\n", size(r.ProofSize))
+	a.linef("$ docket observe %s --select '%s' \\\n    --subject %s --property %s --unit %%\n%s",
+		demo.File, demo.Select, demo.Subject, demo.Property, r.Token)
+	a.linef("$ docket export %.20s… -o level.docket --with-sources\n", r.Token)
+	a.linef("Bob has only her public keys. He asks his own question, with no network.\n")
+	a.linef("$ docket check level.docket --trust alice.trust --subject %s --property %s", demo.Subject, demo.Property)
 	a.printResult(&r.Honest.Results[0], true)
-	a.printf("\nNow the handoff goes wrong, and bob runs the same check each time.\n\n")
-	a.table(func(row func(string, ...any)) {
+	a.linef("\nNow the handoff goes wrong, and bob runs the same check each time.\n")
+	a.table(func(row lineWriter) {
 		for _, attempt := range r.Attempts {
 			row("%s\t%s at %s", attempt.What, attempt.Verdict, attempt.Rung)
 		}
 	})
-	a.printf("\nA check does not show that the source is true, or that the entity is the one meant.\n")
+	a.linef("\nA check does not show that the source is true, or that the entity is the one meant.")
 }

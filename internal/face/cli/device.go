@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/record"
 )
 
 func (a *app) deviceCommand() *cobra.Command {
@@ -25,31 +21,18 @@ func (a *app) deviceEnrolCommand() *cobra.Command {
 only if one of its runs put out that subject, property, time and value, and pins
 its code and model. Enrol it again to allow other code or another model as well.`,
 		Example: "  docket device enrol $KEY --name SAT-042 --code flight.sh --model ndvi.onnx",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if err := req.Key.UnmarshalText([]byte(args[0])); err != nil {
-				return fmt.Errorf("the key, as the device's `docket whoami` prints it: %w", err)
-			}
-			added, err := d.EnrolDevice(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(added, func() {
-				a.notef("added %s to %s", count(len(added.Lines), "line"), added.File)
-				for _, line := range added.Lines {
-					a.notef("  %s", line)
-				}
-			})
-		}),
+		Args:    expects(publicKey(&req.Key, "the key, as the device's `docket whoami` prints it")),
+		RunE:    call(a, (*docket.Docket).EnrolDevice, &req, a.printAddedTrust),
 	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&req.Name, "name", "", "the `NAME` that reports show")
-	cmd.Flags().StringVar(&req.Code, "code", "", "the only code that it may run, as a `FILE` or sha256:HEX")
-	cmd.Flags().StringVar(&req.Model, "model", "", "the only model that it may run, as a `FILE` or sha256:HEX")
+	flags := flagsInOrder(cmd)
+	flags.StringVar(&req.Name, "name", "", "the `NAME` that reports show")
+	flags.StringVar(&req.Code, "code", "", "the only code that it may run, as a `FILE` or sha256:HEX")
+	flags.StringVar(&req.Model, "model", "", "the only model that it may run, as a `FILE` or sha256:HEX")
 	return cmd
 }
 
 func (a *app) devicePublishCommand() *cobra.Command {
+	var req docket.PublishOutputsRequest
 	return &cobra.Command{
 		Use:   "publish RUN",
 		Short: "Sign a fact for each output of a finished run",
@@ -57,20 +40,10 @@ func (a *app) devicePublishCommand() *cobra.Command {
 with subject, property, time and value, and perhaps unit, sigma and checkpoint.
 The run must pin the artifacts "code" and "model".`,
 		Example: "  docket device publish $RUN",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			token, err := record.ParseToken(args[0])
-			if err != nil {
-				return err
-			}
-			result, err := d.PublishOutputs(ctx, docket.PublishOutputsRequest{Run: token})
-			if err != nil {
-				return err
-			}
-			if !a.json {
-				a.notef("published %s", count(len(result.Facts), "fact"))
-			}
-			return a.wrote(result, result.Tokens...)
+		Args:    expects(text(&req.Run)),
+		RunE: call(a, (*docket.Docket).PublishOutputs, &req, func(r *docket.PublishOutputsResult) {
+			a.notef("published %s", count(len(r.Facts), "fact"))
+			a.printTokens(r.Tokens...)
 		}),
 	}
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -32,12 +30,9 @@ func (a *app) earthLocateCommand() *cobra.Command {
 		Example: "  docket earth locate 32.57126,77.03448",
 		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			l, err := docket.Locate(restore(args)[0])
-			if err != nil {
-				return err
-			}
-			return a.emit(l, func() {
-				a.printf("%s\n", l.Cell)
+			location, err := docket.Locate(restore(args)[0])
+			return output(a, location, err, func(l *docket.Location) {
+				a.linef("%s", l.Cell)
 				a.notef("centre %.7f,%.7f; from %.7f,%.7f to %.7f,%.7f", l.CentreLat, l.CentreLng, l.South, l.West, l.North, l.East)
 			})
 		},
@@ -54,19 +49,13 @@ func (a *app) earthProductsCommand() *cobra.Command {
 		Use:     "products",
 		Short:   "List what can be read, and what each value means",
 		Example: "  docket earth products",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			result, err := d.Products(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() {
-				a.table(func(row func(string, ...any)) {
-					row("NAME\tALIAS\tUNIT\tRESOLUTION\tPERIOD\tDEFINITION")
-					for _, p := range result.Products {
-						row("%s\t%s\t%s\t%s\t%s\t%s", p.Name, p.Alias, p.Unit, p.Resolution, p.Period, p.Definition)
-					}
-				})
+		Args:    expects(),
+		RunE: call(a, (*docket.Docket).Products, &req, func(r *docket.ProductsResult) {
+			a.table(func(row lineWriter) {
+				row("NAME\tALIAS\tUNIT\tRESOLUTION\tPERIOD\tDEFINITION")
+				for _, p := range r.Products {
+					row("%s\t%s\t%s\t%s\t%s\t%s", p.Name, p.Alias, p.Unit, p.Resolution, p.Period, p.Definition)
+				}
 			})
 		}),
 	}
@@ -105,7 +94,8 @@ func (a *app) earthSeriesCommand() *cobra.Command {
 		Example: "  docket earth series 32.57126,77.03448 ndvi --from 2023-01-01 --to 2024-12-31 -o ndvi.csv",
 		Args:    takes(2, many),
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if s.Points = args[:1]; s.From.IsZero() {
+			s.Points = args[:1]
+			if s.From.IsZero() {
 				return errors.New("name the first day of the series with --from")
 			}
 			return a.survey(ctx, d, s, args[1:])
@@ -128,9 +118,10 @@ A CSV file needs the columns lat and lng (or latitude, y; lon, long, longitude, 
 		Args: takes(1, many),
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
 			if s.Box == "" && s.Grid == "" {
-				if s.File.Source, args = args[0], args[1:]; len(args) == 0 {
+				if len(args) == 1 {
 					return errors.New("name a file of points, or a --box and --grid, and then the products")
 				}
+				s.File.Source, args = args[0], args[1:]
 			}
 			return a.survey(ctx, d, s, args)
 		}),
@@ -138,21 +129,19 @@ A CSV file needs the columns lat and lng (or latitude, y; lon, long, longitude, 
 	cmd.Flags().StringVar(&s.Box, "box", "", "sample the box `SOUTH,WEST,NORTH,EAST`, in place of a file")
 	cmd.Flags().StringVar(&s.Grid, "grid", "", "the box's points, as `ROWSxCOLUMNS`")
 	cmd.Flags().StringVar(&s.IDColumn, "id-column", "", "the `COLUMN` that names each point (default id, name, plot or site)")
-	a.sheetFlags(cmd.Flags(), &s.File)
+	a.placesFileFlags(cmd.Flags(), &s.File)
 	s.atFlag(cmd.Flags())
 	s.periodFlags(cmd.Flags())
 	s.flags(cmd.Flags())
 	return cmd
 }
 
-// sheetFlags adds the flags that settle how a file of places is read.
-func (a *app) sheetFlags(flags *pflag.FlagSet, r *docket.Reading) {
-	r.Input, r.Options = a.stdin, map[string]string{}
-	for _, option := range table.Options() {
-		if slices.Contains([]string{table.Encoding, table.Delimiter, table.HeaderLine}, option.Name) {
-			flags.Var(entry(r.Options, option.Name), option.Name, option.Help)
-		}
-	}
+// placesFileFlags adds the flags that say how a file of places is read.
+func (a *app) placesFileFlags(flags *pflag.FlagSet, r *docket.Reading) {
+	r.Input = a.stdin
+	r.Options = tableOptionFlags(flags, func(name string) bool {
+		return name == table.Encoding || name == table.Delimiter || name == table.HeaderLine
+	})
 }
 
 // A survey is a request, and where its table goes.
@@ -174,18 +163,21 @@ func (s *survey) periodFlags(flags *pflag.FlagSet) {
 func (s *survey) flags(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVarP(&s.output, "output", "o", "", "also write a table with each row's token to this `FILE`")
-	flags.StringVar(&s.format, "format", "", "the table's `FORMAT`, csv or geojson (default by the file's name); without -o it goes to standard output")
+	flags.StringVar(&s.format, "format", "",
+		"the table's `FORMAT`, csv or geojson (default by the file's name); without -o it goes to standard output")
 	flags.StringVar(&s.Catalog, "catalog", "", "the STAC `CATALOG`: earth-search (the default), planetary-computer or a root URL")
 	flags.StringVar(&s.Collection, "collection", "", "the catalogue's `COLLECTION` of Sentinel-2 L2A scenes")
 	flags.StringVar(&s.Mirror, "mirror", "", "read the maps' tiles from this `DIR` or URL, not from their providers")
-	flags.Var(parsed(s.setScreen), "screen", "the Sentinel-2 scene `CLASSES` that give no value, or none (default 1,3,8,9,10,11: defects, cloud and snow)")
+	flags.Var(parsed(s.setScreen), "screen",
+		"the Sentinel-2 scene `CLASSES` that give no value, or none (default 1,3,8,9,10,11: defects, cloud and snow)")
 	flags.BoolVar(&s.KeepGoing, "keep-going", false, "if a file cannot be read, store the rest, and end with exit status 3")
 	flags.BoolVar(&s.NoRetain, "no-retain", false, "keep only the hashes of the pixels' blocks, and no copy")
 	definitionsFlag(flags, &s.Definitions)
 }
 
 func (s *survey) setScreen(list string) error {
-	if s.Screen = []int{}; list == "none" {
+	s.Screen = []int{} // nil would mean the default
+	if list == "none" {
 		return nil
 	}
 	for item := range strings.SplitSeq(list, ",") {
@@ -198,8 +190,8 @@ func (s *survey) setScreen(list string) error {
 	return nil
 }
 
-// settle fills in what the flags imply, before anything is read.
-func (s *survey) settle(products []string, json bool) error {
+// complete checks the flags and fills in what they imply, before anything is read.
+func (s *survey) complete(products []string, json bool) error {
 	for _, list := range products {
 		s.Products = append(s.Products, strings.Split(list, ",")...)
 	}
@@ -224,7 +216,7 @@ func (s *survey) settle(products []string, json bool) error {
 }
 
 func (a *app) survey(ctx context.Context, d *docket.Docket, s *survey, products []string) error {
-	if err := s.settle(products, a.json); err != nil {
+	if err := s.complete(products, a.json); err != nil {
 		return err
 	}
 	if s.output != "-" && sameFile(s.output, s.File.Source) {
@@ -239,11 +231,12 @@ func (a *app) survey(ctx context.Context, d *docket.Docket, s *survey, products 
 	}
 	if s.output == "-" {
 		a.notef("%s", result.Token)
-	} else if err := a.wrote(result, result.Token); err != nil {
+	} else if err := a.emit(result, func() { a.printTokens(result.Token) }); err != nil {
 		return err
 	}
 	if s.output != "" {
-		write, encoded := result.WriteCSV, new(bytes.Buffer)
+		encoded := new(bytes.Buffer)
+		write := result.WriteCSV
 		if s.format == "geojson" {
 			write = result.WriteGeoJSON
 		}
@@ -255,12 +248,6 @@ func (a *app) survey(ctx context.Context, d *docket.Docket, s *survey, products 
 		return exit(3)
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // describeSurvey tells people what was found: the first rows, and a tally.
@@ -283,9 +270,8 @@ func (a *app) describeSurvey(result *docket.SurveyResult, withRows bool) {
 			a.notef("and %d more; -o FILE writes them all", len(result.Rows)-listed)
 		}
 	}
-	a.notef("%s: %s and %s, %d of them new", result.Query, count(len(result.Rows)-absences, "value"), count(absences, "absence"), len(result.Rows)-result.Existing)
-	for _, failure := range result.Unread {
-		a.notef("not read: %s", failure)
-	}
+	a.notef("%s: %s and %s, %d of them new",
+		result.Query, count(len(result.Rows)-absences, "value"), count(absences, "absence"), len(result.Rows)-result.Existing)
+	eachLine(a.notef, "not read: %s", result.Unread)
 	a.notes(result.Notes)
 }

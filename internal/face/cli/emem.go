@@ -43,10 +43,10 @@ func (a *app) ememFiles(names []string) (files []docket.EmemFile, err error) {
 	return files, nil
 }
 
-func (a *app) checkEmem(ctx context.Context, d *docket.Docket, flags docket.CheckRequest, args []string, from string, verbose bool) (err error) {
-	req := docket.CheckEmemRequest{Question: flags.Question, From: from, Trust: flags.Trust, Require: flags.Require, Reach: flags.Reach}
+func (a *app) checkEmem(ctx context.Context, d *docket.Docket, c *checkCall) (err error) {
+	req := docket.CheckEmemRequest{Question: c.Question, From: c.from, Trust: c.Trust, Require: c.Require, Reach: c.Reach}
 	var names []string
-	for _, arg := range args {
+	for _, arg := range c.args {
 		if _, err := record.ParseToken(arg); err == nil || emem.IsToken(arg) {
 			req.Tokens = append(req.Tokens, arg)
 		} else {
@@ -56,24 +56,20 @@ func (a *app) checkEmem(ctx context.Context, d *docket.Docket, flags docket.Chec
 	if req.Files, err = a.ememFiles(names); err != nil {
 		return err
 	}
-	if flags.Proof != nil {
-		req.Files = append(req.Files, docket.EmemFile{Name: "the proof", Data: flags.Proof})
+	if c.Proof != nil {
+		req.Files = append(req.Files, docket.EmemFile{Name: "the proof", Data: c.Proof})
 	}
 	report, err := d.CheckEmem(ctx, req)
 	if err != nil {
 		return err
 	}
-	err = a.emit(report, func() {
+	return a.emitVerdict(report, report.Verdict, func() {
 		plain := &verify.Report{Verdict: report.Verdict, DoesNotShow: report.DoesNotShow}
 		for _, r := range report.Results {
 			plain.Results = append(plain.Results, r.Result)
 		}
-		a.printReport(plain, verbose, func(i int) string { return report.Results[i].Token })
+		a.printReport(plain, c.verbose, func(i int) string { return report.Results[i].Token })
 	})
-	if err != nil {
-		return err
-	}
-	return exitFor(report.Verdict)
 }
 
 func (a *app) importEmem(ctx context.Context, d *docket.Docket, names []string) error {
@@ -82,18 +78,14 @@ func (a *app) importEmem(ctx context.Context, d *docket.Docket, names []string) 
 		return err
 	}
 	result, err := d.ImportEmem(ctx, docket.ImportEmemRequest{Files: files})
-	if err != nil {
-		return err
-	}
-	for _, r := range result.Records {
-		if a.json {
-			break
+	return output(a, result, err, func(result *docket.ImportEmemResult) {
+		for _, r := range result.Records {
+			checks := string(r.Verdict)
+			if r.Reason != "" {
+				checks = fmt.Sprintf("%s at %s", r.Verdict, r.Reason)
+			}
+			a.notef("%s %s %s, signed %s: %s", r.Subject, r.Property, stated(r.Value, r.Unit, r.Absent), when(r.SignedAt), checks)
 		}
-		checks := string(r.Verdict)
-		if r.Reason != "" {
-			checks = fmt.Sprintf("%s at %s", r.Verdict, r.Reason)
-		}
-		a.notef("%s %s %s, signed %s: %s", r.Subject, r.Property, stated(r.Value, r.Unit, r.Absent), when(r.SignedAt), checks)
-	}
-	return a.wrote(result, result.Tokens...)
+		a.printTokens(result.Tokens...)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/internal/base/duration"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -37,23 +38,21 @@ The exit status is 4 if it is stale and cannot be made again.`,
 			} else if err != nil {
 				return err
 			}
-			if !a.json {
-				a.printEnsured(result)
-			}
-			return a.wrote(result, result.Token)
+			return a.emit(result, func() { a.printEnsured(result) })
 		}),
 	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&req.Source, "source", "", "the `SOURCE` to observe, unless the latest record was read from there")
-	cmd.Flags().StringVar(&req.Select, "select", "", "the `SELECTOR` of the part to read")
-	cmd.Flags().Var(durationFlag(&req.MaxAge), "max-age", "the `DURATION` after which any of its records is too old")
-	reachFlags(cmd.Flags(), &req.Reach)
+	flags := flagsInOrder(cmd)
+	flags.StringVar(&req.Source, "source", "", "the `SOURCE` to observe, unless the latest record was read from there")
+	flags.StringVar(&req.Select, "select", "", "the `SELECTOR` of the part to read")
+	flags.Var(parseInto(&req.MaxAge, duration.Parse), "max-age", "the `DURATION` after which any of its records is too old")
+	reachFlags(flags, &req.Reach)
 	return cmd
 }
 
 func (a *app) printEnsured(result *docket.EnsureResult) {
 	say := func(action string, f docket.Fact) {
-		a.notef("%s: %s", action, headline(&docket.TraceNode{Token: f.Token, Subject: f.Subject, Property: f.Property, Value: f.Value, Unit: f.Unit, Absent: f.Absent}))
+		node := docket.TraceNode{Token: f.Token, Subject: f.Subject, Property: f.Property, Value: f.Value, Unit: f.Unit, Absent: f.Absent}
+		a.notef("%s: %s", action, headline(&node))
 	}
 	for _, made := range result.Made {
 		say(made.Action, made.Fact)
@@ -64,10 +63,11 @@ func (a *app) printEnsured(result *docket.EnsureResult) {
 	if result.Current.Status == verify.Unknown {
 		a.notef("note: it is not known to be fresh: %s", result.Current.Detail)
 	}
+	a.printTokens(result.Token)
 }
 
 func (a *app) tempoCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "tempo [PROPERTY TEMPO]",
 		Short: "Declare how fast a property changes, so that its old values expire",
 		Long: `Declare for how long a property's values answer a question about now. Questions
@@ -84,40 +84,31 @@ composite_16day, composite_8day, fast and ultra_fast.`,
 		},
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
 			if len(args) == 0 {
-				return a.listTempos(ctx, d)
+				tempos, err := d.Tempos(ctx)
+				return output(a, tempos, err, a.printTempos)
 			}
 			tempo, err := d.SetTempo(ctx, docket.SetTempoRequest{Property: args[0], Tempo: args[1]})
-			if err != nil {
-				return err
-			}
-			if !a.json {
-				a.notef("%s stays fresh for %s", tempo.Property, life(tempo))
-				a.notes(tempo.Notes)
-			}
-			return a.wrote(tempo, tempo.Token)
+			return output(a, tempo, err, func(t *docket.Tempo) {
+				a.notef("%s stays fresh for %s", t.Property, freshFor(t))
+				a.notes(t.Notes)
+				a.printTokens(t.Token)
+			})
 		}),
 	}
-	return cmd
 }
 
-func (a *app) listTempos(ctx context.Context, d *docket.Docket) error {
-	result, err := d.Tempos(ctx)
-	if err != nil {
-		return err
+func (a *app) printTempos(result *docket.TemposResult) {
+	if len(result.Tempos) == 0 {
+		a.notef("no tempo is declared")
 	}
-	return a.emit(result, func() {
-		if len(result.Tempos) == 0 {
-			a.notef("no tempo is declared")
+	a.table(func(row lineWriter) {
+		for _, tempo := range result.Tempos {
+			row("%s\t%s\tfresh for %s\t%s", tempo.Property, tempo.Tempo, freshFor(&tempo), tempo.Token)
 		}
-		a.table(func(row func(string, ...any)) {
-			for _, tempo := range result.Tempos {
-				row("%s\t%s\tfresh for %s\t%s", tempo.Property, tempo.Tempo, life(&tempo), tempo.Token)
-			}
-		})
 	})
 }
 
-func life(tempo *docket.Tempo) string {
+func freshFor(tempo *docket.Tempo) string {
 	if tempo.FreshSeconds == 0 {
 		return "ever"
 	}

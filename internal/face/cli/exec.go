@@ -54,7 +54,8 @@ The receiver asks: docket check TOKEN --command 'go test ./...' --exit-code 0`,
 	}
 	wrapperFlags(cmd, &tokenFile)
 	a.startFlags(cmd, &req.StartRunRequest)
-	cmd.Flags().StringSliceVar(&req.Paths, "paths", nil, "hash only the files under these `PATHS`, so that no other edit makes the token stale")
+	cmd.Flags().StringSliceVar(&req.Paths, "paths", nil,
+		"hash only the files under these `PATHS`, so that no other edit makes the token stale")
 	return cmd
 }
 
@@ -84,7 +85,7 @@ to standard error, or to --token-file.`,
 	return cmd
 }
 
-// An ending is how a wrapped command ended.
+// An ending is how the command that exec or proxy started has ended.
 type ending struct {
 	token  record.Token
 	status int
@@ -96,19 +97,23 @@ func wrapperFlags(cmd *cobra.Command, tokenFile *string) {
 	cmd.Flags().StringVar(tokenFile, "token-file", "", "write the run's token to this `FILE`")
 }
 
-// wrapper returns the RunE of a command that stands in for another, to which
-// standard output, signals and the exit status belong.
-func (a *app) wrapper(tokenFile *string, wrap func(context.Context, *docket.Docket, []string, <-chan os.Signal) (ending, error)) func(*cobra.Command, []string) error {
+// A wrapFunc runs the command in args, records it, and passes signals on to it.
+type wrapFunc func(ctx context.Context, d *docket.Docket, args []string, signals <-chan os.Signal) (ending, error)
+
+// wrapper returns the RunE of a command that runs another one. Standard output, signals
+// and the exit status are then the other command's.
+func (a *app) wrapper(tokenFile *string, wrap wrapFunc) runE {
 	return a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
 		// If this run is cut short, an earlier one's token must not stand in for it.
-		if info, err := os.Lstat(*tokenFile); *tokenFile != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular()) {
+		info, err := os.Lstat(*tokenFile)
+		if *tokenFile != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular()) {
 			if err := a.writeFile(*tokenFile, nil); err != nil {
 				return fmt.Errorf("the token file: %w", err)
 			}
 		}
 		end, err := wrap(context.WithoutCancel(ctx), d, args, relayedSignals())
 		if err == nil {
-			err = a.handOver(end, *tokenFile)
+			err = a.writeRunToken(end, *tokenFile)
 		}
 		if end.status == 0 {
 			return err
@@ -120,9 +125,9 @@ func (a *app) wrapper(tokenFile *string, wrap func(context.Context, *docket.Dock
 	})
 }
 
-// relayedSignals keeps signals from ending the process, so that it can record how
-// its command ends, and returns those that the command has yet to get. A terminal
-// sends its own to both, and many programs take a second one as "stop at once".
+// relayedSignals keeps signals from ending this process, so that it can record how its
+// command ends, and returns those that must be passed on to the command. A terminal sends
+// Ctrl-C to the command itself, and many programs take a second one as "stop at once".
 func relayedSignals() <-chan os.Signal {
 	relayed, dropped := make(chan os.Signal, 4), make(chan os.Signal, 1)
 	signal.Notify(dropped, syscall.SIGPIPE, os.Interrupt, syscall.SIGQUIT)
@@ -136,8 +141,8 @@ func relayedSignals() <-chan os.Signal {
 	return relayed
 }
 
-// handOver gives out the token of a wrapped command's run.
-func (a *app) handOver(end ending, tokenFile string) error {
+// writeRunToken gives out the token of a wrapped command's run.
+func (a *app) writeRunToken(end ending, tokenFile string) error {
 	if tokenFile != "" {
 		if err := a.writeFile(tokenFile, []byte(end.token.String()+"\n")); err != nil {
 			return fmt.Errorf("the run is %s, but the token file: %w", end.token, err)

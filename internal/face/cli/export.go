@@ -1,19 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/base/durable"
 	"github.com/docket/docket/internal/face/web"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/verify"
@@ -29,8 +27,11 @@ func (a *app) exportCommand() *cobra.Command {
 		Long: `Write one proof of some records and all that they rest on. With - in place of
 the tokens, they are read from standard input. With a file, they are those that its
 text cites.`,
-		Example: "  docket export $TOKEN -o v.docket --with-sources\n  docket export report.md -o report.docket\n  docket export $TOKEN --html -o v.html\n  docket export $TESTS --format in-toto -o tests.intoto.json",
-		Args:    takes(1, many),
+		Example: "  docket export $TOKEN -o v.docket --with-sources\n" +
+			"  docket export report.md -o report.docket\n" +
+			"  docket export $TOKEN --html -o v.html\n" +
+			"  docket export $TESTS --format in-toto -o tests.intoto.json",
+		Args: takes(1, many),
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
 			if output == "" {
 				return errors.New("name the file to write with -o FILE, or -o - for standard output")
@@ -62,23 +63,24 @@ text cites.`,
 		}),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write, or - for standard output")
-	cmd.Flags().StringVar(&format, "format", "", "the `FORMAT`: docket, html, or in-toto for a signed statement that holds the proof (default docket, or html for a .html file)")
+	cmd.Flags().StringVar(&format, "format", "",
+		"the `FORMAT`: docket, html, or in-toto for a signed statement that holds the proof (default docket, or html for a .html file)")
 	cmd.Flags().BoolVar(&asPage, "html", false, "write a web page that holds the proof, and checks it offline")
 	cmd.Flags().BoolVar(&req.WithSources, "with-sources", false, "include the whole of each source, so that the source rung can run")
 	return cmd
 }
 
-// readExported sets the tokens that args are, or else the text that they name.
+// readExported reads what to export: the tokens in args, or else the file that args name.
 func (a *app) readExported(req *docket.ExportRequest, args []string, output string) error {
 	tokens, file, err := a.tokensOrFile(args)
-	if req.Tokens = tokens; err != nil || file == nil {
+	req.Tokens = tokens
+	if err != nil || file == nil {
 		return err
 	}
 	if verify.IsProof(file) {
 		return fmt.Errorf("%.200q is a proof already", args[0])
 	}
-	from, _ := os.Stat(args[0])
-	if to, err := os.Stat(output); err == nil && os.SameFile(from, to) {
+	if sameFile(args[0], output) {
 		return errors.New("the proof would replace the text: name another file with -o")
 	}
 	if req.Text, err = source.Text(file); err != nil {
@@ -97,14 +99,16 @@ func (a *app) attest(ctx context.Context, d *docket.Docket, req docket.ExportReq
 	if err != nil {
 		return err
 	}
-	signed.Proof, signed.Envelope = signed.Envelope, nil
+	envelope := signed.Envelope
+	signed.Envelope = nil
 	if a.json && output != "-" {
-		err = a.writeFile(output, signed.Proof)
-		if signed.Proof = nil; err != nil {
+		if err := a.writeFile(output, envelope); err != nil {
 			return err
 		}
+		signed.Proof = nil
 		return a.emit(signed, nil)
 	}
+	signed.Proof = envelope
 	if err := a.exported(&signed.ExportResult, output, req.WithSources); err != nil {
 		return err
 	}
@@ -113,24 +117,13 @@ func (a *app) attest(ctx context.Context, d *docket.Docket, req docket.ExportReq
 	return err
 }
 
-// writeFile writes a file that the user named, or standard output for "-".
-func (a *app) writeFile(name string, data []byte) error {
-	if name == "-" {
-		_, err := a.stdout.Write(data)
-		return err
-	}
-	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(name, data, 0o644) // a device, pipe or link, which renaming would replace
-	}
-	return durable.WriteFile(name, data, 0o644)
-}
-
 // exported writes a proof, and says what it discloses.
 func (a *app) exported(result *docket.ExportResult, output string, withSources bool) error {
 	if err := a.writeFile(output, result.Proof); err != nil {
 		return err
 	}
-	if result.Proof = nil; a.json && output != "-" {
+	result.Proof = nil
+	if a.json && output != "-" {
 		return a.emit(result, nil)
 	}
 	a.notef("wrote %s (%s). It discloses %s in full: subjects, values, times, source names and authors.",
@@ -140,9 +133,7 @@ func (a *app) exported(result *docket.ExportResult, output string, withSources b
 	}
 	const listed = 10
 	for i, s := range result.Sources {
-		if s.Name == "" {
-			s.Name = s.Digest.String()
-		}
+		s.Name = cmp.Or(s.Name, s.Digest.String())
 		switch {
 		case !withSources:
 			a.notef("It has no source bytes; --with-sources adds them.")
@@ -166,18 +157,18 @@ func (a *app) noteParts(sources []docket.ExportedSource) (others []docket.Export
 		case !s.Part:
 			others = append(others, s)
 		case s.Included:
-			included, bytes = included+1, bytes+s.Size
+			included++
+			bytes += s.Size
 		default:
 			lacking++
 		}
 	}
 	if included > 0 {
-		a.notef("It discloses %s of rasters and scenes (%s): headers, STAC items, and every pixel of each block that was read.", count(included, "part"), size(bytes))
+		a.notef("It discloses %s of rasters and scenes (%s): headers, STAC items, and every pixel of each block that was read.",
+			count(included, "part"), size(bytes))
 	}
 	if lacking > 0 {
 		a.notef("It lacks %s of rasters and scenes, which are not retained.", count(lacking, "part"))
 	}
 	return others
 }
-
-func size[N int | int64](bytes N) string { return humanize.IBytes(uint64(bytes)) }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,49 +10,32 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/record"
 )
 
 func statementFlags(flags *pflag.FlagSet, s *docket.Statement) {
 	flags.Var(text(&s.At), "at", "the `TIME` at which it was so, as 2026-09-25 or 2026-09-25T10:30:00Z (default now)")
 	flags.StringVar(&s.Unit, "unit", "", "the value's `UNIT`")
-	flags.Var(valueFlag(&s.Sigma), "sigma", "one standard deviation of the value, as a `NUMBER`")
+	flags.Var(jsonValue(&s.Sigma), "sigma", "one standard deviation of the value, as a `NUMBER`")
 	flags.StringVar(&s.Checkpoint, "checkpoint", "", "for a vector, the `DIGEST` of the model that gave it")
 	flags.Var(each(&s.Supersedes), "supersedes", "the `TOKEN` of a record of yours that this one corrects")
 }
 
 func (a *app) readingFlags(flags *pflag.FlagSet, r *docket.Reading) {
-	r.Input, r.Options = a.stdin, map[string]string{}
+	r.Input = a.stdin
 	flags.BoolVar(&r.NoRetain, "no-retain", false, "keep only the source's hash, and no copy of it")
-	for _, option := range table.Options() {
-		flags.Var(entry(r.Options, option.Name), option.Name, option.Help)
-	}
+	r.Options = tableOptionFlags(flags, func(string) bool { return true })
 }
 
-// entry returns a flag that sets one entry of a map.
-func entry(into map[string]string, key string) parsed {
-	return func(text string) error {
-		into[key] = text
-		return nil
+func (a *app) printWritten(w *docket.Written) {
+	verb := "recorded"
+	if w.Existing {
+		verb = "unchanged"
 	}
-}
-
-// stored prints the result of storing one value.
-func (a *app) stored(w *docket.Written, err error) error {
-	if err != nil {
-		return err
-	}
-	if !a.json {
-		verb := "recorded"
-		if w.Existing {
-			verb = "unchanged"
-		}
-		a.notef("%s: %s %s %s", verb, w.Subject, w.Property, stated(w.Value, w.Unit, w.Absent))
-		a.notef("cite as: %s", w.Citation)
-		a.notes(w.Notes)
-	}
-	return a.wrote(w, w.Token)
+	a.notef("%s: %s %s %s", verb, w.Subject, w.Property, stated(w.Value, w.Unit, w.Absent))
+	a.notef("cite as: %s", w.Citation)
+	a.notes(w.Notes)
+	a.printTokens(w.Token)
 }
 
 func (a *app) observeCommand() *cobra.Command {
@@ -73,19 +57,16 @@ SOURCE is a file, - for standard input, an http(s) URL, or git:REV:PATH.
 
 If nothing differs from your latest record, its token is printed again.`,
 		Example: "  docket observe package.json --select 'json:$.version' --subject app --property version",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Source = args[0]
-			return a.stored(d.Observe(ctx, req))
-		}),
+		Args:    expects(word(&req.Source)),
+		RunE:    call(a, (*docket.Docket).Observe, &req, a.printWritten),
 	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&req.Select, "select", "", "the `SELECTOR` of the part to read (default all of it)")
-	cmd.Flags().StringVar(&req.Subject, "subject", "", "the `SUBJECT` that the value is about (default the source)")
-	cmd.Flags().StringVar(&req.Property, "property", "", "the subject's `PROPERTY` (default the selector)")
-	cmd.Flags().BoolVar(&req.OrAbsent, "or-absent", false, "if the source has no such part, record that as an absence")
-	statementFlags(cmd.Flags(), &req.Statement)
-	a.readingFlags(cmd.Flags(), &req.Reading)
+	flags := flagsInOrder(cmd)
+	flags.StringVar(&req.Select, "select", "", "the `SELECTOR` of the part to read (default all of it)")
+	flags.StringVar(&req.Subject, "subject", "", "the `SUBJECT` that the value is about (default the source)")
+	flags.StringVar(&req.Property, "property", "", "the subject's `PROPERTY` (default the selector)")
+	flags.BoolVar(&req.OrAbsent, "or-absent", false, "if the source has no such part, record that as an absence")
+	statementFlags(flags, &req.Statement)
+	a.readingFlags(flags, &req.Reading)
 	return cmd
 }
 
@@ -96,14 +77,8 @@ func (a *app) recordCommand() *cobra.Command {
 		Short:   "Record a value on your word alone",
 		Long:    "Record a value that has no source. A VALUE that parses as JSON is JSON; any other is a string.",
 		Example: "  docket record freezer-2 temperature -18.5 --unit C --at 2026-09-25T10:30:00Z",
-		Args:    takes(3, 3),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			req.Subject, req.Property = args[0], args[1]
-			if req.Value, err = parseValue(args[2]); err != nil {
-				return err
-			}
-			return a.stored(d.Record(ctx, req))
-		}),
+		Args:    expects(word(&req.Subject), word(&req.Property), jsonValue(&req.Value)),
+		RunE:    call(a, (*docket.Docket).Record, &req, a.printWritten),
 	}
 	statementFlags(cmd.Flags(), &req.Statement)
 	return cmd
@@ -119,11 +94,8 @@ screened or not_applicable. If you could not look, record nothing.
 
 "docket observe --or-absent" records an absence that a receiver can read again.`,
 		Example: "  docket absent field-9 soil_moisture nodata --note 'the probe was out for repair'",
-		Args:    takes(3, 3),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Subject, req.Property, req.Reason = args[0], args[1], args[2]
-			return a.stored(d.Absent(ctx, req))
-		}),
+		Args:    expects(word(&req.Subject), word(&req.Property), word(&req.Reason)),
+		RunE:    call(a, (*docket.Docket).Absent, &req, a.printWritten),
 	}
 	cmd.Flags().StringVar(&req.Note, "note", "", "`TEXT` that says where you looked")
 	cmd.Flags().Var(text(&req.At), "at", "the `TIME` at which it was so (default now)")
@@ -161,7 +133,8 @@ bundle of all the subject's members with that property.`,
 			if req.Inputs, err = namedTokens(args[2:]); err != nil {
 				return err
 			}
-			return a.stored(d.Derive(ctx, req))
+			written, err := d.Derive(ctx, req)
+			return output(a, written, err, a.printWritten)
 		}),
 	}
 	cmd.Flags().StringVar(&req.Expr, "expr", "", "the formula, in `CEL`")
@@ -187,4 +160,42 @@ func namedTokens(args []string) (map[string]record.Token, error) {
 		tokens[name] = token
 	}
 	return tokens, nil
+}
+
+// deriveEach is "derive --each BUNDLE PROPERTY [NAME=PROPERTY|NAME=TOKEN]...".
+func (a *app) deriveEach(ctx context.Context, d *docket.Docket, req docket.DeriveEachRequest, args []string) (err error) {
+	req.Property = args[0]
+	if strings.Contains(req.Property, "=") {
+		return errors.New("name the property to derive, before the inputs")
+	}
+	req.Names = map[string]string{}
+	var tokens []string
+	given := map[string]bool{}
+	for _, arg := range args[1:] {
+		name, meaning, ok := strings.Cut(arg, "=")
+		_, notToken := record.ParseToken(meaning)
+		switch {
+		case !ok:
+			return fmt.Errorf("%.100q is not an input: write NAME=PROPERTY or NAME=TOKEN. The bundle gives the subjects", arg)
+		case given[name]:
+			return fmt.Errorf("two inputs are named %.100q", name)
+		case notToken == nil || strings.HasPrefix(meaning, "docket:"):
+			tokens = append(tokens, arg)
+		default:
+			req.Names[name] = meaning
+		}
+		given[name] = true
+	}
+	if req.Inputs, err = namedTokens(tokens); err != nil {
+		return err
+	}
+	result, err := d.DeriveEach(ctx, req)
+	if err != nil {
+		return err
+	}
+	if n := len(result.Skipped); n > 0 {
+		first := result.Skipped[0]
+		result.Notes = append(result.Notes, fmt.Sprintf("skipped %s, first %s: %s", count(n, "subject"), first.Subject, first.Reason))
+	}
+	return a.emit(result, func() { a.printBundle(&result.Bundle) })
 }

@@ -39,11 +39,11 @@ them. They are then recalled by cell and band, on emem's own two clocks.`,
 			return a.importTable(ctx, d, req)
 		}),
 	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&req.SubjectColumn, "subject-column", "", "the `COLUMN` that names each row's subject")
-	cmd.Flags().StringVar(&req.TimeColumn, "time-column", "", "the `COLUMN` that holds each row's time (default the signing time)")
-	cmd.Flags().BoolVar(&fromEmem, "emem", false, "the files are emem's: records, proof bundles, receipts and log proofs")
-	a.readingFlags(cmd.Flags(), &req.Reading)
+	flags := flagsInOrder(cmd)
+	flags.StringVar(&req.SubjectColumn, "subject-column", "", "the `COLUMN` that names each row's subject")
+	flags.StringVar(&req.TimeColumn, "time-column", "", "the `COLUMN` that holds each row's time (default the signing time)")
+	flags.BoolVar(&fromEmem, "emem", false, "the files are emem's: records, proof bundles, receipts and log proofs")
+	a.readingFlags(flags, &req.Reading)
 	return cmd
 }
 
@@ -53,14 +53,15 @@ func (a *app) importTable(ctx context.Context, d *docket.Docket, req docket.Impo
 	started := false
 	req.Stored = func(tokens []record.Token) error {
 		if !a.json {
-			a.printTokens(tokens)
+			a.printTokens(tokens...)
 			return a.stdout.Flush()
 		}
 		for _, token := range tokens {
 			lead := ","
 			if !started {
-				lead, started = `{"tokens":[`, true
+				lead = `{"tokens":[`
 			}
+			started = true
 			_, _ = a.stdout.WriteString(lead + `"` + token.String() + `"`) // Flush reports a failure
 		}
 		return a.stdout.Flush()
@@ -68,7 +69,7 @@ func (a *app) importTable(ctx context.Context, d *docket.Docket, req docket.Impo
 	result, err := d.Import(ctx, req)
 	if err != nil {
 		if started {
-			a.printf("]}\n")
+			a.linef("]}")
 		}
 		return err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ func (a *app) modelCommand() *cobra.Command {
 }
 
 func (a *app) modelPullCommand() *cobra.Command {
+	var req docket.PullModelRequest
 	return &cobra.Command{
 		Use:   "pull NAME[@REVISION]",
 		Short: "Download a model from Hugging Face, and pin its files by hash",
@@ -26,16 +26,10 @@ func (a *app) modelPullCommand() *cobra.Command {
 pull that was cut short resumes. $HF_TOKEN opens a gated model, and $HF_ENDPOINT
 names a mirror.`,
 		Example: "  docket model pull " + exampleModel,
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			model, err := d.PullModel(ctx, docket.PullModelRequest{Name: args[0]})
-			if err != nil {
-				return err
-			}
-			return a.emit(model, func() {
-				a.notef("%s is pinned at commit %.12s", model.Name, model.Commit)
-				a.printf("%s\n", model.Folder)
-			})
+		Args:    expects(word(&req.Name)),
+		RunE: call(a, (*docket.Docket).PullModel, &req, func(model *docket.PulledModel) {
+			a.notef("%s is pinned at commit %.12s", model.Name, model.Commit)
+			a.linef("%s", model.Folder)
 		}),
 	}
 }
@@ -48,18 +42,10 @@ func (a *app) modelRunCommand() *cobra.Command {
 		Long: `Decode greedily, as CIS-2 specifies. The tokens and the witness, a digest of the
 model's files and every logit, are the same on every machine. Nothing is recorded.`,
 		Example: "  docket model run " + exampleModel + " --chat --prompt 'What is the capital of France?'",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Model = args[0]
-			g, err := d.RunModel(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(g, func() { a.printGeneration(g, req.Prompt == "") })
-		}),
+		Args:    expects(word(&req.Model)),
+		RunE:    call(a, (*docket.Docket).RunModel, &req, func(g *docket.Generation) { a.printGeneration(g, req.Prompt == "") }),
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
+	flags := flagsInOrder(cmd)
 	flags.StringVar(&req.Prompt, "prompt", "", "the `TEXT` to continue")
 	flags.Var(parsed(func(list string) error {
 		for item := range strings.SplitSeq(list, ",") {
@@ -84,10 +70,10 @@ func (a *app) printGeneration(g *docket.Generation, withIDs bool) {
 		for i, id := range g.IDs {
 			ids[i] = strconv.FormatUint(uint64(id), 10)
 		}
-		a.printf("%s\n", strings.Join(ids, ","))
+		a.linef("%s", strings.Join(ids, ","))
 	}
 	for line := range strings.Lines(g.Text) {
-		a.printf("%s\n", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		a.linef("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 	}
 	a.notef("witness %s", g.Witness)
 	a.notes(g.Notes)

@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/docket/docket/internal/base/plain"
 	"github.com/docket/docket/record"
 )
@@ -21,15 +23,32 @@ func (a *app) printf(format string, args ...any) {
 	_, _ = a.stdout.WriteString(plain.Sprintf(format, args...)) // Main reports a failure
 }
 
+// A lineWriter is [app.linef] or [app.notef].
+type lineWriter func(format string, args ...any)
+
+// linef is printf for a whole line.
+func (a *app) linef(format string, args ...any) { a.printf(format+"\n", args...) }
+
 // notef is printf for a line to people, on standard error.
 func (a *app) notef(format string, args ...any) {
 	_ = a.stdout.Flush() // keeps the order on a terminal
 	_, _ = io.WriteString(a.stderr, plain.Sprintf(format+"\n", args...))
 }
 
-func (a *app) notes(notes []string) {
-	for _, note := range notes {
-		a.notef("note: %s", note)
+func (a *app) notes(notes []string) { eachLine(a.notef, "note: %s", notes) }
+
+// eachLine writes a line for each item. The format has one verb.
+func eachLine[T any](line lineWriter, format string, items []T) {
+	for _, item := range items {
+		line(format, item)
+	}
+}
+
+// lineIfSet writes a line unless the value is its type's zero. The format has one verb.
+func lineIfSet[T comparable](line lineWriter, format string, value T) {
+	var zero T
+	if value != zero {
+		line(format, value)
 	}
 }
 
@@ -66,12 +85,7 @@ func (a *app) emit(result any, text func()) error {
 	return err
 }
 
-// wrote prints the result of a write: its tokens alone, or all of it as JSON.
-func (a *app) wrote(result any, tokens ...record.Token) error {
-	return a.emit(result, func() { a.printTokens(tokens) })
-}
-
-func (a *app) printTokens(tokens []record.Token) {
+func (a *app) printTokens(tokens ...record.Token) {
 	for _, token := range tokens {
 		_, _ = a.stdout.WriteString(token.String() + "\n") // Main reports a failure
 	}
@@ -79,7 +93,7 @@ func (a *app) printTokens(tokens []record.Token) {
 
 // table prints aligned columns. Each call of row is like printf, with tabs in its
 // format between the columns.
-func (a *app) table(rows func(row func(format string, args ...any))) {
+func (a *app) table(rows func(row lineWriter)) {
 	var aligned bytes.Buffer
 	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	rows(func(format string, args ...any) { _, _ = io.WriteString(w, plain.Sprintf(format+"\n", args...)) })
@@ -114,3 +128,13 @@ func count[N int | int64](n N, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
+
+// by names an author briefly.
+func by(author record.Key, agent string) string {
+	if agent == "" {
+		return fmt.Sprintf("%.8s…", author)
+	}
+	return fmt.Sprintf("%.8s… as %s", author, agent)
+}
+
+func size[N int | int64](bytes N) string { return humanize.IBytes(uint64(bytes)) }

@@ -39,7 +39,8 @@ func (p *progress) show(work string, done, total int64) {
 	if p.to == nil || time.Now().Before(p.next) {
 		return
 	}
-	p.next, p.shown = time.Now().Add(progressInterval), true
+	p.next = time.Now().Add(progressInterval)
+	p.shown = true
 	line := plain.Sprintf("%s: %d", work, done)
 	if total > 0 {
 		line += fmt.Sprintf(" of %d (%d%%)", total, 100*done/total)

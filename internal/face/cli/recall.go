@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -21,13 +21,8 @@ func boundsFlags(flags *pflag.FlagSet, b *docket.Bounds) {
 }
 
 func logSizeFlag(into **int64) parsed {
-	return func(text string) error {
-		size, err := strconv.ParseInt(text, 10, 64)
-		if *into = &size; err != nil {
-			return errors.New("write a whole number, as `docket log` shows them")
-		}
-		return nil
-	}
+	parse := func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
+	return number(into, parse, "write a whole number, as `docket log` shows them")
 }
 
 func reachFlags(flags *pflag.FlagSet, r *docket.Reach) {
@@ -46,11 +41,8 @@ Local sources are read again, to say whether each value still holds.
 
 The exit status is 3 if an answer was erased.`,
 		Example: "  docket recall app version\n  docket recall bern temp --as-of 2026-06-30 --known-at 2026-07-01",
-		Args:    takes(1, 2),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if req.Subject = args[0]; len(args) == 2 {
-				req.Property = args[1]
-			}
+		Args:    expectsFirst(1, word(&req.Subject), word(&req.Property)),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			req.Receipt = receipt != ""
 			result, err := d.Recall(ctx, req)
 			if err == nil && req.Receipt {
@@ -59,41 +51,35 @@ The exit status is 3 if an answer was erased.`,
 			if err != nil {
 				return err
 			}
-			if err := a.emit(result, func() { a.printRecall(req, result) }); err != nil {
-				return err
-			}
-			if len(result.Erased) > 0 && !req.History && (req.Property != "" || len(result.Facts) == 0) {
-				return exitFor(verify.Undecided)
-			}
-			return nil
+			answerErased := len(result.Erased) > 0 && !req.History && (req.Property != "" || len(result.Facts) == 0)
+			return a.emitVerdict(result, acceptedIf(!answerErased, verify.Undecided), func() { a.printRecall(req, result) })
 		}),
 	}
-	cmd.Flags().SortFlags = false
-	boundsFlags(cmd.Flags(), &req.Bounds)
-	cmd.Flags().BoolVar(&req.History, "history", false, "show every record, oldest first")
-	cmd.Flags().StringVar(&req.Author, "author", "", "only records by this `AUTHOR`: a key, its name in your trust file, or an agent's label")
-	cmd.Flags().StringVar(&req.Source, "source", "", "only records read from this `SOURCE`")
-	cmd.Flags().StringVar(&receipt, "receipt", "", "write the log's signature on the question and its answer to this `FILE`")
-	reachFlags(cmd.Flags(), &req.Reach)
+	flags := flagsInOrder(cmd)
+	boundsFlags(flags, &req.Bounds)
+	flags.BoolVar(&req.History, "history", false, "show every record, oldest first")
+	flags.StringVar(&req.Author, "author", "", "only records by this `AUTHOR`: a key, its name in your trust file, or an agent's label")
+	flags.StringVar(&req.Source, "source", "", "only records read from this `SOURCE`")
+	flags.StringVar(&receipt, "receipt", "", "write the log's signature on the question and its answer to this `FILE`")
+	reachFlags(flags, &req.Reach)
 	return cmd
 }
 
 func (a *app) printRecall(req docket.RecallRequest, result *docket.RecallResult) {
 	for _, f := range result.Facts {
-		a.printf("%s %s %s\n  %s\n  valid %s, by %s", f.Subject, f.Property, stated(f.Value, f.Unit, f.Absent), f.Token, when(f.ValidTime), by(f.Author, f.Agent))
+		a.printf("%s %s %s\n  %s\n  valid %s, by %s",
+			f.Subject, f.Property, stated(f.Value, f.Unit, f.Absent), f.Token, when(f.ValidTime), by(f.Author, f.Agent))
 		if f.Source != "" {
 			a.printf(", from %s", f.Source)
 		}
-		a.printf("\n  %s: %s\n", f.Current.Status, f.Current.Detail)
+		a.linef("\n  %s: %s", f.Current.Status, f.Current.Detail)
 		if f.Current.Stale() && f.Current.Now != "" {
-			a.printf("  now %s\n", measured(f.Current.Now, ""))
+			a.linef("  now %s", measured(f.Current.Now, ""))
 		}
 	}
 	for _, e := range result.Erased {
-		if e.Property == "" {
-			e.Property = "(a property)"
-		}
-		a.printf("%s %s is erased\n  %s\n  valid %s, evicted by %s\n", req.Subject, e.Property, e.Token, when(e.ValidTime), e.Eviction)
+		property := cmp.Or(e.Property, "(a property)")
+		a.linef("%s %s is erased\n  %s\n  valid %s, evicted by %s", req.Subject, property, e.Token, when(e.ValidTime), e.Eviction)
 	}
 	if len(result.Facts)+len(result.Erased) == 0 {
 		a.notef("nothing is recorded that answers this")

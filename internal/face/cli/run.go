@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/base/plain"
@@ -57,7 +56,8 @@ func (a *app) promptFlags(cmd *cobra.Command, help string, set func(string)) {
 	cmd.Flags().Var(parsed(func(name string) error {
 		text, err := a.readText(name, source.MaxSize)
 		text = strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
-		if set(text); err == nil && text == "" {
+		set(text)
+		if err == nil && text == "" {
 			return errors.New("the file is empty")
 		}
 		return err
@@ -70,29 +70,13 @@ func (a *app) promptFlags(cmd *cobra.Command, help string, set func(string)) {
 func (a *app) runQuestionFlags(cmd *cobra.Command, fields map[string]string) {
 	a.promptFlags(cmd, "it must be a run that was asked this `TEXT`", func(prompt string) { fields["prompt"] = prompt })
 	cmd.Flags().Var(lines(fields, "artifacts"), "artifact", "it must be a run that pinned `NAME=FILE`, or NAME=sha256:HEX")
-	cmd.Flags().Var(lines(fields, "paths"), "paths", "it must be a run that hashed just these `PATHS`, from the repository's top; . is all files")
+	cmd.Flags().Var(lines(fields, "paths"), "paths",
+		"it must be a run that hashed just these `PATHS`, from the repository's top; . is all files")
 }
 
-// lines returns a flag that adds a line to one entry of a map.
-func lines(into map[string]string, key string) pflag.Value {
-	return repeated{parsed: func(text string) error {
-		if text == "" {
-			return errors.New("it is empty")
-		}
-		into[key] = strings.TrimPrefix(into[key]+"\n"+text, "\n")
-		return nil
-	}}
-}
-
-// progressed prints the result of adding to a run.
-func (a *app) progressed(p *docket.RunProgress, err error) error {
-	if err != nil {
-		return err
-	}
-	if !a.json {
-		a.noteRedacted(p.Redacted)
-	}
-	return a.wrote(p, p.Token)
+func (a *app) printRunProgress(p *docket.RunProgress) {
+	a.noteRedacted(p.Redacted)
+	a.printTokens(p.Token)
 }
 
 func (a *app) noteRedacted(rules []string) {
@@ -107,23 +91,11 @@ func (a *app) runStartCommand() *cobra.Command {
 		Use:     "start --item NAME",
 		Short:   "Open a run, and print the token to add steps to",
 		Example: "  docket run start --item task-7 --prompt 'What is 6 * 7?' --nonce k3v9 --artifact rules=rules.txt",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			return a.progressed(d.StartRun(ctx, req))
-		}),
+		Args:    expects(),
+		RunE:    call(a, (*docket.Docket).StartRun, &req, a.printRunProgress),
 	}
 	a.startFlags(cmd, &req)
 	return cmd
-}
-
-// onRun returns the RunE of a command whose argument is any token of a run.
-func (a *app) onRun(token *record.Token, do func(context.Context, *docket.Docket) error) func(*cobra.Command, []string) error {
-	return a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-		if err := token.UnmarshalText([]byte(args[0])); err != nil {
-			return err
-		}
-		return do(ctx, d)
-	})
 }
 
 func (a *app) runStepCommand() *cobra.Command {
@@ -132,10 +104,8 @@ func (a *app) runStepCommand() *cobra.Command {
 		Use:     "step RUN",
 		Short:   "Add a step to an open run",
 		Example: "  docket run step $RUN --tool calc --input '6 * 7' --output 42",
-		Args:    takes(1, 1),
-		RunE: a.onRun(&req.Run, func(ctx context.Context, d *docket.Docket) error {
-			return a.progressed(d.AddStep(ctx, req))
-		}),
+		Args:    expects(text(&req.Run)),
+		RunE:    call(a, (*docket.Docket).AddStep, &req, a.printRunProgress),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&req.Name, "tool", "", "the `NAME` of the tool that was called")
@@ -169,35 +139,30 @@ func (a *app) runEndCommand() *cobra.Command {
 		Use:     "end RUN",
 		Short:   "Close a run, and print the token that stands for all of it",
 		Example: "  docket run end $RUN --result 42",
-		Args:    takes(1, 1),
-		RunE: a.onRun(&req.Run, func(ctx context.Context, d *docket.Docket) error {
-			return a.progressed(d.EndRun(ctx, req))
-		}),
+		Args:    expects(text(&req.Run)),
+		RunE:    call(a, (*docket.Docket).EndRun, &req, a.printRunProgress),
 	}
-	cmd.Flags().Var(valueFlag(&req.Result), "result", "the `VALUE` that the run came to")
+	cmd.Flags().Var(jsonValue(&req.Result), "result", "the `VALUE` that the run came to")
 	return cmd
 }
 
 func (a *app) runShowCommand() *cobra.Command {
 	var req docket.ShowRunRequest
-	var printed bool
+	var streams bool
 	cmd := &cobra.Command{
 		Use:     "show RUN",
 		Short:   "Print a run and its steps, without checking it",
 		Example: "  docket run show $RUN\n  docket run show $TESTS --output",
-		Args:    takes(1, 1),
-		RunE: a.onRun(&req.Run, func(ctx context.Context, d *docket.Docket) error {
+		Args:    expects(text(&req.Run)),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			r, err := d.ShowRun(ctx, req)
-			switch {
-			case err != nil:
-				return err
-			case printed:
+			if err == nil && streams {
 				return a.printStreams(ctx, d, r.Run)
 			}
-			return a.emit(r, func() { a.printRun(r) })
+			return output(a, r, err, a.printRun)
 		}),
 	}
-	cmd.Flags().BoolVar(&printed, "output", false, "print a recorded command's standard output and error instead, byte for byte")
+	cmd.Flags().BoolVar(&streams, "output", false, "print a recorded command's standard output and error instead, byte for byte")
 	return cmd
 }
 
@@ -221,7 +186,7 @@ func (a *app) printStreams(ctx context.Context, d *docket.Docket, r *docket.Run)
 }
 
 func (a *app) printRun(r *docket.ShowRunResult) {
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		row("run\t%s", r.Token)
 		row("item\t%s", r.Item)
 		row("started\t%s by %s (%s)", when(r.Time), by(r.Author, r.Agent), r.Recorder)
@@ -234,9 +199,7 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 		}
 		if c := r.Checkout; c != nil {
 			row("files\tgit tree %s, from the folder %s", c.Before.Git, c.Dir)
-			for _, path := range c.Paths {
-				row("only\t%s", path)
-			}
+			eachLine(row, "only\t%s", c.Paths)
 		}
 		switch {
 		case r.End == nil:
@@ -250,23 +213,18 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 			row("gaps\t%d, where the recorder lost an event", r.Gaps)
 		}
 	})
-	a.printf("%s\n", count(len(r.Steps), "step"))
+	a.linef("%s", count(len(r.Steps), "step"))
 	for _, s := range r.Steps {
 		if _, open := slices.BinarySearch(r.Unanswered, s.N); open {
 			s.Status = "unanswered"
 		}
-		a.printf("%4d  %s  %s\n", s.N, s.Token, strings.Join(strings.Fields(s.Type+" "+s.Name+" "+s.Status), " "))
-		part := func(label, text string) {
-			if text != "" {
-				a.printf("      %-8s  %s\n", label, text)
-			}
-		}
-		part("actor", s.Actor)
-		part("input", content(s.Input))
-		part("output", content(s.Output))
-		part("stdout", content(s.Streams["stdout"]))
-		part("stderr", content(s.Streams["stderr"]))
-		part("redacted", strings.Join(s.Redacted, ", "))
+		a.linef("%4d  %s  %s", s.N, s.Token, strings.Join(strings.Fields(s.Type+" "+s.Name+" "+s.Status), " "))
+		lineIfSet(a.linef, "      actor     %s", s.Actor)
+		lineIfSet(a.linef, "      input     %s", content(s.Input))
+		lineIfSet(a.linef, "      output    %s", content(s.Output))
+		lineIfSet(a.linef, "      stdout    %s", content(s.Streams["stdout"]))
+		lineIfSet(a.linef, "      stderr    %s", content(s.Streams["stderr"]))
+		lineIfSet(a.linef, "      redacted  %s", strings.Join(s.Redacted, ", "))
 	}
 }
 
@@ -289,14 +247,8 @@ func (a *app) runListCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List runs, the latest first, without checking them",
 		Example: "  docket run list --commit HEAD",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			list, err := d.Runs(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(list, func() { a.printRuns(list) })
-		}),
+		Args:    expects(),
+		RunE:    call(a, (*docket.Docket).Runs, &req, a.printRuns),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&req.Item, "item", "", "only runs for the task with this `NAME`")
@@ -308,7 +260,7 @@ func (a *app) runListCommand() *cobra.Command {
 }
 
 func (a *app) printRuns(list *docket.RunsResult) {
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		for _, r := range list.Runs {
 			var command run.Command
 			outcome := count(r.Steps, "step")

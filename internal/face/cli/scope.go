@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/verify"
 )
 
 func (a *app) scopeCommand() *cobra.Command {
@@ -23,13 +24,8 @@ func (a *app) scopeCommand() *cobra.Command {
 }
 
 func sensorFlags(flags *pflag.FlagSet, id *string, threshold **int) {
-	flags.Var(parsed(func(text string) error {
-		n, err := strconv.Atoi(text)
-		if *threshold = &n; err != nil {
-			return errors.New("write a whole number of thousandths, such as 100")
-		}
-		return nil
-	}), "threshold", "content has drifted above this `DISTANCE`, in thousandths (100 in a new scope)")
+	flags.Var(number(threshold, strconv.Atoi, "write a whole number of thousandths, such as 100"), "threshold",
+		"content has drifted above this `DISTANCE`, in thousandths (100 in a new scope)")
 	flags.StringVar(id, "sensor", "", "the sensor's `ID`: deflate@1, or deflate@2 as in a new scope")
 }
 
@@ -63,24 +59,19 @@ func (a *app) scopeDeclareCommand() *cobra.Command {
 that exist already can never be placed in it. In a glob, * and ? stay within one
 folder and ** crosses folders.`,
 		Example: "  docket scope declare api --statement 'Maintain the HTTP API' --path 'api/**' --agent ada --hook",
-		Args:    takes(1, many),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.Paths, err = withPaths(req.Paths, args); err != nil {
-				return err
+		Args: parses(1, many, func(args []string) (err error) {
+			req.Name = args[0]
+			req.Paths, err = withPaths(req.Paths, args)
+			switch {
+			case err != nil:
+			case hook:
+				req.Hook, err = a.scopeHook(req.Name, onDrift)
+			case onDrift != "":
+				err = errors.New("--on-drift is for the hook: add --hook, or give it to `docket scope place`")
 			}
-			if req.Name = args[0]; hook {
-				if req.Hook, err = a.scopeHook(req.Name, onDrift); err != nil {
-					return err
-				}
-			} else if onDrift != "" {
-				return errors.New("--on-drift is for the hook: add --hook, or give it to `docket scope place`")
-			}
-			result, err := d.DeclareScope(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.declared(result)
+			return err
 		}),
+		RunE: call(a, (*docket.Docket).DeclareScope, &req, a.printDeclared),
 	}
 	flags := cmd.Flags()
 	termsFlags(flags, &req.Terms)
@@ -97,29 +88,28 @@ folder and ** crosses folders.`,
 func (a *app) scopeHook(name, onDrift string) ([]string, error) {
 	self, err := os.Executable()
 	command := []string{"env"}
-	for _, setting := range [][2]string{{"DOCKET_HOME", os.Getenv("DOCKET_HOME")}, {"DOCKET_LEDGER", cmp.Or(a.ledger, os.Getenv("DOCKET_LEDGER"))}} {
+	settings := [][2]string{{"DOCKET_HOME", os.Getenv("DOCKET_HOME")}, {"DOCKET_LEDGER", cmp.Or(a.ledger, os.Getenv("DOCKET_LEDGER"))}}
+	for _, setting := range settings {
 		// A database's URL may hold a password, and is left to the environment.
 		if value := setting[1]; value != "" && !strings.Contains(value, "://") && err == nil {
 			value, err = filepath.Abs(value)
 			command = append(command, setting[0]+"="+value)
 		}
 	}
-	if command = append(command, self, "scope", "place", name, "--committed"); onDrift != "" {
+	command = append(command, self, "scope", "place", name, "--committed")
+	if onDrift != "" {
 		command = append(command, "--on-drift", onDrift)
 	}
 	return command, err
 }
 
-func (a *app) declared(r *docket.DeclareScopeResult) error {
-	if !a.json {
-		a.notef("scope %s, version %d: %s, after commit %.12s (%d of 144 anchors)", r.Name, r.Version, strings.Join(r.Paths, " "), r.AnchoredAt, r.LaneAnchors)
-		if r.Hook != "" {
-			a.notef("each commit will be placed by %s", r.Hook)
-		}
-		a.notes(r.Warnings)
-		limits(a.notef, r.Pair)
-	}
-	return a.wrote(r, r.Token)
+func (a *app) printDeclared(r *docket.DeclareScopeResult) {
+	a.notef("scope %s, version %d: %s, after commit %.12s (%d of 144 anchors)",
+		r.Name, r.Version, strings.Join(r.Paths, " "), r.AnchoredAt, r.LaneAnchors)
+	lineIfSet(a.notef, "each commit will be placed by %s", r.Hook)
+	a.notes(r.Warnings)
+	printLimits(a.notef, r.Pair)
+	a.printTokens(r.Token)
 }
 
 func (a *app) scopeAmendCommand() *cobra.Command {
@@ -131,22 +121,16 @@ func (a *app) scopeAmendCommand() *cobra.Command {
 are left out are kept. Commits that exist already stay under the earlier version,
 whether or not they have been placed.`,
 		Example: "  docket scope amend api --add-path 'docs/api/**' --reason 'the API owns its manual'",
-		Args:    takes(1, many),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.Name = args[0]; len(req.Paths) == 0 {
+		Args: parses(1, many, func(args []string) (err error) {
+			req.Name = args[0]
+			if len(req.Paths) == 0 {
 				req.AddPaths, err = withPaths(req.AddPaths, args)
 			} else {
 				req.Paths, err = withPaths(req.Paths, args)
 			}
-			if err != nil {
-				return err
-			}
-			result, err := d.AmendScope(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.declared(result)
+			return err
 		}),
+		RunE: call(a, (*docket.Docket).AmendScope, &req, a.printDeclared),
 	}
 	termsFlags(cmd.Flags(), &req.Terms)
 	cmd.Flags().StringArrayVar(&req.AddPaths, "add-path", nil, "a `GLOB` to add, where --path replaces them all")
@@ -169,25 +153,22 @@ Drift opens a corrective pass, and the exit status is still 0. The command of
 $DOCKET_PLACEMENT, $DOCKET_COMMIT and $DOCKET_SCOPE. It is not waited for. It
 inherits $DOCKET_KEY and $DOCKET_TOKEN, so that it can run "docket scope review".`,
 		Example: "  docket scope place api\n  docket scope place api origin/main..HEAD --fail-on-drift",
-		Args:    takes(1, 2),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			if req.Name = args[0]; len(args) == 2 {
-				if req.Work = args[1]; req.Work == "" {
-					return errors.New("the revision is empty")
-				}
+		Args: expectsFirst(1, word(&req.Name), func(work string) error {
+			if work == "" {
+				return errors.New("the revision is empty")
 			}
-			result, err := d.Place(ctx, req)
-			if err != nil {
-				return err
-			}
-			if err := a.placed(result, req.Committed); err != nil || !failOnDrift || !result.Strayed() {
-				return err
-			}
-			return exit(1)
+			req.Work = work
+			return nil
 		}),
+		RunE: callForVerdict(a, (*docket.Docket).Place, &req,
+			func(r *docket.PlaceResult) { a.printPlaced(r, req.Committed) },
+			func(r *docket.PlaceResult) verify.Verdict {
+				return acceptedIf(!failOnDrift || !r.Strayed(), verify.Refused)
+			}),
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&failOnDrift, "fail-on-drift", false, "exit with 1 if the work drifted or could not be judged or, with no new work, if drift awaits review")
+	flags.BoolVar(&failOnDrift, "fail-on-drift", false,
+		"exit with 1 if the work drifted or could not be judged or, with no new work, if drift awaits review")
 	flags.StringVar(&req.OnDrift, "on-drift", "", "a shell `COMMAND` to start for each new placement that drifted")
 	flags.BoolVar(&req.Committed, "committed", false, "for a hook: HEAD has just been committed; do nothing if it is another scope's")
 	return cmd
@@ -212,23 +193,17 @@ With --open [NAME], list the drift that nobody has reviewed.`,
 			}
 			if open {
 				result, err := d.OpenReviews(ctx, docket.OpenReviewsRequest{Name: arg})
-				if err != nil {
-					return err
-				}
-				return a.emit(result, func() { a.printOpenReviews(result) })
+				return output(a, result, err, a.printOpenReviews)
 			}
 			if err := req.Placement.UnmarshalText([]byte(arg)); err != nil {
 				return err
 			}
 			result, err := d.ReviewDrift(ctx, req)
-			if err != nil {
-				return err
-			}
-			if !a.json {
-				a.notef("recorded that the %s was wrong; the placement in %s stands", result.Wrong, result.Name)
-				limits(a.notef, result.Pair)
-			}
-			return a.wrote(result, result.Token)
+			return output(a, result, err, func(r *docket.ReviewDriftResult) {
+				a.notef("recorded that the %s was wrong; the placement in %s stands", r.Wrong, r.Name)
+				printLimits(a.notef, r.Pair)
+				a.printTokens(r.Token)
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&open, "open", false, "list the drift that awaits review")
@@ -247,21 +222,21 @@ func (a *app) scopeReportCommand() *cobra.Command {
 		Long: `Show what was placed in a period, by the time of signing, and what in the checkout
 is not covered. It writes nothing and recomputes nothing: ` + "`docket check`" + ` does that.`,
 		Example: "  docket scope report api --since 2026-07-01\n  docket scope report api --markdown | gh pr comment --body-file -",
-		Args:    takes(0, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			markdown, a.json = markdown || format == "markdown", a.json || format == "json"
+		Args:    expectsFirst(0, word(&req.Name)),
+		PreRunE: func(*cobra.Command, []string) error {
+			markdown = markdown || format == "markdown"
+			a.json = a.json || format == "json"
 			if markdown && a.json || !markdown && !a.json && format != "text" {
 				return errors.New("choose one format: text, json or markdown")
 			}
-			req.Name = strings.Join(args, "")
-			report, err := d.ReportScope(ctx, req)
-			if err != nil {
-				return err
-			}
+			return nil
+		},
+		RunE: call(a, (*docket.Docket).ReportScope, &req, func(r *docket.ScopeReport) {
 			if markdown {
-				return a.emit(report, func() { a.printScopeMarkdown(report) })
+				a.printScopeMarkdown(r)
+			} else {
+				a.printScopeReport(r)
 			}
-			return a.emit(report, func() { a.printScopeReport(report) })
 		}),
 	}
 	cmd.Flags().Var(text(&req.Since), "since", "the period's first `TIME`, or UTC day")
@@ -276,13 +251,7 @@ func (a *app) scopeListCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List the scopes",
 		Example: "  docket scope list",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			result, err := d.Scopes(ctx)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printScopes(result) })
-		}),
+		Args:    expects(),
+		RunE:    callPlain(a, (*docket.Docket).Scopes, a.printScopes),
 	}
 }

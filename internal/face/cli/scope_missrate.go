@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,18 +25,10 @@ folders; they are declared on an earlier commit, and nothing is recorded.
   stuffed    with comments that quote the lane's files
   padded     with one of the lane's own commits in front`,
 		Example: "  docket scope missrate --repo api\n  docket scope missrate --corpus ../corpus --json",
-		Args:    takes(0, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Name = strings.Join(args, "")
-			result, err := d.MeasureMissRate(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printMissRates(result) })
-		}),
+		Args:    expectsFirst(0, word(&req.Name)),
+		RunE:    call(a, (*docket.Docket).MeasureMissRate, &req, a.printMissRates),
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
+	flags := flagsInOrder(cmd)
 	flags.StringVar(&req.Corpus, "corpus", "", "measure on the corpus in `DIR`, which holds one folder a repository")
 	flags.BoolVar(&req.Repo, "repo", false, "measure on this repository's history")
 	flags.StringArrayVar(&req.Paths, "path", nil, "with --repo, a `GLOB` of a lane that is not declared")
@@ -49,7 +40,7 @@ folders; they are declared on an earlier commit, and nothing is recorded.
 
 func (a *app) printMissRates(r *docket.MissRateResult) {
 	a.linef("%s at threshold %d, on %s of %s (%s)\n", r.Sensor, r.Threshold, count(r.Units, "unit"), count(len(r.Lanes), "lane"), r.Corpus)
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		row("\tCONTENT ONLY\tBY LANE\tWITH PATHS")
 		for _, name := range []string{"moved", "false_alarm_clean", "false_alarm_all", "combined", "reworded", "stuffed", "padded"} {
 			label := "missed: " + name
@@ -63,13 +54,9 @@ func (a *app) printMissRates(r *docket.MissRateResult) {
 	if len(r.Refused) > 0 {
 		a.linef("Nothing to judge, and so no alarm: %s", firstFew(r.Refused, len(r.Refused)))
 	}
-	if r.Cost != nil {
-		a.linef("The sensor's time for a commit: %s", r.Cost)
-	}
-	for _, note := range r.Notes {
-		a.linef("note: %s", note)
-	}
-	limits(a.linef, r.ScopeLimits)
+	lineIfSet(a.linef, "The sensor's time for a commit: %s", r.Cost)
+	eachLine(a.linef, "note: %s", r.Notes)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 func percent(r docket.MissRate) float64 { return 100 * float64(r.Count) / float64(r.Total) }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/docket/docket"
@@ -10,13 +11,7 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// A lineWriter is [app.notef] or [app.linef].
-type lineWriter func(format string, args ...any)
-
-// linef is printf for a whole line.
-func (a *app) linef(format string, args ...any) { a.printf(format+"\n", args...) }
-
-func limits(line lineWriter, l docket.ScopeLimits) {
+func printLimits(line lineWriter, l docket.ScopeLimits) {
 	line("A verdict is sufficient for %s.", l.SufficientFor)
 	line("It is not sufficient for %s.", l.NotSufficientFor)
 }
@@ -36,9 +31,7 @@ func subjectLine(p *docket.Placement) string {
 
 func describePlacement(line lineWriter, p *docket.Placement) {
 	line("%-5s %s  distance %d, cell (%d, %d)  %s", p.Verdict, unitName(p.Unit()), p.Distance, p.Cell[0], p.Cell[1], subjectLine(p))
-	for _, detail := range placementDetails(p) {
-		line("      %s", detail)
-	}
+	eachLine(line, "      %s", placementDetails(p))
 }
 
 func placementDetails(p *docket.Placement) []string {
@@ -99,14 +92,10 @@ func uncovered(gaps, refused []*docket.ScopeGap, others []docket.ScopeOther, edi
 	return lines
 }
 
-// placed prints a result. A hook says nothing if it placed nothing.
-func (a *app) placed(r *docket.PlaceResult, hook bool) error {
-	tokens := make([]record.Token, len(r.Placements))
-	for i, p := range r.Placements {
-		tokens[i] = p.Token
-	}
-	if a.json || hook && len(r.Placements)+len(r.Refused)+len(r.Gaps) == 0 {
-		return a.wrote(r, tokens...)
+// printPlaced prints what was placed. For a hook, it prints nothing if nothing was.
+func (a *app) printPlaced(r *docket.PlaceResult, hook bool) {
+	if hook && len(r.Placements)+len(r.Refused)+len(r.Gaps) == 0 {
+		return
 	}
 	if len(r.Placements) == 0 {
 		a.notef("nothing new was placed in %s", r.Name)
@@ -114,28 +103,28 @@ func (a *app) placed(r *docket.PlaceResult, hook bool) error {
 	for _, p := range r.Placements {
 		describePlacement(a.notef, p)
 	}
-	for _, line := range uncovered(r.Gaps, r.Refused, r.Others, r.Uncommitted) {
-		a.notef("%s", line)
-	}
+	eachLine(a.notef, "%s", uncovered(r.Gaps, r.Refused, r.Others, r.Uncommitted))
 	if r.Waiting > 0 {
 		a.notef("awaiting review in %s: %s; see `docket scope review --open`", r.Name, count(r.Waiting, "placement"))
 	}
 	for line := range strings.Lines(r.Reviewer) {
 		a.notef("%s", strings.TrimRight(line, "\r\n"))
 	}
-	limits(a.notef, r.Pair)
-	return a.wrote(r, tokens...)
+	printLimits(a.notef, r.Pair)
+	for _, p := range r.Placements {
+		a.printTokens(p.Token)
+	}
 }
 
 func (a *app) printOpenReviews(r *docket.OpenReviewsResult) {
 	if len(r.Open) == 0 {
 		a.linef("No drift awaits review.")
 	}
-	for _, pass := range r.Open {
-		a.linef("%s in %s", pass.Token, pass.Name)
-		describePlacement(a.linef, pass.Placement)
+	for _, open := range r.Open {
+		a.linef("%s in %s", open.Token, open.Name)
+		describePlacement(a.linef, open.Placement)
 	}
-	limits(a.linef, r.Pair)
+	printLimits(a.linef, r.Pair)
 }
 
 func (a *app) printScopes(r *docket.ScopesResult) {
@@ -143,13 +132,14 @@ func (a *app) printScopes(r *docket.ScopesResult) {
 		a.notef("no scope is declared")
 		return
 	}
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		row("NAME\tVERSION\tAGENT\tBRANCH\tPLACED\tWAITING\tPATHS")
 		for _, s := range r.Scopes {
-			row("%s\t%d\t%s\t%s\t%d\t%d\t%s", s.Name, s.Version, cmp.Or(s.Agent, "-"), cmp.Or(s.Branch, "-"), s.Placed, s.Waiting, firstFew(s.Paths, len(s.Paths)))
+			row("%s\t%d\t%s\t%s\t%d\t%d\t%s",
+				s.Name, s.Version, cmp.Or(s.Agent, "-"), cmp.Or(s.Branch, "-"), s.Placed, s.Waiting, firstFew(s.Paths, len(s.Paths)))
 		}
 	})
-	limits(a.linef, r.Pair)
+	printLimits(a.linef, r.Pair)
 }
 
 // reportSummary is a sentence that holds none of the users' text.
@@ -189,18 +179,73 @@ func (a *app) printScopeReport(r *docket.ScopeReport) {
 	for _, v := range r.Versions {
 		a.linef("version %d, %s, after commit %.12s: %s", v.Version, when(v.Time), v.AnchoredAt, v.Token)
 		a.linef("      %s\n      %s (%s, threshold %d)", v.Statement, strings.Join(v.Paths, " "), v.Sensor, v.Threshold)
-		if v.Reason != "" {
-			a.linef("      amended because: %s", v.Reason)
-		}
+		lineIfSet(a.linef, "      amended because: %s", v.Reason)
 	}
 	a.linef("")
 	for _, p := range r.Placements {
 		describePlacement(a.linef, p)
 		a.linef("      %s", p.Token)
 	}
-	for _, line := range reportUncovered(r) {
-		a.linef("%s", line)
+	eachLine(a.linef, "%s", reportUncovered(r))
+	a.linef("\nThe distance is %s.", r.Measure)
+	printLimits(a.linef, r.Pair)
+}
+
+// markdownRows keeps a report short enough for a comment on a pull request.
+const markdownRows = 50
+
+// codeSpan returns text as Markdown that shows it as it is: with no link, mention,
+// image or tag in it. It must not stand in a table, where a bar would end it.
+func codeSpan(text string) string {
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+func (a *app) printScopeMarkdown(r *docket.ScopeReport) {
+	a.linef("## Scope %s: %s\n\n%s\n", codeSpan(r.Name), r.Status, reportSummary(r))
+	for _, v := range r.Versions {
+		a.linef("- Version %d, %s, after commit %.12s: %s in %s",
+			v.Version, when(v.Time), v.AnchoredAt, codeSpan(v.Statement), codeSpan(strings.Join(v.Paths, " ")))
+	}
+	// Drift comes first, so that it is never what is cut off.
+	shown := slices.Clone(r.Placements)
+	slices.SortStableFunc(shown, func(p, q *docket.Placement) int { return strings.Compare(string(p.Verdict), string(q.Verdict)) })
+	shown = shown[:min(len(shown), markdownRows)]
+	if len(shown) > 0 {
+		a.linef("\n| Work | Verdict | Distance | Cell | Token |\n|---|---|--:|---|---|")
+	}
+	for _, p := range shown {
+		verdict := "in"
+		if p.Verdict != "in" {
+			verdict = "**drift**"
+		}
+		a.linef("| %s | %s | %d | (%d, %d) | `%s` |", unitName(p.Unit()), verdict, p.Distance, p.Cell[0], p.Cell[1], p.Token)
+	}
+	if more := len(r.Placements) - len(shown); more > 0 {
+		a.linef("\nNot shown: %s.", count(more, "more placement"))
+	}
+	for _, p := range shown {
+		if details := placementDetails(p); len(details) > 0 {
+			a.linef("\n**%s** %s\n", unitName(p.Unit()), codeSpan(subjectLine(p)))
+			a.markdownList(details)
+		}
+	}
+	if lines := reportUncovered(r); len(lines) > 0 {
+		a.linef("\n### Without a placement\n")
+		a.markdownList(lines)
 	}
 	a.linef("\nThe distance is %s.", r.Measure)
-	limits(a.linef, r.Pair)
+	printLimits(a.linef, r.Pair)
+}
+
+func (a *app) markdownList(lines []string) {
+	for _, line := range lines {
+		a.linef("- %s", codeSpan(line))
+	}
 }

@@ -12,12 +12,15 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/face/httpapi"
+	"github.com/docket/docket/internal/face/web"
 	"github.com/docket/docket/internal/trust/bearer"
 )
 
@@ -46,8 +49,9 @@ logs to standard error as JSON.
 Without a token, only the health check, the description, the page's files and the
 log's signed heads are served. A call reads no file and contacts no host unless
 --source-root or --allow-host says so.`,
-		Example: "  docket serve token add ci --right write\n  docket serve --listen :7370 --name docket.example.com --tls-cert cert.pem --tls-key key.pem",
-		Args:    takes(0, 0),
+		Example: "  docket serve token add ci --right write\n" +
+			"  docket serve --listen :7370 --name docket.example.com --tls-cert cert.pem --tls-key key.pem",
+		Args: expects(),
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			if s.local {
 				var stop context.CancelFunc
@@ -59,16 +63,15 @@ log's signed heads are served. A call reads no file and contacts no host unless
 			}
 			return a.serve(ctx, d, s, func(url string) error {
 				started := struct {
-					URL   string `json:"url"`
-					Token string `json:"token,omitempty"`
+					URL    string `json:"url"`
+					Secret string `json:"token,omitempty"`
 				}{url, s.Owner}
 				a.json = a.json || s.local
-				return a.emit(started, func() { a.printf("%s\n", url) })
+				return a.emit(started, func() { a.linef("%s", url) })
 			})
 		}),
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
+	flags := flagsInOrder(cmd)
 	flags.StringVar(&s.listen, "listen", "", "the `ADDR` to listen on (default 127.0.0.1:7370)")
 	flags.StringSliceVar(&s.Names, "name", nil, "a `HOST` name that callers may know the server by, beside localhost and addresses")
 	flags.StringVar(&s.certFile, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
@@ -83,28 +86,33 @@ log's signed heads are served. A call reads no file and contacts no host unless
 	flags.DurationVar(&s.Timeout, "timeout", s.Timeout, "the limit on a request's `DURATION`")
 	flags.DurationVar(&s.cosignEvery, "cosign-every", s.cosignEvery, "the `PAUSE` between asking the trust file's witnesses; 0 for never")
 	flags.Var(text(&s.level), "log-level", "the `LEVEL` to log from: info, warn or error")
-	flags.BoolVar(&s.local, "local", false, "act as you, for the program that started it: print a URL and a token, and stop when standard input closes")
-	cmd.AddCommand(a.tokenCommand())
+	flags.BoolVar(&s.local, "local", false,
+		"act as you, for the program that started it: print a URL and a token, and stop when standard input closes")
+	cmd.AddCommand(a.bearerCommand())
 	return cmd
 }
 
-// settle checks the flags, and fills in what they leave open.
-func (a *app) settle(d *docket.Docket, s *serving) error {
+// completeServing checks the flags, and fills in what they leave open.
+func (a *app) completeServing(d *docket.Docket, s *serving) error {
 	if s.MaxBody < 1 || s.Rate < 0 || s.InFlight < 1 || s.Timeout <= 0 || s.cosignEvery < 0 {
 		return errors.New("a limit must be above 0")
 	}
 	if (s.certFile == "") != (s.keyFile == "") {
 		return errors.New("--tls-cert and --tls-key go together")
 	}
-	if info, err := os.Stat(s.Root); s.Root != "" && (err != nil || !info.IsDir()) {
-		return fmt.Errorf("the source root %.200q is not a folder", s.Root)
+	if err := checkSourceRoot(s.Root); err != nil {
+		return err
 	}
 	if s.local {
 		if s.PublicRead {
 			return errors.New("--local serves one program, so it cannot have --public-read")
 		}
-		s.Owner, s.listen, s.level = bearer.NewSecret(), cmp.Or(s.listen, "127.0.0.1:0"), max(s.level, slog.LevelWarn)
-		if s.Rate, s.cosignEvery = 0, 0; s.Root == "" {
+		s.Owner = bearer.NewSecret()
+		s.listen = cmp.Or(s.listen, "127.0.0.1:0")
+		s.level = max(s.level, slog.LevelWarn)
+		s.Rate = 0
+		s.cosignEvery = 0
+		if s.Root == "" {
 			s.Root = a.defaultRoot(d)
 		}
 	}
@@ -120,16 +128,18 @@ func (a *app) settle(d *docket.Docket, s *serving) error {
 // serve calls started once it listens, and returns when ctx is done and every
 // request has been answered.
 func (a *app) serve(ctx context.Context, d *docket.Docket, s *serving, started func(url string) error) error {
-	if err := a.settle(d, s); err != nil {
+	if err := a.completeServing(d, s); err != nil {
 		return err
 	}
-	server, scheme := &http.Server{}, "http"
+	server := new(http.Server)
+	scheme := "http"
 	if s.certFile != "" {
 		certificate, err := tls.LoadX509KeyPair(s.certFile, s.keyFile)
 		if err != nil {
 			return fmt.Errorf("the TLS certificate: %w", err)
 		}
-		server.TLSConfig, scheme = &tls.Config{Certificates: []tls.Certificate{certificate}}, "https"
+		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		scheme = "https"
 	}
 	listener, err := net.Listen("tcp", s.listen)
 	if err != nil {
@@ -156,7 +166,10 @@ func (a *app) serve(ctx context.Context, d *docket.Docket, s *serving, started f
 			d.KeepCosigned(ctx, docket.CosignRequest{}, s.cosignEvery, logCosigning(s.Log))
 		}
 	}()
-	defer func() { stop(); <-cosigning }()
+	defer func() {
+		stop()
+		<-cosigning
+	}()
 	return listenUntilDone(ctx, server, listener, s.Timeout)
 }
 
@@ -181,7 +194,9 @@ func logCosigning(log *slog.Logger) func(*docket.CosignResult, error) {
 
 // listenUntilDone serves until ctx is done, then gives requests some time to finish.
 func listenUntilDone(ctx context.Context, server *http.Server, listener net.Listener, grace time.Duration) error {
-	server.ReadHeaderTimeout, server.IdleTimeout, server.MaxHeaderBytes = 10*time.Second, 2*time.Minute, 16<<10
+	server.ReadHeaderTimeout = 10 * time.Second
+	server.IdleTimeout = 2 * time.Minute
+	server.MaxHeaderBytes = 16 << 10
 	failed := make(chan error, 1)
 	go func() {
 		if server.TLSConfig != nil {
@@ -201,4 +216,53 @@ func listenUntilDone(ctx context.Context, server *http.Server, listener net.List
 		return errors.Join(errors.New("some requests were cut off"), server.Close())
 	}
 	return nil
+}
+
+func (a *app) uiCommand() *cobra.Command {
+	s := newServing()
+	s.local = true
+	var printLink bool
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Open the ledger in your browser",
+		Long: `Serve the web page on this machine, and open it signed in as you. It runs until
+it is interrupted, and the sign-in ends with it.`,
+		Example: "  docket ui\n  docket ui --print-link --listen 127.0.0.1:7371   # to forward with ssh -L",
+		Args:    expects(),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
+			private, err := os.MkdirTemp("", "docket-ui-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(private)
+			return a.serve(ctx, d, s, func(url string) error {
+				link := web.SignedIn(url, s.Owner)
+				if printLink {
+					a.notef("Whoever has this link acts as you, until you press Ctrl-C.")
+					return a.emitURL(link)
+				}
+				// Every user can read a browser's arguments, so the link goes in a file.
+				redirectPage := filepath.Join(private, "docket.html")
+				if err := os.WriteFile(redirectPage, web.Redirect(link), 0o600); err != nil {
+					return err
+				}
+				a.notef("Opening your browser; Ctrl-C stops. If no page appears, use --print-link.")
+				go func() { // the opener may wait until the browser ends
+					browser.Stdout, browser.Stderr = nil, nil
+					if err := browser.OpenFile(redirectPage); err != nil {
+						fmt.Fprintf(a.stderr, "The browser did not start: %v\n", err)
+					}
+				}()
+				return a.emitURL(url)
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&s.listen, "listen", "", "the `ADDR` to listen on (default a free port of 127.0.0.1)")
+	cmd.Flags().BoolVar(&printLink, "print-link", false, "open no browser, and print a link that signs in")
+	cmd.Flags().StringSliceVar(&s.Hosts, "allow-host", nil, "a `HOST` or HOST:PORT that records' URLs may be read from")
+	return cmd
+}
+
+func (a *app) emitURL(url string) error {
+	return a.emit(map[string]string{"url": url}, func() { a.linef("%s", url) })
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
@@ -20,15 +18,8 @@ A sync can be repeated, interrupted and done in any order.
 DIR is a ledger's folder, or a repository with one. A name that does not exist is
 created: a pack file if it has an extension, and otherwise a ledger.`,
 		Example: "  docket sync git:origin\n  docket sync team.pack\n  docket sync ../other-checkout",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			req.Peer = args[0]
-			result, err := d.Sync(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printSync(result) })
-		}),
+		Args:    expects(word(&req.Peer)),
+		RunE:    call(a, (*docket.Docket).Sync, &req, a.printSync),
 	}
 	cmd.Flags().BoolVar(&req.Pull, "pull", false, "only receive, and leave the other side as it is")
 	cmd.Flags().BoolVar(&req.NoSources, "no-sources", false, "send these records without their retained sources")
@@ -37,7 +28,7 @@ created: a pack file if it has an extension, and otherwise a ledger.`,
 }
 
 func (a *app) printSync(r *docket.SyncResult) {
-	a.printf("received %s and %s; sent %s and %s\n", count(r.Received.Records, "record"), count(r.Received.Sources, "source"),
+	a.linef("received %s and %s; sent %s and %s", count(r.Received.Records, "record"), count(r.Received.Sources, "source"),
 		count(r.Sent.Records, "record"), count(r.Sent.Sources, "source"))
 	for _, refusal := range r.Received.Refused {
 		a.notef("not admitted: %s: %s", count(refusal.Records, "record"), refusal.Reason)

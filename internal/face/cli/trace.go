@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"unicode"
@@ -25,40 +24,33 @@ func (a *app) traceCommand() *cobra.Command {
 A claim whose value is a token or a subject leads on to it, while the claim holds.
 A proof that is about one token needs no TOKEN.`,
 		Example: "  docket trace $MARGIN\n  docket trace $PRICE --reverse --format mermaid",
-		Args:    takes(0, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if len(args) == 1 {
-				if req.Token, err = record.ParseToken(args[0]); err != nil {
-					return err
-				}
-			}
-			if a.json = a.json || format == "json"; !a.json && format != "text" && format != "mermaid" {
+		Args:    expectsFirst(0, text(&req.Token)),
+		PreRunE: func(*cobra.Command, []string) error {
+			a.json = a.json || format == "json"
+			if !a.json && format != "text" && format != "mermaid" {
 				return fmt.Errorf("%.40q is not a format: choose text, json or mermaid", format)
 			}
-			graph, err := d.Trace(ctx, req)
-			if err != nil {
-				return err
+			return nil
+		},
+		RunE: call(a, (*docket.Docket).Trace, &req, func(graph *docket.TraceResult) {
+			if format == "mermaid" {
+				a.printMermaid(graph)
+			} else {
+				a.printTree(graph, req.Reverse)
 			}
-			return a.emit(graph, func() {
-				if format == "mermaid" {
-					a.printMermaid(graph)
-				} else {
-					a.printTree(graph, req.Reverse)
-				}
-				if graph.Truncated {
-					a.notef("note: there is more; raise --depth or --limit")
-				}
-			})
+			if graph.Truncated {
+				a.notef("note: there is more; raise --depth or --limit")
+			}
 		}),
 	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().BoolVar(&req.Reverse, "reverse", false, "show what depends on the record")
-	cmd.Flags().Var(text(&req.At), "at", "follow the values of the claims that hold at this `TIME` (default now)")
-	cmd.Flags().Var(text(&req.At), "as-of", "the same as --at `TIME`")
-	cmd.Flags().StringVar(&format, "format", format, "the `FORMAT`: text, json or mermaid")
-	cmd.Flags().IntVar(&req.Depth, "depth", 0, "follow at most `N` links from the token (default all)")
-	cmd.Flags().IntVarP(&req.Limit, "limit", "n", 1000, "show at most `N` records")
-	a.checkOptionFlags(cmd.Flags(), &req.CheckOptions)
+	flags := flagsInOrder(cmd)
+	flags.BoolVar(&req.Reverse, "reverse", false, "show what depends on the record")
+	flags.Var(text(&req.At), "at", "follow the values of the claims that hold at this `TIME` (default now)")
+	flags.Var(text(&req.At), "as-of", "the same as --at `TIME`")
+	flags.StringVar(&format, "format", format, "the `FORMAT`: text, json or mermaid")
+	flags.IntVar(&req.Depth, "depth", 0, "follow at most `N` links from the token (default all)")
+	flags.IntVarP(&req.Limit, "limit", "n", 1000, "show at most `N` records")
+	a.checkOptionFlags(flags, &req.CheckOptions)
 	return cmd
 }
 
@@ -76,28 +68,31 @@ const maxIndent = 24
 
 // printTree prints a graph depth first. A node that is reached again is only named.
 func (a *app) printTree(graph *docket.TraceResult, reverse bool) {
-	nodes, below := map[record.ID]*docket.TraceNode{}, map[record.ID][]docket.TraceEdge{}
+	nodes := map[record.ID]*docket.TraceNode{}
 	for i := range graph.Nodes {
 		nodes[graph.Nodes[i].Token.ID] = &graph.Nodes[i]
 	}
+	below := map[record.ID][]docket.TraceEdge{}
 	for _, e := range graph.Edges {
 		if reverse {
-			e.From, e.To, e.Relation = e.To, e.From, reversed(e.Relation)
+			e.From, e.To = e.To, e.From
+			e.Relation = reversed(e.Relation)
 		}
 		below[e.From] = append(below[e.From], e)
 	}
 	printed := map[record.ID]bool{}
 	var visit func(id record.ID, label string, depth int)
 	visit = func(id record.ID, label string, depth int) {
-		n, indent := nodes[id], strings.Repeat("    ", min(depth, maxIndent))
+		n := nodes[id]
+		indent := strings.Repeat("    ", min(depth, maxIndent))
 		if printed[id] {
-			a.printf("%s%s%s (above)\n", indent, label, n.Token)
+			a.linef("%s%s%s (above)", indent, label, n.Token)
 			return
 		}
 		printed[id] = true
-		a.printf("%s%s%s\n%s  %s %s\n", indent, label, headline(n), indent, n.Verdict, n.Token)
-		for _, line := range particulars(n) {
-			a.printf("%s  %s\n", indent, line)
+		a.linef("%s%s%s\n%s  %s %s", indent, label, headline(n), indent, n.Verdict, n.Token)
+		for _, line := range nodeDetails(n) {
+			a.linef("%s  %s", indent, line)
 		}
 		for _, e := range below[id] {
 			if !reverse {
@@ -123,7 +118,7 @@ func reversed(relation string) string {
 	return relation + " of"
 }
 
-func particulars(n *docket.TraceNode) (lines []string) {
+func nodeDetails(n *docket.TraceNode) (lines []string) {
 	if n.Reason != "" {
 		lines = append(lines, n.Reason)
 	}
@@ -138,8 +133,9 @@ func particulars(n *docket.TraceNode) (lines []string) {
 
 // printMermaid prints a flowchart whose arrows follow the data, from sources up.
 func (a *app) printMermaid(graph *docket.TraceResult) {
-	a.printf("flowchart LR\n")
-	number, sources := map[record.ID]int{}, map[string]int{}
+	a.linef("flowchart LR")
+	number := map[record.ID]int{}
+	sources := map[string]int{}
 	for i := range graph.Nodes {
 		n := &graph.Nodes[i]
 		number[n.Token.ID] = i
@@ -153,18 +149,18 @@ func (a *app) printMermaid(graph *docket.TraceResult) {
 		}
 		if _, drawn := sources[n.Source]; !drawn {
 			sources[n.Source] = i
-			a.printf("  s%d[(\"%s\")]\n", i, mermaidText(n.Source))
+			a.linef("  s%d[(\"%s\")]", i, mermaidText(n.Source))
 		}
-		a.printf("  s%d -.-> n%d\n", sources[n.Source], i)
+		a.linef("  s%d -.-> n%d", sources[n.Source], i)
 	}
 	for _, e := range graph.Edges {
 		label := cmp.Or(e.Name, e.Relation)
 		if e.Relation == "cites" || e.Relation == "supersedes" {
 			label = reversed(e.Relation)
 		}
-		a.printf("  n%d -->|\"%s\"| n%d\n", number[e.To], mermaidText(label), number[e.From])
+		a.linef("  n%d -->|\"%s\"| n%d", number[e.To], mermaidText(label), number[e.From])
 	}
-	a.printf("  classDef doubt stroke:#c00,stroke-dasharray:4\n")
+	a.linef("  classDef doubt stroke:#c00,stroke-dasharray:4")
 }
 
 // mermaidText keeps users' text from being read as Mermaid, Markdown or HTML.

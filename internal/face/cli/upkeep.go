@@ -1,102 +1,20 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/verify"
 )
-
-func (a *app) auditCommand() *cobra.Command {
-	var live bool
-	var from, receipt string
-	var req docket.AuditLiveRequest
-	liveOnly := liveAuditFlags(&req)
-	cmd := &cobra.Command{
-		Use:   "audit",
-		Short: "Verify the whole ledger again",
-		Long: `Verify every hash, signature, index, formula and retained source, and the log
-against its checkpoint. The exit status is 1 if anything is wrong, such as a
-record that is missing without an eviction.
-
-With --live, read the facts' sources again instead, and report how many are wrong.
-The exit status is then 1 if a fact was misread, 3 if a source was not read, and
-4 if one has changed.`,
-		Example: "  docket audit\n  docket audit --live --sample 200 --reader csv@1\n  docket audit --from https://docket.example.com --receipt answer.receipt",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			if live && from+receipt != "" {
-				return errors.New("--live does not go with --from or --receipt")
-			}
-			if live {
-				return a.auditLive(ctx, d, req)
-			}
-			var misplaced error
-			liveOnly.VisitAll(func(f *pflag.Flag) {
-				if f.Changed {
-					misplaced = fmt.Errorf("--%s needs --live", f.Name)
-				}
-			})
-			switch {
-			case misplaced != nil:
-				return misplaced
-			case receipt != "":
-				return a.auditReceipt(ctx, d, receipt, from)
-			case from != "":
-				return a.auditServer(ctx, d, from)
-			}
-			result, err := d.Audit(ctx)
-			if err != nil {
-				return err
-			}
-			if err := a.emit(result, func() { a.printAudit(result) }); err != nil || result.OK {
-				return err
-			}
-			return exitFor(verify.Refused)
-		}),
-	}
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&from, "from", "", "mirror and audit the log of the server at this `URL`, fetching only what is new")
-	cmd.Flags().StringVar(&receipt, "receipt", "", "ask the question of the read receipt in this `FILE` again")
-	cmd.Flags().BoolVar(&live, "live", false, "read the sources of facts again, with today's readers")
-	cmd.Flags().AddFlagSet(liveOnly)
-	return cmd
-}
-
-func (a *app) printAudit(r *docket.AuditResult) {
-	for _, problem := range r.Problems {
-		a.printf("problem: %s\n", problem)
-	}
-	for _, key := range r.Untrusted {
-		a.printf("note: you do not trust author %s, so a check refuses their records\n", key)
-	}
-	if r.Undecided > 0 {
-		a.printf("note: the ledger alone cannot decide %s\n", count(r.Undecided, "intact record"))
-	}
-	outcome := "ok"
-	if !r.OK {
-		outcome = "failed with " + count(r.ProblemCount, "problem")
-	}
-	a.printf("%s: %s, %d erased, log size %d\n", outcome, count(r.Records, "record"), r.Erased, r.LogSize)
-}
 
 func (a *app) reindexCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "reindex",
 		Short:   "Rebuild the ledger's indexes from its records",
 		Example: "  docket reindex",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			result, err := d.Reindex(ctx)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.notef("indexed %s", count(result.Records, "record")) })
+		Args:    expects(),
+		RunE: callPlain(a, (*docket.Docket).Reindex, func(r *docket.ReindexResult) {
+			a.notef("indexed %s", count(r.Records, "record"))
 		}),
 	}
 }
@@ -110,24 +28,59 @@ func (a *app) evictCommand() *cobra.Command {
 the database's files too. It prints the token of each eviction. Proofs that were
 exported earlier, and backups, are out of its reach.`,
 		Example: "  docket evict $TOKEN --reason 'personal data'",
-		Args:    takes(1, many),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) (err error) {
-			if req.Tokens, err = a.tokensOrStdin(args); err != nil {
-				return err
-			}
-			result, err := d.Evict(ctx, req)
-			if err != nil {
-				return err
-			}
-			if !a.json {
-				a.notef("erased %s", count(len(result.Tokens), "record"))
-				a.notes(result.Notes)
-			}
-			return a.wrote(result, result.Tokens...)
+		Args:    a.expectsTokens(&req.Tokens),
+		RunE: call(a, (*docket.Docket).Evict, &req, func(r *docket.EvictResult) {
+			a.notef("erased %s", count(len(r.Tokens), "record"))
+			a.notes(r.Notes)
+			a.printTokens(r.Tokens...)
 		}),
 	}
 	cmd.Flags().BoolVar(&req.DropSource, "drop-source", false, "erase its source too, although other records cite it")
 	cmd.Flags().BoolVar(&req.KeepSource, "keep-source", false, "keep a source that other records cite, with the value in it")
 	cmd.Flags().StringVar(&req.Reason, "reason", "", "`TEXT` that is logged for good, so it must not repeat what is erased")
 	return cmd
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	var req docket.BackupRequest
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the ledger to a new file, while it is in use",
+		Long: `Copy the ledger, as it stands at one moment, to a new file. The file holds every
+record and the log's private key. Your own key and trust are in DOCKET_HOME, and
+are not in it.`,
+		Example: "  docket backup monday.backup",
+		Args:    expects(word(&req.File)),
+		RunE: call(a, (*docket.Docket).Backup, &req, func(r *docket.BackupResult) {
+			a.notef("wrote %s: %s at size %d", r.File, r.Origin, r.LogSize)
+		}),
+	}
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	var req docket.RestoreRequest
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Create a ledger from a backup, and audit it",
+		Long: `Create a ledger from a backup, in a folder or in PostgreSQL, and audit it. Every
+token stays valid. The log goes on under a new origin, whose trust line is printed,
+so that it cannot contradict the original. The exit status is 1 if the audit fails.`,
+		Example: "  docket restore monday.backup --ledger postgres://db.example.com/docket",
+		Args:    expects(word(&req.File)),
+		RunE: callForVerdict(a, (*docket.Docket).Restore, &req,
+			func(r *docket.RestoreResult) { a.printRestored(r, req.Takeover) },
+			func(r *docket.RestoreResult) verify.Verdict { return acceptedIf(r.Audit.OK, verify.Refused) }),
+	}
+	cmd.Flags().BoolVar(&req.Takeover, "takeover", false,
+		"keep the origin: only if the original is gone, and wrote nothing after the backup")
+	return cmd
+}
+
+func (a *app) printRestored(r *docket.RestoreResult, takeover bool) {
+	a.notef("restored %s to %s", count(r.Audit.Records, "record"), r.Ledger)
+	eachLine(a.notef, "problem: %s", r.Audit.Problems)
+	if !takeover {
+		a.notef("The log has a new origin. To accept what is written from now on, receivers and witnesses add:")
+	}
+	a.linef("log %s", r.Log)
 }

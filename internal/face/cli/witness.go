@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// asWitness is run for a command that needs the user's witness.
-func (a *app) asWitness(do func(context.Context, *docket.Witness) error) func(*cobra.Command, []string) error {
+// asWitness is [app.run] for a command that needs the user's witness.
+func (a *app) asWitness(do func(context.Context, *docket.Witness) error) runE {
 	return a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 		w, err := d.OpenWitness(ctx)
 		if err != nil {
@@ -37,7 +38,7 @@ func (a *app) witnessCommand() *cobra.Command {
 its witness line. Its key and memory are in DOCKET_HOME. It speaks plain HTTP:
 all that it is sent and answers is signed.`,
 		Example: "  docket trust add team.trust\n  docket witness --listen :7380",
-		Args:    takes(0, 0),
+		Args:    expects(),
 		RunE: a.asWitness(func(ctx context.Context, w *docket.Witness) error {
 			listener, err := net.Listen("tcp", address)
 			if err != nil {
@@ -48,7 +49,8 @@ all that it is sent and answers is signed.`,
 				return err
 			}
 			a.notef("witnessing on %s", listener.Addr())
-			return listenUntilDone(ctx, &http.Server{Handler: w, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}, listener, 30*time.Second)
+			server := &http.Server{Handler: w, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
+			return listenUntilDone(ctx, server, listener, 30*time.Second)
 		}),
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7380", "the `ADDR` to listen on")
@@ -62,7 +64,7 @@ func (a *app) witnessKeyCommand() *cobra.Command {
 		Use:     "key",
 		Short:   "Print the witness line that logs and receivers need",
 		Example: "  docket witness key --name auditor --url https://witness.example.com",
-		Args:    takes(0, 0),
+		Args:    expects(),
 		RunE:    a.asWitness(func(_ context.Context, w *docket.Witness) error { return a.printWitness(w, name, url) }),
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the `NAME` that quorum and group lines call it by")
@@ -71,14 +73,12 @@ func (a *app) witnessKeyCommand() *cobra.Command {
 }
 
 func (a *app) printWitness(w *docket.Witness, name, url string) error {
-	if name == "" {
-		name = w.Name()
-	}
+	name = cmp.Or(name, w.Name())
 	if strings.ContainsAny(name+url, " \t\r\n") {
 		return errors.New("a witness's name and URL are one word each")
 	}
 	line := strings.TrimSpace(fmt.Sprintf("witness %s %s %s", name, w.Key(), url))
-	return a.emit(map[string]string{"name": name, "key": w.Key(), "url": url, "trust": line + "\n"}, func() { a.printf("%s\n", line) })
+	return a.emit(map[string]string{"name": name, "key": w.Key(), "url": url, "trust": line + "\n"}, func() { a.linef("%s", line) })
 }
 
 func (a *app) witnessForksCommand() *cobra.Command {
@@ -87,29 +87,23 @@ func (a *app) witnessForksCommand() *cobra.Command {
 		Short:   "Print both checkpoints of each second history that was refused",
 		Long:    "Print both checkpoints of each second history that was refused. The exit status is 1 if there is any.",
 		Example: "  docket witness forks",
-		Args:    takes(0, 0),
+		Args:    expects(),
 		RunE: a.asWitness(func(ctx context.Context, w *docket.Witness) error {
 			forks, err := w.Forks(ctx)
 			if err != nil {
 				return err
 			}
-			err = a.emit(map[string]any{"forks": forks}, func() {
+			return a.emitVerdict(map[string]any{"forks": forks}, acceptedIf(len(forks) == 0, verify.Refused), func() {
 				for _, fork := range forks {
 					if fork.Proven {
-						a.printf("%s signed two histories of one size:\n\n", fork.Origin)
+						a.linef("%s signed two histories of one size:\n", fork.Origin)
 					} else {
-						a.printf("%s was not shown to extend the first of these with the second:\n\n", fork.Origin)
+						a.linef("%s was not shown to extend the first of these with the second:\n", fork.Origin)
 					}
-					for line := range strings.SplitSeq(fork.Cosigned+"\n"+fork.Offered, "\n") {
-						a.printf("%s\n", line)
-					}
+					eachLine(a.linef, "%s", strings.Split(fork.Cosigned+"\n"+fork.Offered, "\n"))
 				}
 				a.notef("%s", count(len(forks), "fork"))
 			})
-			if err != nil || len(forks) == 0 {
-				return err
-			}
-			return exitFor(verify.Refused)
 		}),
 	}
 }
@@ -124,17 +118,16 @@ func (a *app) cosignCommand() *cobra.Command {
 Proofs that are exported afterwards carry the cosignatures. The exit status is 1
 if a witness has cosigned another history, and 3 if one has not cosigned.`,
 		Example: "  docket cosign && docket export $TOKEN -o result.docket",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) (err error) {
+		Args:    expects(),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			var req docket.CosignRequest
 			if every < 0 {
 				return errors.New("--every cannot be negative")
 			}
 			if trustFile != "" {
-				if req.Trust, err = a.readText(trustFile, verify.MaxTrustSize); err != nil {
+				if err := a.trustFlag(&req.Trust)(trustFile); err != nil {
 					return err
 				}
-				req.Trust += "\n" // an empty file does not mean the default
 			}
 			result, err := d.Cosign(ctx, req)
 			if err != nil {
@@ -170,13 +163,13 @@ if a witness has cosigned another history, and 3 if one has not cosigned.`,
 func (a *app) printCosigned(r *docket.CosignResult) error {
 	return a.emit(r, func() {
 		if r.LogSize == 0 {
-			a.printf("the log is empty, so there is nothing to cosign\n")
+			a.linef("the log is empty, so there is nothing to cosign")
 		}
 		for _, w := range r.Witnesses {
 			if w.Cosigned {
-				a.printf("%s has cosigned size %d\n", w.Name, r.LogSize)
+				a.linef("%s has cosigned size %d", w.Name, r.LogSize)
 			} else {
-				a.printf("%s has not cosigned size %d: %s\n", w.Name, r.LogSize, w.Detail)
+				a.linef("%s has not cosigned size %d: %s", w.Name, r.LogSize, w.Detail)
 			}
 		}
 	})

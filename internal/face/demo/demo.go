@@ -51,10 +51,11 @@ type party struct {
 	key ed25519.PrivateKey
 }
 
-type play struct {
+// A scenario is the parties, and the honest handoff that each tampering starts from.
+type scenario struct {
 	ctx                 context.Context
 	alice, bob, mallory party
-	twin                party // alice's key, on a ledger that bob does not know
+	aliceElsewhere      party // alice's key, on a ledger that bob does not know
 	trust               string
 	fact                record.Token
 	proof               []byte
@@ -67,41 +68,41 @@ func Run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(top)
-	p := &play{ctx: ctx}
+	p := &scenario{ctx: ctx}
 	for name, who := range map[string]*party{"alice": &p.alice, "bob": &p.bob, "mallory": &p.mallory} {
 		_, key, _ := ed25519.GenerateKey(rand.Reader) // it cannot fail
-		if *who, err = join(filepath.Join(top, name), key); err != nil {
+		if *who, err = newParty(filepath.Join(top, name), key); err != nil {
 			return nil, err
 		}
 		defer who.Close()
 	}
-	if p.twin, err = join(filepath.Join(top, "twin"), p.alice.key); err != nil {
+	if p.aliceElsewhere, err = newParty(filepath.Join(top, "twin"), p.alice.key); err != nil {
 		return nil, err
 	}
-	defer p.twin.Close()
+	defer p.aliceElsewhere.Close()
 
 	result, err := p.handOver()
 	if err != nil {
 		return nil, err
 	}
-	for _, trick := range p.tricks() {
-		req, err := trick.prepare()
+	for _, tampering := range p.tamperings() {
+		req, err := tampering.prepare()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", trick.what, err)
+			return nil, fmt.Errorf("%s: %w", tampering.what, err)
 		}
 		report, err := p.check(req)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", trick.what, err)
+			return nil, fmt.Errorf("%s: %w", tampering.what, err)
 		}
 		if report.Verdict == verify.Accepted {
-			return nil, errors.New("the check accepted this: " + trick.what)
+			return nil, errors.New("the check accepted this: " + tampering.what)
 		}
-		result.Attempts = append(result.Attempts, Attempt{trick.what, report.Verdict, firstFailure(report)})
+		result.Attempts = append(result.Attempts, Attempt{tampering.what, report.Verdict, firstFailure(report)})
 	}
 	return result, nil
 }
 
-func join(dir string, key ed25519.PrivateKey) (party, error) {
+func newParty(dir string, key ed25519.PrivateKey) (party, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return party{}, err
 	}
@@ -114,7 +115,7 @@ func (who party) setLevel(level string) error {
 	return os.WriteFile(filepath.Join(who.dir, File), bytes.Replace(example, []byte("58.4"), []byte(level), 1), 0o600)
 }
 
-func (p *play) handOver() (*Result, error) {
+func (p *scenario) handOver() (*Result, error) {
 	id, err := p.alice.Whoami(p.ctx, docket.WhoamiRequest{Name: "alice"})
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func (p *play) handOver() (*Result, error) {
 	return &Result{Token: p.fact, ProofSize: len(p.proof), Honest: report}, err
 }
 
-func (p *play) observe(who party, subject, selector string) (record.Token, error) {
+func (p *scenario) observe(who party, subject, selector string) (record.Token, error) {
 	written, err := who.Observe(p.ctx, docket.ObserveRequest{
 		Reading: docket.Reading{Source: File}, Select: selector,
 		Statement: docket.Statement{Subject: subject, Property: Property, Unit: "%"},
@@ -147,7 +148,7 @@ func (p *play) observe(who party, subject, selector string) (record.Token, error
 }
 
 // offer exports a record, unless making it failed.
-func (p *play) offer(who party, token record.Token, err error) (req docket.CheckRequest, _ error) {
+func (p *scenario) offer(who party, token record.Token, err error) (req docket.CheckRequest, _ error) {
 	if err != nil {
 		return req, err
 	}
@@ -159,8 +160,9 @@ func (p *play) offer(who party, token record.Token, err error) (req docket.Check
 }
 
 // check asks bob's own question, under bob's own trust.
-func (p *play) check(req docket.CheckRequest) (*verify.Report, error) {
-	req.Subject, req.Property, req.Trust = Subject, Property, p.trust
+func (p *scenario) check(req docket.CheckRequest) (*verify.Report, error) {
+	req.Subject, req.Property = Subject, Property
+	req.Trust = p.trust
 	return p.bob.Check(p.ctx, req)
 }
 

@@ -36,7 +36,7 @@ func parseEvent(data []byte) (*event, error) {
 	e := new(event)
 	if json.Unmarshal(data, e) != nil {
 		// The parser's message would quote the event, secrets and all.
-		e.salvage(data)
+		e.readHeader(data)
 		return e, errors.New("the event is not the JSON of a hook")
 	}
 	if e.Session == "" || e.Name == "" {
@@ -45,9 +45,9 @@ func parseEvent(data []byte) (*event, error) {
 	return e, nil
 }
 
-// salvage reads whose event it was, as far as the JSON is sound, so that its gap
-// goes to the right conversation.
-func (e *event) salvage(data []byte) {
+// readHeader reads the session and the name from the valid start of a broken event, so
+// that its gap goes to the right conversation.
+func (e *event) readHeader(data []byte) {
 	in := jsontext.NewDecoder(bytes.NewBuffer(data))
 	for _, err := in.ReadToken(); err == nil; {
 		var name, value jsontext.Value
@@ -82,13 +82,14 @@ func (e *event) step(data []byte) docket.Step {
 		step.Type = "message"
 		step.Output, _ = json.Marshal(e.Message) // a string always encodes
 	default:
-		step.Type, step.Name, step.Input = "event", e.Name, particulars(data)
+		step.Type, step.Name = "event", e.Name
+		step.Input = ownFields(data)
 	}
 	return step
 }
 
-// particulars returns the fields of an event that not every event has.
-func particulars(data []byte) json.RawMessage {
+// ownFields returns the fields of an event that not every event has.
+func ownFields(data []byte) json.RawMessage {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(data, &fields) // it has been read as an object already
 	for _, common := range []string{"session_id", "hook_event_name", "cwd", "transcript_path", "agent_id"} {

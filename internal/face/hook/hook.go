@@ -1,6 +1,6 @@
 // Package hook records a Claude Code conversation from its hook events.
 //
-// A hook stands in the agent's way, so it gives way: whatever goes wrong, it
+// The agent waits for each hook. So whatever goes wrong, a hook
 // returns soon and asks for nothing to be blocked. An event that it could not
 // store becomes a gap in the run when the next one is stored.
 package hook
@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// patience is shorter than the timeout that `docket init` gives a hook.
-	patience   = 5 * time.Second
+	// timeLimit is shorter than the timeout that `docket init` gives a hook.
+	timeLimit  = 5 * time.Second
 	maxEvent   = 64 << 20
 	maxMessage = 4000 // bytes; the client takes 10,000 characters
 )
@@ -39,7 +39,7 @@ type Options struct {
 	Home   string // the user's own folder, where lost events are noted
 	Hashed bool
 
-	patience time.Duration
+	timeLimit time.Duration
 }
 
 // Run handles the event on stdin, and writes any answer to stdout. An error is
@@ -50,7 +50,7 @@ func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) erro
 	if o.Home != "" {
 		h.spool = slices.Insert(h.spool, 0, filepath.Join(o.Home, "lost"))
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.patience, patience))
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.timeLimit, timeLimit))
 	defer cancel()
 	var answer any
 	done := make(chan error, 1)
@@ -129,7 +129,7 @@ func (h *hook) handle(ctx context.Context, stdin io.Reader) (answer any, err err
 	return nil, nil
 }
 
-// note notes that an event is not stored yet, and returns a gap for each earlier
+// note writes down that an event is not stored yet, and returns a gap for each earlier
 // one that never was.
 func (h *hook) note(e *event) (gaps []docket.Step) {
 	h.mu.Lock()
@@ -196,13 +196,15 @@ func warning(ctx context.Context, d *docket.Docket, text string) (any, error) {
 	var lines []string
 	for _, c := range report.Results {
 		var command run.Command
+		isCommand := c.Result.Token.Kind == run.EndKind && c.Property == string(run.Exec) && c.Value.Decode(&command) == nil
 		switch {
 		case c.Verdict != verify.Accepted:
 			lines = append(lines, fmt.Sprintf("- line %d: %s is %s at %s", c.Line, c.Token, c.Verdict, strconv.Quote(c.Reason)))
 		case c.Doubt != "":
 			lines = append(lines, fmt.Sprintf("- line %d: %s may not hold now: %q", c.Line, c.Token, c.Doubt))
-		case c.Result.Token.Kind == run.EndKind && c.Property == string(run.Exec) && c.Value.Decode(&command) == nil && command.ExitCode != 0:
-			lines = append(lines, fmt.Sprintf("- line %d: %s is %.200q, which failed with status %d", c.Line, c.Token, c.Subject, command.ExitCode))
+		case isCommand && command.ExitCode != 0:
+			lines = append(lines, fmt.Sprintf("- line %d: %s is %.200q, which failed with status %d",
+				c.Line, c.Token, c.Subject, command.ExitCode))
 		}
 	}
 	if lines == nil {

@@ -23,7 +23,7 @@ func TestAPanicOrAHangLeavesAGap(t *testing.T) {
 
 	for cause, o := range map[string]Options{
 		"internal error: boom": {Open: func(string) (*docket.Docket, error) { panic("boom") }},
-		"took too long": {patience: 500 * time.Millisecond, Open: func(string) (*docket.Docket, error) {
+		"took too long": {timeLimit: 500 * time.Millisecond, Open: func(string) (*docket.Docket, error) {
 			<-hung
 			return nil, io.EOF
 		}},

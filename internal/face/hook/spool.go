@@ -27,7 +27,7 @@ const (
 	anyConversation = "any" // for an event that could not be read
 	busySuffix      = ".busy"
 	// After this long, the hook that was busy with a file has died.
-	busyTimeout = 3 * patience
+	busyTimeout = 3 * timeLimit
 )
 
 // A loss is an event that has not been stored. Its file is marked as busy.
@@ -95,14 +95,18 @@ func (s spool) take(session string) (losses []loss) {
 
 func takeFile(dir string, entry fs.DirEntry, prefix string) (loss, bool) {
 	info, err := entry.Info()
-	if err != nil || !info.Mode().IsRegular() || strings.HasSuffix(entry.Name(), busySuffix) && time.Since(info.ModTime()) < busyTimeout {
+	if err != nil || !info.Mode().IsRegular() {
 		return loss{}, false
 	}
-	from, to := filepath.Join(dir, entry.Name()), filepath.Join(dir, prefix+"."+rand.Text()+busySuffix)
+	if strings.HasSuffix(entry.Name(), busySuffix) && time.Since(info.ModTime()) < busyTimeout {
+		return loss{}, false
+	}
+	from := filepath.Join(dir, entry.Name())
+	to := filepath.Join(dir, prefix+"."+rand.Text()+busySuffix)
 	if os.Chtimes(from, time.Time{}, time.Now()) != nil || os.Rename(from, to) != nil {
 		return loss{}, false
 	}
-	reason, _ := os.ReadFile(to) // the name is what counts
+	reason, _ := os.ReadFile(to) // the reason is optional
 	return loss{Time: record.TimeOf(info.ModTime()), Reason: string(reason), path: to}, true
 }
 

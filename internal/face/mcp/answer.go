@@ -24,20 +24,27 @@ const (
 	maxValue     = 500 // of one value among others
 )
 
-// page returns as many items from an offset on as make a short answer, and the
-// offset of the rest, which is 0 if there are no more.
+// page returns the items from an offset on, up to the limits of a page. It also returns
+// the offset of the next page, which is 0 if there is none.
 func page[T any](items []T, offset int) (some []T, next int) {
 	items = items[min(max(offset, 0), len(items)):]
 	some = []T{}
 	size := 0
 	for _, item := range items {
 		encoded, _ := json.Marshal(item) // an error shows when the answer is encoded
-		if size += len(encoded); len(some) == maxPageItems || size > maxPage && len(some) > 0 {
+		size += len(encoded)
+		if len(some) == maxPageItems || size > maxPage && len(some) > 0 {
 			return some, max(offset, 0) + len(some)
 		}
 		some = append(some, item)
 	}
 	return some, 0
+}
+
+// firstPage returns the first [page] of a list whose rest an answer does not offer.
+func firstPage[T any](items []T) []T {
+	some, _ := page(items, 0)
+	return some
 }
 
 // A shown is a value in an answer: the whole of it, or else a part of its JSON
@@ -97,30 +104,32 @@ func result(answer any, err error) *sdk.CallToolResult {
 	if err != nil {
 		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: clip(err.Error(), maxPage)}}}
 	}
-	return &sdk.CallToolResult{StructuredContent: structured, Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(text.String())}}}
+	content := &sdk.TextContent{Text: strings.TrimSpace(text.String())}
+	return &sdk.CallToolResult{StructuredContent: structured, Content: []sdk.Content{content}}
 }
 
 // quoteLongNumbers turns into strings the numbers that a client would round by
 // reading them as float64.
 func quoteLongNumbers(text string) (json.RawMessage, error) {
 	var quoted bytes.Buffer
-	in, out := jsontext.NewDecoder(strings.NewReader(text)), jsontext.NewEncoder(&quoted)
+	in := jsontext.NewDecoder(strings.NewReader(text))
+	out := jsontext.NewEncoder(&quoted)
 	for {
-		token, err := in.ReadToken()
+		item, err := in.ReadToken()
 		if errors.Is(err, io.EOF) {
 			return bytes.TrimSpace(quoted.Bytes()), nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		if token.Kind() == '0' {
-			number := token.String()
+		if item.Kind() == '0' {
+			number := item.String()
 			float, err := strconv.ParseFloat(number, 64)
 			if err != nil || !record.Value(number).Equal(record.Value(strconv.FormatFloat(float, 'e', -1, 64))) {
-				token = jsontext.String(number)
+				item = jsontext.String(number)
 			}
 		}
-		if err := out.WriteToken(token); err != nil {
+		if err := out.WriteToken(item); err != nil {
 			return nil, err
 		}
 	}

@@ -31,7 +31,8 @@ func checkTool() tool {
 	return newTool("check", reads, "Verify a token before you rely on it. Ask what YOU need, not what the sender says: "+
 		"subject and property, or command and exit_code, or ask. Gives the value only if accepted.",
 		func(ctx context.Context, d *docket.Docket, a checkArgs) (any, error) {
-			q := verify.Question{Token: a.Token, Subject: a.Subject, Property: a.Property, Value: record.Value(a.Value), At: a.At, Fields: map[string]string{}}
+			q := verify.Question{Token: a.Token, Subject: a.Subject, Property: a.Property, Value: record.Value(a.Value), At: a.At}
+			q.Fields = map[string]string{}
 			maps.Copy(q.Fields, a.Ask)
 			if a.Command != "" {
 				q.Fields["command"] = a.Command
@@ -102,7 +103,10 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 		return answer, nil
 	}
 	answer.shown, answer.Next = showFrom(r.Value, offset, maxPage)
-	answer.Unit, answer.Absent, answer.ValidTime, answer.DoesNotShow = r.Unit, r.Absent, r.Time, report.DoesNotShow
+	answer.Unit = r.Unit
+	answer.Absent = r.Absent
+	answer.ValidTime = r.Time
+	answer.DoesNotShow = report.DoesNotShow
 	for _, f := range r.Rungs {
 		switch {
 		case f.Independent:
@@ -116,7 +120,8 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 	return answer, nil
 }
 
-// checkText gives a value only where the text states it, rounded.
+// checkText lists the citations that failed first. It gives a record's value only where
+// the text states it rounded, since the caller has all the others already.
 func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextRequest, offset int) (any, error) {
 	report, err := d.CheckText(ctx, req)
 	if err != nil {
@@ -131,21 +136,19 @@ func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextReques
 	var failed, doubted, accepted []cited
 	for _, c := range report.Results {
 		one := cited{c.Line, verdict{Token: c.Token, Verdict: c.Verdict, Reason: c.Reason}, c.Rounded, c.Doubt}
-		if c.Verdict != verify.Accepted {
-			failed = append(failed, one)
-			continue
-		}
-		if c.Rounded {
+		if c.Verdict == verify.Accepted && c.Rounded {
 			one.shown = show(c.Value)
 		}
-		if c.Doubt != "" {
+		switch {
+		case c.Verdict != verify.Accepted:
+			failed = append(failed, one)
+		case c.Doubt != "":
 			doubted = append(doubted, one)
-			continue
+		default:
+			accepted = append(accepted, one)
 		}
-		accepted = append(accepted, one)
 	}
 	results, next := page(slices.Concat(failed, doubted, accepted), offset)
-	uncited, _ := page(report.Uncited, 0)
 	return struct {
 		Verdict      verify.Verdict   `json:"verdict"`
 		Citations    int              `json:"citations"`
@@ -153,5 +156,5 @@ func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextReques
 		Next         int              `json:"next,omitempty"`
 		UncitedCount int              `json:"uncited_numbers,omitempty"`
 		Uncited      []docket.Uncited `json:"first_uncited,omitempty"`
-	}{report.Verdict, len(report.Results), results, next, len(report.Uncited), uncited}, nil
+	}{report.Verdict, len(report.Results), results, next, len(report.Uncited), firstPage(report.Uncited)}, nil
 }

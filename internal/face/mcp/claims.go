@@ -22,14 +22,15 @@ type belief struct {
 	shown
 	Context map[string]record.Value `json:"context,omitempty"`
 	docket.Validity
-	State     string             `json:"state,omitempty"`
-	Basis     string             `json:"basis,omitempty"`
-	Witnesses int                `json:"witnesses"`
-	Marks     []docket.ClaimMark `json:"marks,omitempty"`
+	State   string             `json:"state,omitempty"`
+	Basis   string             `json:"basis,omitempty"`
+	Authors int                `json:"witnesses"`
+	Marks   []docket.ClaimMark `json:"marks,omitempty"`
 }
 
 func beliefOf(c *docket.Claim) belief {
-	return belief{c.Token, c.ClaimKey, show(c.Value), c.Context, c.Validity, c.State, c.Basis, c.Witnesses, c.Marks[:min(len(c.Marks), 3)]}
+	marks := c.Marks[:min(len(c.Marks), 3)]
+	return belief{c.Token, c.ClaimKey, show(c.Value), c.Context, c.Validity, c.State, c.Basis, c.Witnesses, marks}
 }
 
 // A dispute is a conflict in an answer.
@@ -44,8 +45,9 @@ type dispute struct {
 func disputesOf(conflicts ...docket.Conflict) []dispute {
 	disputes := make([]dispute, len(conflicts))
 	for i, c := range conflicts {
-		disputes[i] = dispute{ID: c.ID, Status: c.Status, Reason: clip(c.Reason, maxValue), Unlisted: max(len(c.Candidates)-maxCandidates, 0)}
-		for j := range min(len(c.Candidates), maxCandidates) {
+		listed := min(len(c.Candidates), maxCandidates)
+		disputes[i] = dispute{ID: c.ID, Status: c.Status, Reason: clip(c.Reason, maxValue), Unlisted: len(c.Candidates) - listed}
+		for j := range listed {
 			disputes[i].Candidates = append(disputes[i].Candidates, beliefOf(&c.Candidates[j]))
 		}
 	}
@@ -81,11 +83,12 @@ func (a *rememberArgs) tokens() []record.Token {
 	return []record.Token{a.Token}
 }
 
-// An agent sees a statement as one line with one token, so correcting that token
-// corrects the statement's repeats too.
+// beliefs shows claims that say the same as one belief, with one token. So correcting or
+// retracting that token here applies to all of those claims.
 func rememberTool() tool {
 	return newTool("remember", writes,
-		"Add a claim (subject, predicate, value) to memory shared between agents. A different value opens a conflict, and neither wins until resolved.",
+		"Add a claim (subject, predicate, value) to memory shared between agents. "+
+			"A different value opens a conflict, and neither wins until resolved.",
 		func(ctx context.Context, d *docket.Docket, a rememberArgs) (any, error) {
 			switch a.Action {
 			case "retract":
@@ -112,25 +115,25 @@ func remember(ctx context.Context, d *docket.Docket, a *rememberArgs) (any, erro
 			return nil, err
 		}
 		for _, old := range found.Claims {
-			req.ClaimKey = docket.ClaimKey{
-				Namespace: cmp.Or(a.Namespace, old.Namespace), Subject: cmp.Or(a.Subject, old.Subject), Predicate: cmp.Or(a.Predicate, old.Predicate),
-			}
+			req.Namespace = cmp.Or(a.Namespace, old.Namespace)
+			req.Subject = cmp.Or(a.Subject, old.Subject)
+			req.Predicate = cmp.Or(a.Predicate, old.Predicate)
 			if req.Context == nil {
 				req.Context = old.Context
 			}
-			req.Validity, req.Kind = cmp.Or(req.Validity, old.Validity), old.Kind
+			req.Validity = cmp.Or(req.Validity, old.Validity)
+			req.Kind = old.Kind
 		}
 	}
 	added, err := d.AddClaim(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	conflicts, _ := page(disputesOf(added.Conflicts...), 0)
 	return struct {
 		belief
 		Conflicts []dispute `json:"conflicts,omitempty"`
 		Notes     []string  `json:"notes,omitempty"`
-	}{beliefOf(&added.Claim), conflicts, added.Notes}, nil
+	}{beliefOf(&added.Claim), firstPage(disputesOf(added.Conflicts...)), added.Notes}, nil
 }
 
 func retract(ctx context.Context, d *docket.Docket, a *rememberArgs) (any, error) {
@@ -161,7 +164,10 @@ func resolve(ctx context.Context, d *docket.Docket, a *rememberArgs) (any, error
 			return nil, err
 		}
 		if !slices.ContainsFunc(found.Claims, func(c docket.Claim) bool { return c.Value.Equal(record.Value(a.Value)) }) {
-			req.Conflict, req.Select, req.Outcome, req.Value = a.Token.String(), nil, "replace", record.Value(a.Value)
+			req.Conflict = a.Token.String()
+			req.Select = nil
+			req.Outcome = "replace"
+			req.Value = record.Value(a.Value)
 		}
 	}
 	result, err := d.Resolve(ctx, req)
@@ -195,7 +201,7 @@ func beliefsTool() tool {
 				}
 				return beliefsPage(slices.Concat(view.Selected, view.Compatible), view.Conflicts, a.Offset, view.Notes), nil
 			}
-			// A search goes only as deep as the best hundred, so that its pages are of one list.
+			// Every page is cut from the same hundred best hits, so that pages do not overlap.
 			found, err := d.SearchClaims(ctx, docket.SearchClaimsRequest{
 				Text: a.Query + " " + a.Subject + " " + a.Predicate, Namespace: a.Namespace, Viewpoint: viewpoint, Limit: 100})
 			if err != nil {

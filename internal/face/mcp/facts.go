@@ -38,22 +38,22 @@ func written(w *docket.Written, err error) (any, error) {
 
 func observeTool() tool {
 	type args struct {
-		Source     string            `json:"source,omitempty" doc:"file, URL, git:REV:PATH, or a run's token for its output"`
-		Select     string            `json:"select,omitempty" doc:"json:$.a.b (or yaml:, toml:), csv:COL[KEY=VAL], lines:1-9, regexp:(P), css:S"`
-		Options    map[string]string `json:"options,omitempty"`
-		Value      value             `json:"value,omitempty" doc:"instead of source: on your word alone"`
-		Subject    string            `json:"subject,omitempty"`
-		Property   string            `json:"property,omitempty"`
-		Unit       string            `json:"unit,omitempty"`
-		At         record.When       `json:"at,omitzero" doc:"when it was so (RFC 3339)"`
-		Sigma      value             `json:"sigma,omitempty"`
-		Checkpoint string            `json:"checkpoint,omitempty" doc:"a vector's model digest"`
-		Supersedes []record.Token    `json:"supersedes,omitempty"`
+		Source      string            `json:"source,omitempty" doc:"file, URL, git:REV:PATH, or a run's token for its output"`
+		Select      string            `json:"select,omitempty" doc:"json:$.a.b (or yaml:, toml:), csv:COL[KEY=VAL], lines:1-9, regexp:(P), css:S"`
+		Options     map[string]string `json:"options,omitempty"`
+		Value       value             `json:"value,omitempty" doc:"instead of source: on your word alone"`
+		Subject     string            `json:"subject,omitempty"`
+		Property    string            `json:"property,omitempty"`
+		Unit        string            `json:"unit,omitempty"`
+		At          record.When       `json:"at,omitzero" doc:"when it was so (RFC 3339)"`
+		Sigma       value             `json:"sigma,omitempty"`
+		ModelDigest string            `json:"checkpoint,omitempty" doc:"a vector's model digest"`
+		Supersedes  []record.Token    `json:"supersedes,omitempty"`
 	}
 	return newTool("observe", writes, "Read a value from a source and record it. Gives a token and a citation to paste.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			statement := docket.Statement{Subject: a.Subject, Property: a.Property, Unit: a.Unit, At: a.At,
-				Sigma: record.Value(a.Sigma), Checkpoint: a.Checkpoint, Supersedes: a.Supersedes}
+				Sigma: record.Value(a.Sigma), Checkpoint: a.ModelDigest, Supersedes: a.Supersedes}
 			switch {
 			case a.Source != "" && a.Value == "":
 				return written(d.Observe(ctx, docket.ObserveRequest{

@@ -35,7 +35,7 @@ func memoryTool() tool {
 		"diff":       {"tokens subject property", (*memoryArgs).diff},
 		"competing":  {"subject property offset", (*memoryArgs).competing},
 		"ensure":     {"tokens subject property", (*memoryArgs).ensure},
-		"drift":      {"tokens value", (*memoryArgs).drift},
+		"drift":      {"tokens value", (*memoryArgs).deviation},
 		"trace":      {"tokens offset", (*memoryArgs).trace},
 		"dependents": {"tokens offset", (*memoryArgs).trace},
 		"bundle":     {"tokens text open", (*memoryArgs).bundle},
@@ -48,8 +48,10 @@ func memoryTool() tool {
 	return newTool("memory", writes, "diff (2 tokens, or subject+property): the change and what explains it. "+
 		"competing (subject): disagreeing providers. ensure (token, or subject+property): a fresh value, redone if stale. "+
 		"drift (value, anchor token). trace, dependents (token). bundle (tokens, text=purpose): one citable set. "+
-		"state (subject=task, tokens, text): checkpoint what you rely on. each (bundle token, property, text=CEL over its properties): derive per subject. "+
-		"absent (subject, property, text=where you looked). tempo (property, text=7d): expiry. audit (value=sample size, text=reader): re-read sources.",
+		"state (subject=task, tokens, text): checkpoint what you rely on. "+
+		"each (bundle token, property, text=CEL over its properties): derive per subject. "+
+		"absent (subject, property, text=where you looked). tempo (property, text=7d): expiry. "+
+		"audit (value=sample size, text=reader): re-read sources.",
 		func(ctx context.Context, d *docket.Docket, a memoryArgs) (any, error) {
 			op := ops[a.Op]
 			for name, given := range map[string]bool{
@@ -117,8 +119,7 @@ func (a *memoryArgs) competing(ctx context.Context, d *docket.Docket) (any, erro
 		for _, r := range c.Rivals {
 			rivals = append(rivals, rival{factOf(&r.Fact), clip(r.Provider, maxValue), r.Definition})
 		}
-		rivals, _ = page(rivals, 0)
-		all[i] = contest{c, rivals, len(c.Rivals)}
+		all[i] = contest{c, firstPage(rivals), len(c.Rivals)}
 	}
 	contests, next := page(all, a.Offset)
 	return struct {
@@ -145,7 +146,7 @@ func (a *memoryArgs) ensure(ctx context.Context, d *docket.Docket) (_ any, err e
 	}{factOf(&fresh.Fact), fresh.Current.Status, len(fresh.Made)}, nil
 }
 
-func (a *memoryArgs) drift(ctx context.Context, d *docket.Docket) (any, error) {
+func (a *memoryArgs) deviation(ctx context.Context, d *docket.Docket) (any, error) {
 	anchor, err := a.token()
 	if err != nil {
 		return nil, err
@@ -177,9 +178,10 @@ func (a *memoryArgs) trace(ctx context.Context, d *docket.Docket) (any, error) {
 	for i, n := range graph.Nodes {
 		all[i].TraceNode = n
 		if n.Value != "" {
-			all[i].Value, all[i].TraceNode.Value = new(show(n.Value)), ""
+			all[i].Value = new(show(n.Value))
+			all[i].TraceNode.Value = ""
 		}
-		all[i].Links, _ = page(links[n.Token.ID], 0)
+		all[i].Links = firstPage(links[n.Token.ID])
 		all[i].MoreLinks = len(links[n.Token.ID]) - len(all[i].Links)
 	}
 	nodes, next := page(all, a.Offset)
@@ -198,17 +200,12 @@ type bundled struct {
 	Notes   []string     `json:"notes,omitempty"`
 }
 
-func bundledOf(b *docket.Bundle, skipped int) bundled {
-	notes, _ := page(b.Notes, 0)
-	return bundled{b.Token, len(b.Members), skipped, notes}
-}
-
 func (a *memoryArgs) bundle(ctx context.Context, d *docket.Docket) (any, error) {
 	b, err := d.Bundle(ctx, docket.BundleRequest{Tokens: a.Tokens, Purpose: a.Text, Open: a.Open})
 	if err != nil {
 		return nil, err
 	}
-	return bundledOf(b, 0), nil
+	return bundled{Token: b.Token, Members: len(b.Members), Notes: firstPage(b.Notes)}, nil
 }
 
 func (a *memoryArgs) each(ctx context.Context, d *docket.Docket) (any, error) {
@@ -216,11 +213,12 @@ func (a *memoryArgs) each(ctx context.Context, d *docket.Docket) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := d.DeriveEach(ctx, docket.DeriveEachRequest{Bundle: bundle, Statement: docket.Statement{Property: a.Property}, Expr: a.Text})
+	statement := docket.Statement{Property: a.Property}
+	found, err := d.DeriveEach(ctx, docket.DeriveEachRequest{Bundle: bundle, Statement: statement, Expr: a.Text})
 	if err != nil {
 		return nil, err
 	}
-	return bundledOf(&found.Bundle, len(found.Skipped)), nil
+	return bundled{found.Token, len(found.Members), len(found.Skipped), firstPage(found.Notes)}, nil
 }
 
 func (a *memoryArgs) state(ctx context.Context, d *docket.Docket) (any, error) {
@@ -228,19 +226,19 @@ func (a *memoryArgs) state(ctx context.Context, d *docket.Docket) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	notes, _ := page(s.Notes, 0)
-	return bundled{Token: s.Token, Members: len(s.Relied), Notes: notes}, nil
+	return bundled{Token: s.Token, Members: len(s.Relied), Notes: firstPage(s.Notes)}, nil
 }
 
 func (a *memoryArgs) absent(ctx context.Context, d *docket.Docket) (any, error) {
-	return written(d.Absent(ctx, docket.AbsentRequest{Statement: docket.Statement{Subject: a.Subject, Property: a.Property}, Reason: "not_found", Note: a.Text}))
+	statement := docket.Statement{Subject: a.Subject, Property: a.Property}
+	return written(d.Absent(ctx, docket.AbsentRequest{Statement: statement, Reason: "not_found", Note: a.Text}))
 }
 
 func (a *memoryArgs) tempo(ctx context.Context, d *docket.Docket) (any, error) {
 	return d.SetTempo(ctx, docket.SetTempoRequest{Property: a.Property, Tempo: a.Text})
 }
 
-// audit only reports. To mend what it finds is the user's decision.
+// audit only reports. To correct what it finds is the user's decision.
 func (a *memoryArgs) audit(ctx context.Context, d *docket.Docket) (any, error) {
 	req := docket.AuditLiveRequest{Reader: a.Text}
 	if json.Unmarshal([]byte(a.Value), &req.Sample) != nil || req.Sample < 1 {
@@ -255,6 +253,6 @@ func (a *memoryArgs) audit(ctx context.Context, d *docket.Docket) (any, error) {
 			f.Then, f.Now = "", ""
 		}
 	}
-	found.Findings, _ = page(found.Findings, 0)
+	found.Findings = firstPage(found.Findings)
 	return found, nil
 }

@@ -16,11 +16,11 @@ type scopeArgs struct {
 	Offset int    `json:"offset,omitempty"`
 }
 
-// scopeTool cannot declare, amend or review: an agent does not draw its own lane,
+// scopeTool cannot declare, amend or review: an agent must not set its own scope,
 // or excuse its own drift.
 func scopeTool() tool {
-	return newTool("scope", writes, "What you may work on (list), and whether committed work stayed there: place(name,work), report(name). "+
-		"Only the user declares, amends or reviews.",
+	return newTool("scope", writes, "What you may work on (list), and whether committed work stayed there: "+
+		"place(name,work), report(name). Only the user declares, amends or reviews.",
 		func(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error) {
 			switch {
 			case a.Op != "place" && a.Work != "":
@@ -86,13 +86,14 @@ func reportScope(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error
 	if err != nil {
 		return nil, err
 	}
+	work := newScopeWork(r.Placements, slices.Concat(r.Gaps, r.Refused), r.Uncommitted, a.Offset)
 	return struct {
 		Status  string              `json:"status"`
 		Summary docket.ScopeSummary `json:"summary"`
 		scopeWork
 		Notes []string `json:"notes,omitempty"`
 		docket.ScopeLimits
-	}{r.Status, r.Summary, newScopeWork(r.Placements, slices.Concat(r.Gaps, r.Refused), r.Uncommitted, a.Offset), r.Notes, r.Pair}, nil
+	}{r.Status, r.Summary, work, r.Notes, r.Pair}, nil
 }
 
 // A scopeWork is a page of placements, drift first so that no page hides it, and
@@ -135,8 +136,9 @@ func newScopeWork(placements []*docket.Placement, gaps []*docket.ScopeGap, edits
 			open = append(open, clip(g.Detail, maxValue))
 		}
 	}
-	w.Gaps, _ = page(open, 0)
-	if w.GapCount = len(open); edits != nil {
+	w.Gaps = firstPage(open)
+	w.GapCount = len(open)
+	if edits != nil {
 		w.Uncommitted = clip(edits.String(), maxValue)
 	}
 	return w

@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lastCalls is how long calls may take to finish once the input has ended.
-const lastCalls = 10 * time.Second
+// drainTimeout is how long calls may take to finish once the input has ended.
+const drainTimeout = 10 * time.Second
 
 // ServeStdio serves one client until its input ends.
 func ServeStdio(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
@@ -93,7 +93,7 @@ func (*stdio) Close() error { return nil }
 
 // drain waits for the answers that are due.
 func (s *stdio) drain() {
-	for timeout := time.After(lastCalls); ; {
+	for timeout := time.After(drainTimeout); ; {
 		s.mu.Lock()
 		due := len(s.pending)
 		s.mu.Unlock()

@@ -43,7 +43,7 @@ type param struct {
 // newTool makes a tool from a function whose answer encodes as a JSON object.
 // The fields of Args are its arguments: each has a json tag, and is required
 // unless that says omitempty or omitzero. A doc tag describes one, and an enum
-// tag lists its choices. Every word is paid for in each conversation.
+// tag lists its choices. Keep them short: they are sent in every conversation.
 func newTool[Args any](name string, effect effect, description string, call func(context.Context, *docket.Docket, Args) (any, error)) tool {
 	t := tool{name: name, description: description, effect: effect}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Args]()) {
@@ -143,8 +143,10 @@ func (t *tool) listing() *sdk.Tool {
 	input := &schema{Type: "object", Properties: map[string]*schema{}}
 	for _, p := range t.params {
 		s := schemaOf(p.field.Type)
-		s.Description, s.Enum = p.field.Tag.Get("doc"), p.choices()
-		if input.Properties[p.name] = s; p.required {
+		s.Description = p.field.Tag.Get("doc")
+		s.Enum = p.choices()
+		input.Properties[p.name] = s
+		if p.required {
 			input.Required = append(input.Required, p.name)
 		}
 	}

@@ -127,7 +127,9 @@ func insert(line []byte, insertions []insertion) []byte {
 	edited := make([]byte, 0, len(line)+256*len(insertions))
 	done := 0
 	for _, in := range insertions {
-		edited, done = append(append(edited, line[done:in.at]...), in.text...), in.at
+		edited = append(edited, line[done:in.at]...)
+		edited = append(edited, in.text...)
+		done = in.at
 	}
 	return append(edited, line[done:]...)
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/base/child"
@@ -50,7 +51,9 @@ func Run(ctx context.Context, d *docket.Docket, o Options) (token record.Token, 
 		return token, 0, err
 	}
 	defer output.Close()
-	server.Env, server.Stdout, server.Stderr, server.WaitDelay = child.Environ(), output.W, o.Stderr, slowCall
+	server.Env = child.Environ()
+	server.Stdout, server.Stderr = output.W, o.Stderr
+	server.WaitDelay = slowCall
 	input, err := server.StdinPipe()
 	if err == nil {
 		err = server.Start()
@@ -62,7 +65,7 @@ func Run(ctx context.Context, d *docket.Docket, o Options) (token record.Token, 
 
 	r := newRelay(rec.step, o.MetaOnly)
 	go func() {
-		_ = r.copyLines(input, o.Stdin, r.fromClient) // the server's own ending says the rest
+		_ = r.copyLines(input, o.Stdin, r.fromClient) // if the server has gone, its exit status reports that
 		input.Close()
 	}()
 	relayed := make(chan struct{})
@@ -93,12 +96,14 @@ type recorder struct {
 
 func (r *recorder) capture(end bool, steps ...docket.Step) (record.Token, error) {
 	request := r.request
-	request.Steps, request.End = append(r.gaps[:len(r.gaps):len(r.gaps)], steps...), end
+	request.Steps = slices.Concat(r.gaps, steps)
+	request.End = end
 	result, err := r.docket.Capture(r.ctx, request)
 	if err != nil {
 		return record.Token{}, err
 	}
-	r.request.Run, r.gaps = result.Run, nil
+	r.request.Run = result.Run
+	r.gaps = nil
 	return result.Token, nil
 }
 

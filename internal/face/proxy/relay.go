@@ -76,7 +76,8 @@ func (r *relay) copyLines(to io.Writer, from io.Reader, edit func(line []byte) [
 				return err
 			}
 		}
-		line, tooLong = nil, tooLong && unfinished
+		line = nil
+		tooLong = tooLong && unfinished
 		if readErr == io.EOF {
 			return nil
 		}
@@ -126,7 +127,8 @@ func (r *relay) await(id string, step docket.Step) {
 
 func (r *relay) writeCall(c *call) {
 	if !c.written {
-		c.written, c.step.Type = true, "call"
+		c.written = true
+		c.step.Type = "call"
 		r.record(c.step)
 	}
 }
@@ -146,7 +148,8 @@ func (r *relay) fromServer(line []byte) []byte {
 			continue
 		}
 		c := r.pending[id][0]
-		if r.pending[id] = r.pending[id][1:]; len(r.pending[id]) == 0 {
+		r.pending[id] = r.pending[id][1:]
+		if len(r.pending[id]) == 0 {
 			delete(r.pending, id)
 		}
 		c.timer.Stop()
@@ -154,7 +157,8 @@ func (r *relay) fromServer(line []byte) []byte {
 
 		result := message["result"]
 		members := result.members()
-		c.step.Type, c.step.Status, c.step.Output = "result", "ok", result.json
+		c.step.Type = "result"
+		c.step.Status, c.step.Output = "ok", result.json
 		switch {
 		case result.json == nil:
 			c.step.Status, c.step.Output = "error", message["error"].json

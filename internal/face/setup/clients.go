@@ -44,7 +44,8 @@ func Clients() []string {
 
 const instructions = `## Evidence with Docket
 
-- Before you state a value from a file or URL, record it with the docket ` + "`observe`" + ` tool, and use the citation that it returns: ` + "`[VALUE](TOKEN \"TITLE\")`" + `.
+- Before you state a value from a file or URL, record it with the docket ` + "`observe`" + ` tool, ` +
+	`and use the citation that it returns: ` + "`[VALUE](TOKEN \"TITLE\")`" + `.
 - Run tests and builds as ` + "`docket exec -- COMMAND`" + `, and give its token when you report the outcome.
 - Before you rely on a token from someone else, ` + "`check`" + ` it with your own question. Act only on ` + "`accepted`" + `.
 - ` + "`recall`" + ` what is already recorded before you look again.
@@ -76,7 +77,8 @@ func (o Options) edits() ([]edit, error) {
 	for _, c := range chosen {
 		if c.servers == "" && o.CodexHome == "" {
 			return nil, errors.New("there is no home folder to find Codex's settings in; set CODEX_HOME")
-		} else if c.servers == "" {
+		}
+		if c.servers == "" {
 			edits = append(edits, codexEdit(filepath.Join(o.CodexHome, "config.toml"), o.Command))
 		} else {
 			edits = append(edits, serverEdit(filepath.Join(o.Project, c.servers), c.key, o.Command))

@@ -30,7 +30,7 @@ func serverEdit(path, key, command string) edit {
 		return err
 	}
 	remove := func(root node) error {
-		if servers := root.member(key); servers.removeIf(named("docket")) && servers.empty() {
+		if root.member(key).emptiedOf(named("docket")) {
 			root.removeIf(named(key))
 		}
 		return nil
@@ -88,9 +88,9 @@ func hooksEdit(path, command string) edit {
 		return nil
 	}
 	remove := func(root node) error {
-		emptiedGroup := func(_ string, g node) bool { return g.member("hooks").removeIf(ours) && g.member("hooks").empty() }
-		emptiedEvent := func(_ string, groups node) bool { return groups.removeIf(emptiedGroup) && groups.empty() }
-		if events := root.member("hooks"); events.removeIf(emptiedEvent) && events.empty() {
+		emptiedGroup := func(_ string, g node) bool { return g.member("hooks").emptiedOf(ours) }
+		emptiedEvent := func(_ string, groups node) bool { return groups.emptiedOf(emptiedGroup) }
+		if root.member("hooks").emptiedOf(emptiedEvent) {
 			root.removeIf(named("hooks"))
 		}
 		return nil
@@ -198,9 +198,13 @@ func (n node) has(test func(name string, child node) bool) bool {
 	return false
 }
 
-// empty reports whether n holds neither children nor comments.
-func (n node) empty() bool {
-	return len(strings.Join(strings.Fields(hujson.Value{Value: n.Value.Value}.String()), "")) == 2
+// emptiedOf removes the children that pass a test. It reports whether there were any,
+// and n now holds neither children nor comments.
+func (n node) emptiedOf(test func(name string, child node) bool) bool {
+	if !n.removeIf(test) {
+		return false
+	}
+	return len(strings.Join(strings.Fields(hujson.Value{Value: n.Value.Value}.String()), "")) == len("{}")
 }
 
 // ensure returns a member, which it adds if it is missing.
@@ -250,12 +254,14 @@ func (n node) removeIf(test func(name string, child node) bool) (removed bool) {
 		switch container := n.Value.Value.(type) {
 		case *hujson.Object:
 			above, below = container.Members[i].Name.BeforeExtra, &container.AfterExtra
-			if container.Members = slices.Delete(container.Members, i, i+1); i < len(container.Members) {
+			container.Members = slices.Delete(container.Members, i, i+1)
+			if i < len(container.Members) {
 				below = &container.Members[i].Name.BeforeExtra
 			}
 		case *hujson.Array:
 			above, below = container.Elements[i].BeforeExtra, &container.AfterExtra
-			if container.Elements = slices.Delete(container.Elements, i, i+1); i < len(container.Elements) {
+			container.Elements = slices.Delete(container.Elements, i, i+1)
+			if i < len(container.Elements) {
 				below = &container.Elements[i].BeforeExtra
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/docket/docket/internal/base/durable"
 	"github.com/docket/docket/record"
 )
 
@@ -87,13 +88,11 @@ func (c *Change) plan(e edit, o Options) (err error) {
 	backupOf := func(content []byte) string {
 		return filepath.Join(o.Backups, record.DigestOf(append([]byte(c.real+"\x00"), content...)).String())
 	}
-	if !o.Undo {
+	if o.Undo {
+		err = c.planUndo(e, backupOf(c.Before))
+	} else {
 		c.After, err = rewrite(c.Before, e.add)
 		c.restore = backupOf(c.After)
-	} else if c.After, err = readIfThere(backupOf(c.Before)); c.After != nil {
-		c.backup = backupOf(c.Before)
-	} else if err == nil {
-		c.After, err = rewrite(c.Before, e.remove)
 	}
 	switch {
 	case bytes.Equal(c.Before, c.After):
@@ -104,6 +103,17 @@ func (c *Change) plan(e edit, o Options) (err error) {
 		c.Action = Create
 	default:
 		c.Action = Update
+	}
+	return err
+}
+
+// planUndo restores a backup if it is there, and otherwise edits Docket out of the file.
+func (c *Change) planUndo(e edit, backup string) (err error) {
+	c.After, err = readIfThere(backup)
+	if c.After != nil {
+		c.backup = backup
+	} else if err == nil {
+		c.After, err = rewrite(c.Before, e.remove)
 	}
 	return err
 }
@@ -179,20 +189,11 @@ func (c *Change) apply() error {
 }
 
 func replace(path string, content []byte, mode fs.FileMode) error {
-	searchable := mode | mode&0o444>>2
+	searchable := mode | mode&0o444>>2 // whoever may read the file may enter its folder
 	if err := os.MkdirAll(filepath.Dir(path), searchable|0o700); err != nil {
 		return err
 	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), ".docket-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(tmp.Name())
-	_, err = tmp.Write(content)
-	if err := errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(tmp.Name(), path)
+	return durable.WriteFile(path, content, mode)
 }
 
 func readIfThere(path string) ([]byte, error) {

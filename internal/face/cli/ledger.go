@@ -16,18 +16,15 @@ import (
 )
 
 func (a *app) showCommand() *cobra.Command {
+	var req docket.ShowRequest
 	var sourceTo string
 	cmd := &cobra.Command{
 		Use:     "show TOKEN",
 		Short:   "Print a record as it is stored, without checking it",
 		Example: "  docket show $TOKEN\n  docket show $TOKEN --save-source then.json",
-		Args:    takes(1, 1),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-			token, err := record.ParseToken(args[0])
-			if err != nil {
-				return err
-			}
-			e, err := d.Show(ctx, docket.ShowRequest{Token: token})
+		Args:    expects(text(&req.Token)),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
+			e, err := d.Show(ctx, req)
 			switch {
 			case err != nil:
 				return err
@@ -40,10 +37,7 @@ func (a *app) showCommand() *cobra.Command {
 				}
 				return a.writeFile(sourceTo, data)
 			}
-			if err := a.emit(e, func() { a.printEntry(e) }); err != nil || e.ErasedBy == nil {
-				return err
-			}
-			return exitFor(verify.Undecided)
+			return a.emitVerdict(e, acceptedIf(e.ErasedBy == nil, verify.Undecided), func() { a.printEntry(e) })
 		}),
 	}
 	cmd.Flags().StringVar(&sourceTo, "save-source", "", "write its retained source to `FILE` instead, or to standard output for -")
@@ -53,7 +47,7 @@ func (a *app) showCommand() *cobra.Command {
 func (a *app) printEntry(e *docket.Entry) {
 	field := func(name string, value any) {
 		if text := plain.Sprintf("%s", value); text != "" {
-			a.printf("%-10s  %s\n", name, text)
+			a.linef("%-10s  %s", name, text)
 		}
 	}
 	field("token", e.Token)
@@ -68,23 +62,16 @@ func (a *app) printEntry(e *docket.Entry) {
 	field("author", e.Author)
 	field("agent", e.Agent)
 	field("method", e.Method)
-	for _, link := range []struct {
-		name string
-		ids  []record.ID
-	}{{"input", e.Inputs}, {"cites", e.Refs}, {"supersedes", e.Supersedes}} {
-		for _, id := range link.ids {
-			field(link.name, id)
-		}
-	}
-	for _, digest := range e.Sources {
-		field("read from", digest)
-	}
+	eachLine(a.linef, "input       %s", e.Inputs)
+	eachLine(a.linef, "cites       %s", e.Refs)
+	eachLine(a.linef, "supersedes  %s", e.Supersedes)
+	eachLine(a.linef, "read from   %s", e.Sources)
 	var body map[string]record.Value
 	_ = e.Body.Decode(&body) // it is an object, or empty
 	for _, name := range slices.Sorted(maps.Keys(body)) {
-		a.printf("  %-8s  %s\n", name, body[name])
+		a.linef("  %-8s  %s", name, body[name])
 	}
-	a.printf("%-10s  %d\n", "log size", e.LogSize)
+	a.linef("%-10s  %d", "log size", e.LogSize)
 }
 
 func (a *app) logCommand() *cobra.Command {
@@ -94,14 +81,8 @@ func (a *app) logCommand() *cobra.Command {
 		Short:   "List the latest records",
 		Long:    "List records, the latest first. The first column is the size that the log reached with each, for recall --log-size.",
 		Example: "  docket log --limit 5 --kind fact",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			result, err := d.Log(ctx, req)
-			if err != nil {
-				return err
-			}
-			return a.emit(result, func() { a.printLog(result) })
-		}),
+		Args:    expects(),
+		RunE:    call(a, (*docket.Docket).Log, &req, a.printLog),
 	}
 	cmd.Flags().IntVarP(&req.Limit, "limit", "n", 20, "list at most `N` records")
 	cmd.Flags().StringVar((*string)(&req.Kind), "kind", "", "list only records of this `KIND`")
@@ -113,7 +94,7 @@ func (a *app) printLog(result *docket.LogResult) {
 	if len(result.Records) == 0 {
 		a.notef("no record was found")
 	}
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		for _, e := range result.Records {
 			about := plain.Cut(strings.TrimSpace(e.Subject+" "+e.Property), 80)
 			if e.ErasedBy != nil {
@@ -124,9 +105,7 @@ func (a *app) printLog(result *docket.LogResult) {
 			row("%d\t%s\t%s\t%s", e.LogSize, when(e.SignedAt), e.Token, about)
 		}
 	})
-	if result.Next != 0 {
-		a.notef("there are more: add --before %d", result.Next)
-	}
+	lineIfSet(a.notef, "there are more: add --before %d", result.Next)
 }
 
 func (a *app) infoCommand() *cobra.Command {
@@ -134,23 +113,15 @@ func (a *app) infoCommand() *cobra.Command {
 		Use:     "info",
 		Short:   "Say where the ledger is, and what it holds",
 		Example: "  docket info",
-		Args:    takes(0, 0),
-		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
-			info, err := d.Info(ctx)
-			if err != nil {
-				return err
-			}
-			return a.emit(info, func() { a.printInfo(info) })
-		}),
+		Args:    expects(),
+		RunE:    callPlain(a, (*docket.Docket).Info, a.printInfo),
 	}
 }
 
 func (a *app) printInfo(info *docket.Info) {
-	a.table(func(row func(string, ...any)) {
+	a.table(func(row lineWriter) {
 		row("home\t%s", info.Home)
-		if info.Author != (record.Key{}) {
-			row("author\t%s", info.Author)
-		}
+		lineIfSet(row, "author\t%s", info.Author)
 		if info.Origin == "" {
 			row("ledger\t%s (the first write creates it)", info.Ledger)
 			return

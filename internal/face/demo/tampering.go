@@ -12,14 +12,14 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// A trick prepares what the receiver is handed.
-type trick struct {
+// A tampering prepares what the receiver is handed.
+type tampering struct {
 	what    string
 	prepare func() (docket.CheckRequest, error)
 }
 
-func (p *play) tricks() []trick {
-	return []trick{
+func (p *scenario) tamperings() []tampering {
+	return []tampering{
 		{"A relay changes 58.4 to 85.4 in the proof", func() (req docket.CheckRequest, _ error) {
 			req.Proof = bytes.ReplaceAll(p.proof, []byte("58.4"), []byte("85.4"))
 			return req, nil
@@ -29,24 +29,27 @@ func (p *play) tricks() []trick {
 			return p.offer(p.alice, token, err)
 		}},
 		{"Mallory signs 85.4 with a key of her own", func() (docket.CheckRequest, error) { return p.misread(p.mallory) }},
-		{"Alice signs 85.4 too, and keeps it out of her log", func() (docket.CheckRequest, error) { return p.misread(p.twin) }},
+		{"Alice signs 85.4 too, and keeps it out of her log", func() (docket.CheckRequest, error) {
+			return p.misread(p.aliceElsewhere)
+		}},
 		{"Alice signs a result that her formula does not give", func() (docket.CheckRequest, error) {
 			r := &record.Record{Kind: fact.KindDerivation, Method: formula.Method, Inputs: []record.ID{p.fact.ID}}
-			return p.lie(r, fact.Derivation{Expr: "level + 1", Names: []string{"level"}})
+			return p.signFalseValue(r, fact.Derivation{Expr: "level + 1", Names: []string{"level"}})
 		}},
 		{"Alice signs a value that the file does not hold", func() (docket.CheckRequest, error) {
 			r := &record.Record{Kind: fact.Kind, Method: "csv@1", Sources: []record.Digest{record.DigestOf(example)}}
-			return p.lie(r, fact.Body{Source: File, Select: Select})
+			return p.signFalseValue(r, fact.Body{Source: File, Select: Select})
 		}},
 		{"Nobody lies, but bob's copy of the file is newer", func() (req docket.CheckRequest, _ error) {
-			req.Proof, req.SourceRoot = p.proof, p.bob.dir
+			req.Proof = p.proof
+			req.SourceRoot = p.bob.dir
 			return req, p.bob.setLevel("57.9")
 		}},
 	}
 }
 
 // misread has someone observe a file that they have edited.
-func (p *play) misread(who party) (docket.CheckRequest, error) {
+func (p *scenario) misread(who party) (docket.CheckRequest, error) {
 	if err := who.setLevel("85.4"); err != nil {
 		return docket.CheckRequest{}, err
 	}
@@ -54,10 +57,11 @@ func (p *play) misread(who party) (docket.CheckRequest, error) {
 	return p.offer(who, token, err)
 }
 
-// lie signs and logs 85.4 under alice's key. It goes around package docket, which
+// signFalseValue signs and logs 85.4 under alice's key. It goes around package docket, which
 // would not write such a record.
-func (p *play) lie(r *record.Record, body any) (docket.CheckRequest, error) {
-	r.Subject, r.Property, r.Value = Subject, Property, "85.4"
+func (p *scenario) signFalseValue(r *record.Record, body any) (docket.CheckRequest, error) {
+	r.Subject, r.Property = Subject, Property
+	r.Value = "85.4"
 	if err := r.SetBody(body); err != nil {
 		return docket.CheckRequest{}, err
 	}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docket/docket"
+	"github.com/docket/docket/internal/face/hook"
+	"github.com/docket/docket/internal/face/mcp"
+	"github.com/docket/docket/internal/face/setup"
+	"github.com/docket/docket/internal/trust/home"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var o setup.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Set up this project's agents: the MCP server, hooks and instructions",
+		Long: `Add Docket's MCP server, its hooks and a few lines of instructions to the settings
+of an agent's client. Whatever the files hold is kept, and a second run changes
+nothing. Without --client, it sets up the clients that the project shows signs of,
+or else Claude Code. Codex's settings serve all your projects, so only --client codex
+changes them, with --undo too.`,
+		Example: "  docket init\n  docket init --client cursor --dry-run",
+		Args:    expects(),
+		RunE: a.run(func(_ context.Context, d *docket.Docket, _ []string) error {
+			if err := locateSetup(&o, d.Root()); err != nil {
+				return err
+			}
+			changes, err := setup.Plan(o)
+			if err == nil && !dryRun {
+				err = setup.Apply(changes)
+			}
+			if err != nil {
+				return err
+			}
+			return a.emit(map[string]any{"changes": changes, "dry_run": dryRun}, func() { a.printSetup(changes, o, dryRun) })
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.Clients, "client", nil, "a `CLIENT` to set up: "+strings.Join(setup.Clients(), ", "))
+	flags.BoolVar(&dryRun, "dry-run", false, "say what would change, and change nothing")
+	flags.BoolVar(&o.Undo, "undo", false, "take out what init added")
+	return cmd
+}
+
+// locateSetup fills in where things are on this machine.
+func locateSetup(o *setup.Options, project string) error {
+	own, err := home.Locate("")
+	if err != nil {
+		return err
+	}
+	o.Project = project
+	o.Backups = filepath.Join(string(own), "init")
+	o.Command = "docket"
+	if user, err := os.UserHomeDir(); err == nil {
+		o.CodexHome = filepath.Join(user, ".codex")
+	}
+	o.CodexHome = cmp.Or(os.Getenv("CODEX_HOME"), o.CodexHome)
+	if _, err = exec.LookPath(o.Command); err != nil {
+		o.Command, err = os.Executable()
+	}
+	return err
+}
+
+func (a *app) printSetup(changes []setup.Change, o setup.Options, dryRun bool) {
+	changed := false
+	a.table(func(row lineWriter) {
+		for _, c := range changes {
+			changed = changed || c.Action != setup.Unchanged
+			row("%s\t%s\t%s", c.Action, strings.TrimPrefix(c.Path, o.Project+string(filepath.Separator)), c.What)
+		}
+	})
+	switch {
+	case dryRun:
+		a.notef("This was a dry run: nothing was changed.")
+	case changed && !o.Undo:
+		if filepath.IsAbs(o.Command) {
+			a.notef("note: docket is not on PATH, so these files name %s, which other machines may lack", o.Command)
+		}
+		a.notef("Restart the client, and approve the server if it asks. `docket init --undo` takes this out again.")
+	}
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	o := mcp.Options{Version: version()}
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve Docket's tools to an MCP client on standard input and output",
+		Long: `Serve MCP on standard input and output. A call reads only files in the repository
+or under --source-root, and contacts only the hosts that --allow-host names.`,
+		Example: "  docket mcp --allow-host api.github.com",
+		Args:    expects(),
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
+			if err := checkSourceRoot(o.Root); err != nil {
+				return err
+			}
+			if o.Root == "" {
+				o.Root = a.defaultRoot(d)
+			}
+			err := mcp.ServeStdio(ctx, mcp.NewServer(d, o), a.stdin, os.Stdout)
+			if errors.Is(err, context.Canceled) {
+				return nil
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&o.Root, "source-root", "", "the `DIR` whose files a call may read (default the repository, else this folder)")
+	cmd.Flags().StringSliceVar(&o.Hosts, "allow-host", nil, "a `HOST` or HOST:PORT that a call may contact")
+	cmd.Flags().BoolVar(&o.ReadOnly, "read-only", false, "offer only the tools that add nothing to the ledger")
+	return cmd
+}
+
+// defaultRoot returns the project's folder, or "" if there is no project. Some
+// clients start their servers in the user's home folder, or at the top of the disk.
+func (a *app) defaultRoot(d *docket.Docket) string {
+	root := d.Root()
+	home, _ := os.UserHomeDir() // without one, only the top of the disk is too wide
+	if root == filepath.Clean(home) || root == filepath.Dir(root) {
+		a.notef("note: %s is not a project, so no file will be read; name a folder with --source-root", root)
+		return ""
+	}
+	return root
+}
+
+// checkSourceRoot refuses a --source-root that is given, and is not a folder.
+func checkSourceRoot(root string) error {
+	if info, err := os.Stat(root); root != "" && (err != nil || !info.IsDir()) {
+		return fmt.Errorf("the source root %.200q is not a folder", root)
+	}
+	return nil
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	var o hook.Options
+	// Exit status 2 would block the agent. So even a mistake in the command line goes
+	// through the hook, which notes the lost event, and ends with status 1.
+	handle := func(cmd *cobra.Command, misuse error) error {
+		debug.SetTraceback("crash") // a fatal error then ends in SIGABRT, not in status 2
+		dir, _ := home.Locate("")   // without one, losses are noted in the temporary folder
+		o.Home = string(dir)
+		o.Open = func(project string) (*docket.Docket, error) {
+			if misuse != nil {
+				return nil, misuse
+			}
+			return docket.Open(docket.Options{Ledger: a.ledger, Dir: project})
+		}
+		if err := hook.Run(cmd.Context(), o, a.stdin, os.Stdout); err != nil {
+			a.complain(err)
+			return exit(1)
+		}
+		return nil
+	}
+	cmd := &cobra.Command{
+		Use:   "hook",
+		Short: "Record one event of a Claude Code conversation; `docket init` sets it up",
+		Long: `Read a Claude Code hook event from standard input, and add it to its conversation's
+run. At the start, brief the agent; when it stops, check the citations in its message.
+
+It never blocks the agent. If the event cannot be stored, the exit status is 1, and
+the conversation's next event records a gap.`,
+		Example: `  echo '{"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": "Hello"}' | docket hook`,
+		RunE:    func(cmd *cobra.Command, args []string) error { return handle(cmd, takes(0, 0)(cmd, args)) },
+	}
+	cmd.SetFlagErrorFunc(handle)
+	cmd.Flags().BoolVar(&o.Hashed, "hashed", false, hashedHelp)
+	return cmd
+}
