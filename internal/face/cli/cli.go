@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -29,26 +30,47 @@ type app struct {
 	json   bool   // --json
 }
 
-// groups lists every command, under its heading in the help.
-func (a *app) groups() []group {
+// commonGroups lists what most people do. `docket --help` shows only these, in at most 45 lines.
+func (a *app) commonGroups() []group {
 	return []group{
 		{"Start here", commands{
 			a.demoCommand(),
-			a.whoamiCommand(),
-			a.trustCommand(),
+			a.initCommand(),
+			a.uiCommand(),
 		}},
-		{"Facts", commands{
+		{"Record", commands{
+			a.execCommand(),
 			a.observeCommand(),
 			a.recordCommand(),
+			a.claimCommand(),
+			a.scopeCommand(),
+		}},
+		{"Look up", commands{
+			a.recallCommand(),
+			a.ensureCommand(),
+			a.runCommand(),
+		}},
+		{"Check and share", commands{
+			a.checkCommand(),
+			a.exportCommand(),
+			a.whoamiCommand(),
+			a.trustCommand(),
+			a.syncCommand(),
+		}},
+	}
+}
+
+// otherGroups lists the other commands, which `docket help all` shows as well.
+func (a *app) otherGroups() []group {
+	return []group{
+		{"More kinds of fact", commands{
 			a.absentCommand(),
 			a.importCommand(),
 			a.deriveCommand(),
-			a.recallCommand(),
 			a.earthCommand(),
 			a.deviceCommand(),
 		}},
 		{"Memory over time", commands{
-			a.ensureCommand(),
 			a.tempoCommand(),
 			a.diffCommand(),
 			a.competingCommand(),
@@ -56,34 +78,19 @@ func (a *app) groups() []group {
 			a.bundleCommand(),
 			a.stateCommand(),
 			a.traceCommand(),
-		}},
-		{"Shared beliefs", commands{
-			a.claimCommand(),
 			a.contractCommand(),
 		}},
 		{"Evaluations", commands{
 			a.evalCommand(),
 			a.modelCommand(),
 		}},
-		{"Scope", commands{
-			a.scopeCommand(),
-		}},
-		{"Handing over", commands{
-			a.exportCommand(),
-			a.checkCommand(),
-			a.syncCommand(),
-		}},
-		{"Agents and runs", commands{
-			a.initCommand(),
+		{"For agent clients", commands{
 			a.mcpCommand(),
-			a.execCommand(),
-			a.runCommand(),
 			a.hookCommand(),
 			a.proxyCommand(),
 		}},
 		{"The ledger", commands{
 			a.showCommand(),
-			a.uiCommand(),
 			a.logCommand(),
 			a.infoCommand(),
 			a.auditCommand(),
@@ -101,6 +108,7 @@ func (a *app) groups() []group {
 	}
 }
 
+// A group is a heading in the help, with its commands.
 type group struct {
 	title    string
 	commands commands
@@ -124,13 +132,15 @@ Exit status: 0 accepted or done, 1 refused, 2 an error, 3 undecided, 4 stale.`,
 	}
 	root.PersistentFlags().StringVar(&a.ledger, "ledger", "", "the ledger's `DIR`, postgres:// URL or server's URL (default $DOCKET_LEDGER, else the repository's, else the user's)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
-	for _, g := range a.groups() {
+	common := a.commonGroups()
+	for _, g := range slices.Concat(common, a.otherGroups()) {
 		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
 		for _, cmd := range g.commands {
 			cmd.GroupID = g.title
 			root.AddCommand(cmd)
 		}
 	}
+	shortenHelp(root, common)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err) })
 	return root
 }
