@@ -1,8 +1,7 @@
 # A PostgreSQL server on loopback, for the tests of a team's ledger. It stops when
 # the shell that sourced this ends.
 if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then
-	apt-get update -qq
-	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql
+	apt_install postgresql
 fi
 postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 postgres_data=$(mktemp -d /tmp/docket-postgres.XXXXXX)

@@ -4,6 +4,9 @@
 package needs
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,15 +24,37 @@ func Missing(t testing.TB, format string, args ...any) {
 }
 
 // Shared returns the path of test data in the folder "shared" beside the
-// checkout, such as Shared(t, "data/emem").
+// checkout, such as Shared(t, "data/emem"). That data is not distributed, so a
+// checkout with no such folder skips the test even under DOCKET_TEST_ALL, and
+// adds its name to the file that DOCKET_TEST_LEFT_OUT names.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "..", "..", "..", "..", "shared", name)
+	folder := filepath.Join(filepath.Dir(here), "..", "..", "..", "..", "shared")
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		noteLeftOut(t, name)
+		t.Skipf("needs ../shared/%s", name)
+	}
+	path := filepath.Join(folder, name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "needs ../shared/%s", name)
 	}
 	return path
+}
+
+func noteLeftOut(t testing.TB, name string) {
+	path := os.Getenv("DOCKET_TEST_LEFT_OUT")
+	if path == "" {
+		return
+	}
+	list, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = fmt.Fprintf(list, "%s needs ../shared/%s\n", t.Name(), name)
+	if err := errors.Join(err, list.Close()); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // Program returns the path of a program on PATH.
