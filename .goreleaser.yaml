@@ -12,5 +12,3 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-changelog:
-  disable: true

@@ -1,0 +1,35 @@
+# Short names for the usual commands. Only `lint`, `snapshot` and `ci` need more than Go and git.
+.PHONY: build install test demo fmt lint snapshot ci clean
+
+# The program, as ./docket.
+build:
+	CGO_ENABLED=0 go build -o docket ./cmd/docket
+
+install:
+	CGO_ENABLED=0 go install ./cmd/docket
+
+# The tests that need something more skip, and say what.
+test:
+	go test ./...
+
+demo:
+	go run ./cmd/docket demo
+
+fmt:
+	go fmt ./...
+	cd bench && go fmt ./...
+
+# Needs golangci-lint.
+lint:
+	bash -euo pipefail .ci/steps.d/lint.sh
+
+# The release archives, in dist/. Needs goreleaser.
+snapshot:
+	goreleaser release --snapshot --clean
+
+# Everything that must pass. It installs what it needs, some of it with apt-get.
+ci:
+	.ci/run
+
+clean:
+	rm -rf docket dist
