@@ -130,7 +130,7 @@ func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
 func (p *packing) addClearance(evidence *ledger.Evidence) error {
 	next := p.uncleared[0]
 	p.uncleared = p.uncleared[1:]
-	c, err := evidence.Clearance(next.leaf, *next.cutoff)
+	c, err := evidence.CutoffProof(next.leaf, *next.cutoff)
 	if c != nil {
 		p.parcel.Clearances, p.size = append(p.parcel.Clearances, *c), p.size+len(c.Head)+len(c.First)+len(c.Path)
 	}

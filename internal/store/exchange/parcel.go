@@ -25,7 +25,7 @@ type Parcel struct {
 	Batches []*ledger.Batch   `cbor:"batches"`
 	Sources []verify.Retained `cbor:"sources"`
 	// Clearances follow the revocation that they answer.
-	Clearances []ledger.Clearance `cbor:"clearances,omitempty"`
+	Clearances []ledger.CutoffProof `cbor:"clearances,omitempty"`
 }
 
 // Parcels is a sequence that ends at its first error.

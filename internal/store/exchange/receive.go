@@ -64,7 +64,7 @@ func (p *Parcel) Attach(tx *ledger.Tx) (sources int, err error) {
 		}
 	}
 	for i := 0; i < len(p.Clearances) && err == nil; i++ {
-		err = tx.Clear(p.Clearances[i], cutoffs)
+		err = tx.AddCutoffProof(p.Clearances[i], cutoffs)
 	}
 	return sources, err
 }

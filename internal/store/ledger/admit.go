@@ -13,7 +13,7 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// ErrInadmissible means that a batch was turned away, and nothing was changed.
+// ErrInadmissible means that a batch was refused, and nothing was changed.
 var ErrInadmissible = errors.New("not admitted")
 
 // ErrNotAdmin is the [ErrInadmissible] of a batch that evicts another's record.
@@ -48,14 +48,19 @@ func (e *Evidence) Batch(leaf int64) (*Batch, error) {
 // Holds reports whether the ledger has a batch, given its head and first id.
 func (v *View) Holds(head []byte, first record.ID) (bool, error) {
 	copies, err := v.copies(first)
-	for i := 0; i < len(copies) && err == nil; i++ {
+	if err != nil {
+		return false, err
+	}
+	for _, r := range copies {
 		var stored []byte
-		err = v.Row("SELECT head FROM batches WHERE leaf = ?", copies[i].pos.Leaf()).Scan(&stored)
+		if err := v.Row("SELECT head FROM batches WHERE leaf = ?", r.pos.Leaf()).Scan(&stored); err != nil {
+			return false, err
+		}
 		if bytes.Equal(stored, head) {
 			return true, nil
 		}
 	}
-	return false, err
+	return false, nil
 }
 
 // Admit appends a batch that was signed elsewhere, if trust accepts its author,
@@ -91,24 +96,32 @@ func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
 			return nil, err
 		}
 	}
-	if len(b.Logs) > 0 {
-		if a.elsewhere, err = wire.Encode(b.Logs); err != nil {
-			return nil, err
-		}
-	}
-	if err := tx.append(a); err != nil {
+	if err := tx.appendForeign(a, b.Logs); err != nil {
 		return nil, err
 	}
-	if err := tx.noteEvictions(a); err != nil {
-		return nil, err
-	}
-	tx.author = nil // the batch may have moved its author's latest signing time
 	return slices.DeleteFunc(a.records, func(s *Stored) bool { return s == nil }), nil
 }
 
-// gate turns away a device's batch unless each fact in it is the output of a run
-// that the ledger or the batch holds.
-func (tx *Tx) gate(a admission) error {
+// appendForeign appends a batch that was signed elsewhere, with its paths in other logs.
+func (tx *Tx) appendForeign(a admission, logs []verify.Inclusion) (err error) {
+	if len(logs) > 0 {
+		if a.elsewhere, err = wire.Encode(logs); err != nil {
+			return err
+		}
+	}
+	if err := tx.append(a); err != nil {
+		return err
+	}
+	tx.author = nil // the batch may have moved its author's latest signing time
+	if i := slices.IndexFunc(a.records, func(s *Stored) bool { return evictionIn(s) != nil }); i >= 0 {
+		return tx.SetNote(scrubDue, a.ids[i].String()) // what it erased is still in the database's files
+	}
+	return nil
+}
+
+// checkDevice refuses a batch by a device's key, unless each fact in it is the output
+// of a run that the ledger or the batch holds.
+func (tx *Tx) checkDevice(a admission) error {
 	if a.trust == nil || !a.trust.Has("device", a.head.Author) {
 		return nil
 	}
@@ -117,13 +130,13 @@ func (tx *Tx) gate(a admission) error {
 	for _, s := range records {
 		held[s.ID] = s.Record
 	}
-	var unread error
+	var readErr error
 	find := func(id record.ID) (*record.Record, error) {
 		if held[id] == nil {
 			s, err := tx.Get(id)
 			if err != nil {
 				if !Absent(err) {
-					unread = err
+					readErr = err
 				}
 				return nil, err
 			}
@@ -133,7 +146,7 @@ func (tx *Tx) gate(a admission) error {
 	}
 	for _, s := range records {
 		if err := a.trust.Admits(s.Record, find); err != nil {
-			return cmp.Or(unread, fmt.Errorf("%w: %w", ErrInadmissible, err))
+			return cmp.Or(readErr, fmt.Errorf("%w: %w", ErrInadmissible, err))
 		}
 	}
 	return nil
@@ -148,10 +161,8 @@ func (tx *Tx) admitRecord(r row, author record.Key) (*Stored, error) {
 			return nil, fmt.Errorf("%w: record %s is malformed, altered or another author's", ErrInadmissible, r.id)
 		}
 	}
-	for eviction, err := range tx.Citing(r.id, byEviction) {
-		if err != nil || evictionIn(eviction).erases(s) {
-			return nil, err
-		}
+	if erased, err := tx.erasedByEviction(r.id, s); erased || err != nil {
+		return nil, err
 	}
 	if len(r.data) == 0 {
 		return nil, fmt.Errorf("%w: record %s is missing, and no admitted eviction accounts for it", ErrInadmissible, r.id)

@@ -29,7 +29,7 @@ func (v *View) Audit(a Audit) error {
 	if err != nil {
 		return err
 	}
-	expected := newIndexSums()
+	expected := &indexSums{maphash.MakeSeed(), map[string]uint64{}}
 	for leaf := range size {
 		rows, err := v.batchRows(leaf)
 		if err != nil {
@@ -42,14 +42,14 @@ func (v *View) Audit(a Audit) error {
 	}
 	v.auditCheckpoint(a, size, signed)
 
-	var strays int64
+	var outside int64
 	err = v.Row(`SELECT (SELECT count(*) FROM records WHERE pos < 0 OR pos >= ?)
-		+ (SELECT count(*) FROM batches WHERE leaf < 0 OR leaf >= ?)`, int64(FirstPos(size)), size).Scan(&strays)
+		+ (SELECT count(*) FROM batches WHERE leaf < 0 OR leaf >= ?)`, int64(FirstPos(size)), size).Scan(&outside)
 	if err != nil {
 		return err
 	}
-	if strays > 0 {
-		a.Problem("%d records or batches are outside the log", strays)
+	if outside > 0 {
+		a.Problem("%d records or batches are outside the log", outside)
 	}
 	if err := v.auditSources(a); err != nil {
 		return err
@@ -73,7 +73,8 @@ func (v *View) auditBatch(a Audit, leaf, size int64, rows []row) error {
 
 	at := make([]*row, record.MaxBatch)
 	for i := range rows {
-		if at[rows[i].pos.index()] = &rows[i]; rows[i].pos.index() >= len(b.ids) {
+		at[rows[i].pos.index()] = &rows[i]
+		if rows[i].pos.index() >= len(b.ids) {
 			a.Problem("batch %d: record %s is not one of its own", leaf, rows[i].id)
 		}
 	}
@@ -161,14 +162,12 @@ func (v *View) auditSources(a Audit) error {
 	return nil
 }
 
-// indexSums adds up a hash of each entry that the indexes should hold. A sum does
-// not depend on order, so an index is checked in one pass and no memory.
+// indexSums adds up a hash of each entry of an index. A sum does not depend on
+// order, so an index is compared with the records in one pass and constant memory.
 type indexSums struct {
 	seed maphash.Seed
 	sums map[string]uint64
 }
-
-func newIndexSums() *indexSums { return &indexSums{maphash.MakeSeed(), map[string]uint64{}} }
 
 func addSums[Row comparable](s *indexSums, table string, rows ...Row) {
 	sum := s.sums[table]

@@ -50,12 +50,13 @@ func Restore(ctx context.Context, path, location string, takeover bool, terms Te
 			if err := copyLedger(from, to, progress); err != nil {
 				return err
 			}
-			err := to.succeed(takeover)
+			err := to.finishRestore(takeover)
 			verifier = to.ledger.verifier
 			return err
 		})
 		if err == nil && restored.verifier != verifier {
-			return errors.Join(fmt.Errorf("there is a ledger at %s already; restore to a new place, with --ledger", restored.location), restored.Close())
+			exists := fmt.Errorf("there is a ledger at %s already; restore to a new place, with --ledger", restored.location)
+			return errors.Join(exists, restored.Close())
 		}
 		return err
 	})
@@ -68,8 +69,8 @@ func Restore(ctx context.Context, path, location string, takeover bool, terms Te
 	return restored, nil
 }
 
-// succeed makes a copy a ledger in its own right.
-func (v *View) succeed(takeover bool) error {
+// finishRestore checks a restored copy and, unless it takes over, gives it a new origin.
+func (v *View) finishRestore(takeover bool) error {
 	if _, err := v.ledger.readIdentity(v); err != nil {
 		return err
 	}
@@ -78,13 +79,14 @@ func (v *View) succeed(takeover bool) error {
 		return err
 	}
 	sound := true
-	if v.auditCheckpoint(Audit{Problem: func(string, ...any) { sound = false }}, size, signed); !sound {
+	v.auditCheckpoint(Audit{Problem: func(string, ...any) { sound = false }}, size, signed)
+	if !sound {
 		return errors.New("the backup is damaged: its log does not match its checkpoint")
 	}
 	if takeover {
 		return nil
 	}
-	if err := v.Exec("INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO NOTHING", v.ledger.Origin(), size, signed); err != nil {
+	if err := v.keep(Kept{v.ledger.Origin(), size, signed}); err != nil {
 		return err
 	}
 	return v.newOrigin(size)
@@ -143,7 +145,8 @@ func copyTable(from, to *View, table string, copied func(rows int)) error {
 	flush := func() error {
 		copied(len(page))
 		err := insert(to, table, page, func(row *[]any, args []any) []any { return append(args, *row...) })
-		if page, size = nil, 0; err != nil {
+		page, size = nil, 0
+		if err != nil {
 			return err
 		}
 		return to.session.send()
@@ -159,7 +162,8 @@ func copyTable(from, to *View, table string, copied func(rows int)) error {
 				size += 32 + len(data)
 			}
 		}
-		if page = append(page, slices.Clone(row)); size >= copyBytes {
+		page = append(page, slices.Clone(row))
+		if size >= copyBytes {
 			if err := flush(); err != nil {
 				return err
 			}

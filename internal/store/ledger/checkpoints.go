@@ -16,7 +16,7 @@ type Kept struct {
 	Signed []byte
 }
 
-// Kept returns them all, each origin's smallest first. They are few.
+// Kept returns the earlier checkpoints, each origin's smallest first. They are few.
 func (v *View) Kept() (kept []Kept, err error) {
 	err = v.Each("SELECT origin, size, signed FROM checkpoints ORDER BY origin, size", nil, func(row Scanner) error {
 		var k Kept
@@ -70,6 +70,24 @@ func (tx *Tx) AddCosigned(size int64, signed []byte) error {
 		}
 	}
 	return err
+}
+
+// KeepOnly replaces the earlier checkpoints that proofs carry.
+func (tx *Tx) KeepOnly(kept []Kept) error {
+	if err := tx.Exec("DELETE FROM checkpoints"); err != nil {
+		return err
+	}
+	return tx.keep(kept...)
+}
+
+// keep stores checkpoints, unless it has them.
+func (v *View) keep(kept ...Kept) error {
+	for _, k := range kept {
+		if err := v.Exec("INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO NOTHING", k.Origin, k.Size, k.Signed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // parseNote returns a note with its signatures unverified, or an empty one.

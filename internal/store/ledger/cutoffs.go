@@ -12,24 +12,26 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// A Clearance shows that a batch is under the cutoff of its key's revocation. A
-// ledger that got the batch before the revocation cannot work that out for itself.
-type Clearance struct {
+// A CutoffProof shows that a batch was logged before the cutoff of its key's revocation,
+// and so stays valid. A ledger that got the batch before it learned of the revocation
+// cannot work that out for itself.
+type CutoffProof struct {
 	Head  []byte    `cbor:"head"`
 	First record.ID `cbor:"first"` // finds the batch
 	Index int64     `cbor:"index"`
 	Path  []byte    `cbor:"path"`
 }
 
-func under(head []byte, cutoff verify.Checkpoint) func(verify.Inclusion) bool {
+// leadsTo returns a test of whether a path leads from a batch to a cutoff's root.
+func leadsTo(head []byte, cutoff verify.Checkpoint) func(verify.Inclusion) bool {
 	return func(in verify.Inclusion) bool {
 		return merkle.Verify(in.Path, tlog.RecordHash(head), in.Index, cutoff.Size, cutoff.Root, nil) == nil
 	}
 }
 
 // toCutoffs returns a batch's paths to those cutoffs that were states of this tree.
-// The root decides and not the origin, since a restored ledger and a mirror have
-// another's tree.
+// It compares roots and not origins, since a restored ledger and a mirror have the
+// tree of another origin.
 func (e *Evidence) toCutoffs(leaf int64, head []byte, cutoffs ...verify.Checkpoint) (paths []verify.Inclusion, _ error) {
 	for _, cutoff := range cutoffs {
 		if leaf >= cutoff.Size || cutoff.Size > e.size {
@@ -39,7 +41,7 @@ func (e *Evidence) toCutoffs(leaf int64, head []byte, cutoffs ...verify.Checkpoi
 		if err != nil {
 			return nil, err
 		}
-		if in := (verify.Inclusion{Index: leaf, Path: path}); under(head, cutoff)(in) {
+		if in := (verify.Inclusion{Index: leaf, Path: path}); leadsTo(head, cutoff)(in) {
 			paths = append(paths, in)
 		}
 	}
@@ -51,25 +53,25 @@ func (v *View) LeavesBy(author record.Key) ([]int64, error) {
 	return column[int64](v, "SELECT leaf FROM batches WHERE substr(head, 2, 32) = ? ORDER BY leaf", author[:])
 }
 
-// Clearance returns nil unless the batch at a leaf can be shown to be under a cutoff.
-func (e *Evidence) Clearance(leaf int64, cutoff verify.Checkpoint) (*Clearance, error) {
+// CutoffProof returns nil unless the batch at a leaf can be shown to be older than a cutoff.
+func (e *Evidence) CutoffProof(leaf int64, cutoff verify.Checkpoint) (*CutoffProof, error) {
 	b, err := e.view.batch(leaf)
 	if err != nil {
 		return nil, err
 	}
 	paths, err := e.toCutoffs(leaf, b.head, cutoff)
 	paths = append(paths, b.elsewhere...)
-	if i := slices.IndexFunc(paths, under(b.head, cutoff)); i >= 0 {
-		return &Clearance{Head: b.head, First: b.ids[0], Index: paths[i].Index, Path: paths[i].Path}, err
+	if i := slices.IndexFunc(paths, leadsTo(b.head, cutoff)); i >= 0 {
+		return &CutoffProof{Head: b.head, First: b.ids[0], Index: paths[i].Index, Path: paths[i].Path}, err
 	}
 	return nil, err
 }
 
-// Clear keeps a clearance with its batch, if it leads to a cutoff that the batch
+// AddCutoffProof stores a proof with its batch, if it leads to a cutoff that the batch
 // has no path to yet.
-func (tx *Tx) Clear(c Clearance, cutoffs []verify.Checkpoint) error {
+func (tx *Tx) AddCutoffProof(c CutoffProof, cutoffs []verify.Checkpoint) error {
 	in := verify.Inclusion{Index: c.Index, Path: c.Path}
-	i := slices.IndexFunc(cutoffs, func(cutoff verify.Checkpoint) bool { return under(c.Head, cutoff)(in) })
+	i := slices.IndexFunc(cutoffs, func(cutoff verify.Checkpoint) bool { return leadsTo(c.Head, cutoff)(in) })
 	if i < 0 {
 		return nil
 	}
@@ -82,7 +84,7 @@ func (tx *Tx) Clear(c Clearance, cutoffs []verify.Checkpoint) error {
 		if err != nil {
 			return err
 		}
-		if !bytes.Equal(b.head, c.Head) || slices.ContainsFunc(b.elsewhere, under(c.Head, cutoffs[i])) {
+		if !bytes.Equal(b.head, c.Head) || slices.ContainsFunc(b.elsewhere, leadsTo(c.Head, cutoffs[i])) {
 			continue
 		}
 		elsewhere, err := wire.Encode(append(b.elsewhere, in))

@@ -28,8 +28,8 @@ type eviction struct {
 	Signed     record.Time `cbor:"signed"`
 	Supersedes []record.ID `cbor:"supersedes,omitempty"`
 
-	// Subject and Property are keyed hashes: whoever can name them learns that
-	// the answer was erased, but the ledger no longer names them.
+	// Subject and Property are keyed hashes. Someone who asks about the same subject
+	// and property learns that the answer was erased, but neither can be read back.
 	HashKey  record.Digest `cbor:"hash_key"`
 	Subject  record.Digest `cbor:"subject"`
 	Property record.Digest `cbor:"property"`
@@ -60,10 +60,10 @@ func keyedHash(key [32]byte, names ...string) record.Digest {
 	return record.Digest(hasher.Sum(nil))
 }
 
-// Evict adds the eviction of a record, which takes effect at the next flush. It
-// also erases the record's sources that nothing else cites, or all of them if
-// dropSources is set, and then the other versions too. Call [Ledger.Scrub] after
-// the commit.
+// Evict adds the eviction of a record, which takes effect at the next flush. It also
+// erases those of the record's sources that nothing else cites. With dropSources it
+// erases all of them, and the other versions of them that are given. Call
+// [Ledger.Scrub] after the commit.
 func (tx *Tx) Evict(author *Author, target *Stored, dropSources bool, reason string, versions ...record.Digest) (*Stored, error) {
 	if permanent(target.Kind) {
 		return nil, fmt.Errorf("%s cannot be evicted: evictions and key changes stay for good", target.Token())
@@ -86,10 +86,20 @@ func (tx *Tx) Evict(author *Author, target *Stored, dropSources bool, reason str
 }
 
 // erases reports whether the eviction applies to a record with its target's id.
-// The evictor's right was judged by the author that the eviction names, so it
-// has no effect if it names the wrong one.
+// The right to evict was checked against the author that the eviction names, so
+// an eviction that names the wrong author has no effect.
 func (e *eviction) erases(target *Stored) bool {
 	return target.Author == e.Author && !permanent(target.Kind)
+}
+
+// erasedByEviction reports whether an eviction in the ledger erases the record with an id.
+func (v *View) erasedByEviction(id record.ID, target *Stored) (bool, error) {
+	for eviction, err := range v.Citing(id, byEviction) {
+		if err != nil || evictionIn(eviction).erases(target) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // apply erases the targets of evictions that have just been appended.
@@ -109,8 +119,7 @@ func (tx *Tx) apply(evictions []*eviction) error {
 		for i := 0; i < len(targets) && err == nil; i++ {
 			err = tx.erase(targets[i])
 		}
-		// Also where the record itself never arrived, or the bytes would outlive
-		// their erasure in that ledger.
+		// The sources go even if the record itself never reached this ledger.
 		for i := 0; i < len(e.Dropped) && err == nil; i++ {
 			err = tx.Exec("DELETE FROM sources WHERE digest = ?", e.Dropped[i][:])
 		}
@@ -156,7 +165,7 @@ func (v *View) Tombstone(id record.ID) (*Stored, error) {
 // tombstonesOf returns a tombstone for each eviction that is in effect.
 func (v *View) tombstonesOf(evictions []*Stored) (tombstones []*Stored, err error) {
 	for _, s := range evictions {
-		e, token := evictionIn(s), s.Token()
+		e := evictionIn(s)
 		copies, err := v.copies(e.Target)
 		if err != nil {
 			return nil, err
@@ -169,7 +178,7 @@ func (v *View) tombstonesOf(evictions []*Stored) (tombstones []*Stored, err erro
 			pos = min(pos, copies[0].pos)
 		}
 		left := &record.Record{Kind: e.Kind, Author: e.Author, Time: e.Time, Signed: e.Signed, Supersedes: e.Supersedes}
-		tombstones = append(tombstones, &Stored{Record: left, ID: e.Target, Pos: pos, Eviction: &token})
+		tombstones = append(tombstones, &Stored{Record: left, ID: e.Target, Pos: pos, Eviction: new(s.Token())})
 	}
 	return tombstones, nil
 }
@@ -215,4 +224,13 @@ func (v *View) tombstones(subject string, property *string, except ...string) ([
 // some of its properties.
 func (v *View) Tombstones(subject string, except ...string) ([]*Stored, error) {
 	return v.tombstones(subject, nil, except...)
+}
+
+// AllTombstones returns what is left of every erased record.
+func (v *View) AllTombstones() ([]*Stored, error) {
+	evictions, err := Collect(v.Scan(KindEviction, 0))
+	if err != nil {
+		return nil, err
+	}
+	return v.tombstonesOf(slices.DeleteFunc(evictions, func(s *Stored) bool { return evictionIn(s) == nil }))
 }

@@ -20,7 +20,8 @@ import (
 const Redirected = true
 
 func openFolder(ctx context.Context, dir string, fill func(*View) error) (*Ledger, error) {
-	server, pointer := os.Getenv("DOCKET_TEST_POSTGRES"), filepath.Join(dir, databaseFile)
+	server := os.Getenv("DOCKET_TEST_POSTGRES")
+	pointer := filepath.Join(dir, databaseFile)
 	if fill != nil {
 		if server == "" {
 			return nil, errors.New("this build needs DOCKET_TEST_POSTGRES")

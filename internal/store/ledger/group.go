@@ -17,13 +17,13 @@ import (
 // they delay its first one, and how long it keeps other processes waiting.
 const groupTime = 10 * time.Millisecond
 
-// writers are the writes of one process. They take turns, and one that finds
-// others waiting leaves its transaction open for them.
+// writers serialises the writes of one process. A write that finds others waiting
+// leaves its transaction open for them.
 type writers struct {
 	turn    sync.Mutex
 	waiting atomic.Int32
 	open    *group
-	tip     *tip // as the last group left it
+	end     *logEnd // as the last group left it
 }
 
 // A group is one transaction that several writes share, and with it one signed
@@ -39,8 +39,8 @@ type group struct {
 	err     error
 }
 
-// A tip is what a write must know of the end of the log.
-type tip struct {
+// A logEnd is what a write must know about the end of the log. It is cached between groups.
+type logEnd struct {
 	size   int64 // with the batches that are not inserted yet
 	stored logState
 	nodes  map[int64]tlog.Hash
@@ -53,8 +53,8 @@ type logState struct {
 	checkpoint string
 }
 
-// keptByTip bounds the nodes and the authors that a tip carries between groups.
-const keptByTip = 4096
+// maxCached bounds the nodes and the authors that a logEnd carries between groups.
+const maxCached = 4096
 
 // errAbandoned stands for the result of a function that panicked.
 var errAbandoned = errors.New("the transaction was abandoned")
@@ -108,15 +108,16 @@ func (l *Ledger) beginGroup(ctx context.Context) (*group, error) {
 	}
 	// The group outlives the context of any one write.
 	v := &View{ledger: l, session: s, ctx: context.Background()}
-	tip, err := v.readTip(l.writers.tip)
-	if l.writers.tip = nil; err != nil {
+	end, err := v.readEnd(l.writers.end)
+	l.writers.end = nil
+	if err != nil {
 		return nil, l.finish(s, err)
 	}
-	return &group{Tx: &Tx{View: v, shared: v, tip: tip}, began: time.Now(), done: make(chan struct{})}, nil
+	return &group{Tx: &Tx{View: v, shared: v, end: end}, began: time.Now(), done: make(chan struct{})}, nil
 }
 
-// readTip returns last, unless another process has written since.
-func (v *View) readTip(last *tip) (*tip, error) {
+// readEnd returns last, unless another process has written since.
+func (v *View) readEnd(last *logEnd) (*logEnd, error) {
 	var now logState
 	var format int
 	var verifier string
@@ -126,11 +127,11 @@ func (v *View) readTip(last *tip) (*tip, error) {
 		return nil, err
 	case format > len(migrations) || verifier != v.ledger.verifier:
 		return nil, fmt.Errorf("the ledger at %s was upgraded or replaced after this program opened it; start it again", v.ledger.location)
-	case last != nil && last.stored == now && len(last.nodes)+len(last.signed) < keptByTip:
+	case last != nil && last.stored == now && len(last.nodes)+len(last.signed) < maxCached:
 		return last, nil
 	}
-	t := &tip{size: now.size, stored: now, nodes: map[int64]tlog.Hash{}, signed: map[record.Key]record.Time{}}
-	if last == nil || len(last.signed) > keptByTip/16 {
+	t := &logEnd{size: now.size, stored: now, nodes: map[int64]tlog.Hash{}, signed: map[record.Key]record.Time{}}
+	if last == nil || len(last.signed) > maxCached/16 {
 		return t, nil
 	}
 	// The same authors are likely to write again.
@@ -141,9 +142,9 @@ func (v *View) readTip(last *tip) (*tip, error) {
 	return t, t.readSigned(v, keys)
 }
 
-func (t *tip) readSigned(v *View, keys []any) error {
-	for marks, piece := range pieces(keys) {
-		err := v.Each("SELECT author, signed FROM authors WHERE author IN "+marks, piece, func(row Scanner) error {
+func (t *logEnd) readSigned(v *View, keys []any) error {
+	for placeholders, piece := range inLists(keys) {
+		err := v.Each("SELECT author, signed FROM authors WHERE author IN "+placeholders, piece, func(row Scanner) error {
 			var key []byte
 			var signed int64
 			err := row.Scan(&key, &signed)
@@ -161,27 +162,32 @@ func (t *tip) readSigned(v *View, keys []any) error {
 
 // lastSigned returns an author's latest signing time.
 func (tx *Tx) lastSigned(key record.Key) (record.Time, error) {
-	if _, known := tx.tip.signed[key]; !known {
-		if err := tx.tip.readSigned(tx.shared, []any{key[:]}); err != nil {
+	if _, known := tx.end.signed[key]; !known {
+		if err := tx.end.readSigned(tx.shared, []any{key[:]}); err != nil {
 			return 0, err
 		}
 	}
-	return tx.tip.signed[key], nil
+	return tx.end.signed[key], nil
 }
 
-// run gives one write its turn. Most only add batches, and cost no statement. One
-// that does need the database gets a savepoint, to go back to if it fails.
+// run runs one write in the group. Most writes only add batches, which needs no SQL
+// statement. One that uses the database gets a savepoint, to go back to if it fails.
 func (g *group) run(ctx context.Context, write func(*Tx) error) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	size, stored, entered := g.tip.size, g.tip.stored, false
-	tx := &Tx{View: &View{ledger: g.ledger, session: g.session, ctx: ctx}, shared: g.View, tip: g.tip}
+	size, stored := g.end.size, g.end.stored // to go back to
+	entered := false                         // the write has used the database
+	tx := &Tx{View: &View{ledger: g.ledger, session: g.session, ctx: ctx}, shared: g.View, end: g.end}
 	tx.enter = func() error {
-		if entered = true; g.members > 0 {
-			if g.err = g.storeUpTo(size); g.err == nil {
-				stored, g.err = g.tip.stored, g.session.run("SAVEPOINT write")
-			}
+		entered = true
+		if g.members == 0 {
+			return g.err // with no other write to protect, a failure rolls back the whole group
+		}
+		g.err = g.storeUpTo(size)
+		if g.err == nil {
+			stored = g.end.stored
+			g.err = g.session.run("SAVEPOINT write")
 		}
 		return g.err
 	}
@@ -193,20 +199,23 @@ func (g *group) run(ctx context.Context, write func(*Tx) error) (err error) {
 		case !failed:
 			g.members++
 		case g.members == 0:
-			g.err = errAbandoned // there is nobody to tell
+			g.err = errAbandoned // rolls the group back; no other write waits for it
 		default:
-			if g.tip.size, g.tip.stored = size, stored; entered {
+			g.end.size, g.end.stored = size, stored
+			if entered {
 				g.err = g.session.undo("ROLLBACK TO SAVEPOINT write; RELEASE SAVEPOINT write")
 			}
 		}
 	}()
-	if err = write(tx); err == nil {
+	err = write(tx)
+	if err == nil {
 		err = errors.Join(tx.closeBatch(), ctx.Err())
 	}
 	if err == nil && !entered {
 		g.held = append(g.held, tx.held...)
 	} else if err == nil {
-		if err = tx.store(); err == nil && g.members > 0 {
+		err = tx.store()
+		if err == nil && g.members > 0 {
 			err = g.session.run("RELEASE SAVEPOINT write")
 		}
 	}
@@ -230,9 +239,10 @@ func (l *Ledger) endGroup() {
 	g.err = errAbandoned
 	defer close(g.done)
 	if err == nil {
-		err = g.storeUpTo(g.tip.size)
+		err = g.storeUpTo(g.end.size)
 	}
-	if g.err = l.finish(g.session, err); g.err == nil {
-		l.writers.tip = g.tip
+	g.err = l.finish(g.session, err)
+	if g.err == nil {
+		l.writers.end = g.end
 	}
 }

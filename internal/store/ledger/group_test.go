@@ -61,7 +61,7 @@ func TestAWriteInAGroupFailsAlone(t *testing.T) {
 		},
 		func(tx *Tx) error { add(tx); return tx.Exec("INSERT INTO hashes SELECT * FROM hashes") },
 		func(tx *Tx) error { // it overlooks the failure of a statement that was queued
-			_ = tx.later("INSERT INTO hashes SELECT * FROM hashes")
+			_ = tx.queue("INSERT INTO hashes SELECT * FROM hashes")
 			_, _ = tx.Size()
 			add(tx)
 			return nil

@@ -75,6 +75,7 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 
 	var last *Stored
 	var tombstones []*Stored
+	// The next page starts below this key of the index.
 	valid, signed, id, pos := int64(validTo), int64(math.MaxInt64), int64(math.MaxInt64), int64(math.MaxInt64)
 	return paged(func(limit int) (page []*Stored, more bool, err error) {
 		if q.Erased && last == nil {
@@ -93,12 +94,12 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 			if err != nil {
 				return nil, false, err
 			}
-			// An eviction takes the entry too. To pass over this one would let an
-			// older value stand in for it.
+			// An eviction removes the index entry too, so this is damage. Skipping the row
+			// would make an older value look like the latest.
 			if slices.ContainsFunc(rows, func(r row) bool { return r.data == nil }) {
 				return nil, false, errors.New("the ledger is damaged: a record is missing, with no eviction; run `docket audit`")
 			}
-			found, err := parseRows(rows, func(*Stored) bool { return true })
+			found, err := parseRows(rows, anyRecord)
 			if err != nil {
 				return nil, false, err
 			}
@@ -114,7 +115,8 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 		}
 
 		slices.SortFunc(page, func(a, b *Stored) int { return cmp.Or(Compare(b, a), cmp.Compare(a.Pos, b.Pos)) })
-		more, page = len(page) >= limit, page[:min(limit, len(page))]
+		more = len(page) >= limit
+		page = page[:min(limit, len(page))]
 		last = page[len(page)-1]
 		valid, signed, id, pos = int64(last.Time), int64(last.Signed), short(last.ID), 0
 		page = slices.CompactFunc(page, func(a, b *Stored) bool { return a.ID == b.ID })
@@ -154,7 +156,8 @@ func (v *View) AllSubjects(kinds []record.Kind, from string) iter.Seq2[string, e
 			page = append(page, some...)
 		}
 		slices.Sort(page)
-		if page = slices.Compact(page); len(page) < limit {
+		page = slices.Compact(page)
+		if len(page) < limit {
 			return page, false, nil
 		}
 		from = page[limit-1] + "\x00"
@@ -162,6 +165,8 @@ func (v *View) AllSubjects(kinds []record.Kind, from string) iter.Seq2[string, e
 	})
 }
 
+// distinct yields the distinct values of a column. The query selects the least one
+// that is not below its last argument.
 func (v *View) distinct(from, query string, args ...any) iter.Seq2[string, error] {
 	return paged(func(int) ([]string, bool, error) {
 		next, err := column[string](v, query, append(slices.Clip(args), blob(from))...)

@@ -74,7 +74,7 @@ func (x *indexRows) addContent(s *Stored, terms Terms) {
 	x.signed[s.Author] = max(x.signed[s.Author], s.Signed)
 }
 
-// sort also drops repeats.
+// sort puts the entries in index order, and drops repeats.
 func (x *indexRows) sort() {
 	slices.SortFunc(x.ids, func(a, b idRow) int { return cmp.Compare(a.id, b.id) })
 	slices.SortFunc(x.keys, func(a, b keyRow) int {
@@ -88,7 +88,9 @@ func (x *indexRows) sort() {
 		return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.rel, b.rel), cmp.Compare(a.pos, b.pos))
 	})
 	slices.SortFunc(x.terms, func(a, b termRow) int { return cmp.Or(strings.Compare(a.term, b.term), cmp.Compare(a.pos, b.pos)) })
-	x.kinds, x.links, x.terms = slices.Compact(x.kinds), slices.Compact(x.links), slices.Compact(x.terms)
+	x.kinds = slices.Compact(x.kinds)
+	x.links = slices.Compact(x.links)
+	x.terms = slices.Compact(x.terms)
 }
 
 // flush inserts the entries, and forgets them.
@@ -96,7 +98,7 @@ func (x *indexRows) flush(v *View) error {
 	x.sort()
 	defer func() { *x = indexRows{ids: x.ids[:0], keys: x.keys[:0], links: x.links[:0]} }()
 	for author, signed := range x.signed {
-		err := v.later(`INSERT INTO authors VALUES (?, ?)
+		err := v.queue(`INSERT INTO authors VALUES (?, ?)
 			ON CONFLICT (author) DO UPDATE SET signed = excluded.signed WHERE excluded.signed > authors.signed`,
 			author[:], int64(signed))
 		if err != nil {
@@ -149,10 +151,10 @@ func (l *Ledger) Reindex(ctx context.Context, progress func(done, total int64)) 
 			}
 		}
 		size, err := tx.Size()
-		holes := map[record.ID]record.Key{}
+		missing := map[record.ID]record.Key{}
 		for leaf := int64(0); leaf < size && err == nil; leaf++ {
 			var rows []row
-			if rows, err = tx.wholeBatch(leaf, holes); err != nil {
+			if rows, err = tx.rowsAndMissing(leaf, missing); err != nil {
 				break
 			}
 			records += tx.index.addRows(rows, tx.ledger.terms)
@@ -161,9 +163,9 @@ func (l *Ledger) Reindex(ctx context.Context, progress func(done, total int64)) 
 				progress(leaf+1, size)
 			}
 		}
-		// Indexes without a lost record would let the one that it replaced answer again.
-		for id, author := range holes {
-			if err == nil && tx.Accounted(id, author) != nil {
+		// If a lost record were left out of the indexes, the one that it superseded would be current again.
+		for id, author := range missing {
+			if err == nil && tx.CheckErased(id, author) != nil {
 				err = fmt.Errorf("the ledger is damaged: record %s is lost, which no index can mend; run `docket audit`", id)
 			}
 		}
@@ -172,8 +174,8 @@ func (l *Ledger) Reindex(ctx context.Context, progress func(done, total int64)) 
 	return records, err
 }
 
-// wholeBatch returns a batch's rows, and adds the records that it lacks to holes.
-func (v *View) wholeBatch(leaf int64, holes map[record.ID]record.Key) ([]row, error) {
+// rowsAndMissing returns a batch's rows, and adds the records that it lacks to missing.
+func (v *View) rowsAndMissing(leaf int64, missing map[record.ID]record.Key) ([]row, error) {
 	b, err := v.batch(leaf)
 	if err != nil {
 		return nil, err
@@ -185,7 +187,7 @@ func (v *View) wholeBatch(leaf int64, holes map[record.ID]record.Key) ([]row, er
 	}
 	for _, id := range b.ids {
 		if !sound[id] {
-			holes[id] = headAuthor(b.head)
+			missing[id] = headAuthor(b.head)
 		}
 	}
 	return rows, err

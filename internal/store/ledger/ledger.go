@@ -92,7 +92,8 @@ func (l *Ledger) transact(ctx context.Context, begin string, body func(*View) er
 	}
 	outcome := errAbandoned
 	defer func() { err = l.finish(s, outcome) }()
-	if outcome = body(&View{ledger: l, session: s, ctx: ctx}); outcome == nil {
+	outcome = body(&View{ledger: l, session: s, ctx: ctx})
+	if outcome == nil {
 		outcome = ctx.Err()
 	}
 	return outcome

@@ -51,17 +51,10 @@ func (v *View) Citing(target [32]byte, rel Rel) iter.Seq2[*Stored, error] {
 		eachLink(s, func(r Rel, t [32]byte) { found = found || r == rel && t == target })
 		return found
 	}
-	after := Pos(-1)
-	return paged(func(limit int) ([]*Stored, bool, error) {
-		rows, err := v.rows(`SELECT r.pos, r.id, r.data FROM links l CROSS JOIN records r
+	return pagedRecords(-1, cites, func(after Pos, limit int) ([]row, error) {
+		return v.rows(`SELECT r.pos, r.id, r.data FROM links l CROSS JOIN records r
 			WHERE r.pos = l.pos AND l.target = ? AND l.rel = ? AND l.pos > ? ORDER BY l.pos LIMIT ?`,
 			short(target), int(rel), int64(after), limit)
-		if err != nil || len(rows) == 0 {
-			return nil, false, err
-		}
-		after = rows[len(rows)-1].pos
-		page, err := parseRows(rows, cites)
-		return page, len(rows) == limit, err
 	})
 }
 
@@ -97,4 +90,22 @@ func First(seq iter.Seq2[*Stored, error]) (*Stored, error) {
 		return s, err
 	}
 	return nil, nil
+}
+
+// SupersedingAny is [View.Superseding] for many records at once.
+func (v *View) SupersedingAny(ids []record.ID) ([]*Stored, error) {
+	args, wanted := make([]any, len(ids)), make(map[record.ID]bool, len(ids))
+	for i, id := range ids {
+		args[i] = short(id)
+		wanted[id] = true
+	}
+	// The numbers are BySupersedes and byErasedSupersedes.
+	found, err := v.parsedIn("SELECT pos FROM links WHERE rel IN (3, 6) AND target IN ", args)
+	if err != nil {
+		return nil, err
+	}
+	erased, err := v.tombstonesOf(slices.DeleteFunc(slices.Clone(found), func(s *Stored) bool { return evictionIn(s) == nil }))
+	return slices.DeleteFunc(append(found, erased...), func(s *Stored) bool {
+		return !slices.ContainsFunc(s.Supersedes, func(id record.ID) bool { return wanted[id] })
+	}), err
 }

@@ -46,8 +46,8 @@ func (t cachedTree) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 			missing = append(missing, n)
 		}
 	}
-	for marks, piece := range pieces(missing) {
-		err := t.view.Each("SELECT n, hash FROM hashes WHERE n IN "+marks, piece, func(row Scanner) error {
+	for placeholders, piece := range inLists(missing) {
+		err := t.view.Each("SELECT n, hash FROM hashes WHERE n IN "+placeholders, piece, func(row Scanner) error {
 			var n int64
 			var stored sql.RawBytes
 			var hash tlog.Hash
@@ -79,29 +79,30 @@ func (t cachedTree) path(leaf, size int64) (merkle.Path, error) {
 }
 
 // tree returns the log as it stands in a write.
-func (tx *Tx) tree() cachedTree { return cachedTree{tx.shared, tx.tip.nodes} }
+func (tx *Tx) tree() cachedTree { return cachedTree{tx.shared, tx.end.nodes} }
 
 // appendLeaf returns a head's leaf, and the nodes of the tree that it completes.
 func (tx *Tx) appendLeaf(head []byte) (leaf int64, nodes []tlog.Hash, err error) {
-	tip := tx.tip
-	if !tip.sound {
-		// To build on damaged nodes would be to sign a second history.
-		checkpoint, err := tx.ledger.checkpointAt(tip.size, tx.tree())
+	end := tx.end
+	if !end.sound {
+		// A checkpoint over damaged nodes would contradict the earlier ones, and fork the log.
+		checkpoint, err := tx.ledger.checkpointAt(end.size, tx.tree())
 		if err != nil {
 			return 0, nil, err
 		}
-		if tip.sound = strings.HasPrefix(tip.stored.checkpoint, checkpoint.String()); !tip.sound {
+		end.sound = strings.HasPrefix(end.stored.checkpoint, checkpoint.String())
+		if !end.sound {
 			return 0, nil, errors.New("the ledger is damaged: its log does not match its checkpoint; run `docket audit`")
 		}
 	}
-	leaf = tip.size
+	leaf = end.size
 	if nodes, err = tlog.StoredHashes(leaf, head, tx.tree()); err != nil {
 		return 0, nil, err
 	}
 	for i, hash := range nodes {
-		tip.nodes[tlog.StoredHashIndex(0, leaf)+int64(i)] = hash
+		end.nodes[tlog.StoredHashIndex(0, leaf)+int64(i)] = hash
 	}
-	tip.size++
+	end.size++
 	return leaf, nodes, nil
 }
 
@@ -121,7 +122,7 @@ func (v *View) CheckpointAt(size int64) (verify.Checkpoint, error) {
 
 // signCheckpoint brings the stored checkpoint up to a size.
 func (tx *Tx) signCheckpoint(size int64) error {
-	if size == tx.tip.stored.size {
+	if size == tx.end.stored.size {
 		return nil
 	}
 	if err := tx.ready(); err != nil {
@@ -129,7 +130,7 @@ func (tx *Tx) signCheckpoint(size int64) error {
 	}
 	signed, err := tx.storeCheckpoint(size, tx.tree())
 	if err == nil {
-		tx.tip.stored = logState{size, string(signed)}
+		tx.end.stored = logState{size, string(signed)}
 	}
 	return err
 }
@@ -143,11 +144,11 @@ func (v *View) storeCheckpoint(size int64, tree tlog.HashReader) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return signed, v.later("UPDATE log SET size = ?, checkpoint = ?", size, signed)
+	return signed, v.queue("UPDATE log SET size = ?, checkpoint = ?", size, signed)
 }
 
-// Sign returns text as a note under the log's key. Its first line must tell it
-// from a checkpoint.
+// Sign returns text as a note under the log's key. The text's first line must not be
+// one that a checkpoint could have.
 func (v *View) Sign(text string) ([]byte, error) {
 	signer, err := v.ledger.signer()
 	if err != nil {

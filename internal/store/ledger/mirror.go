@@ -3,9 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/docket/docket/internal/base/wire"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -33,8 +31,8 @@ func (l *Ledger) Divert(to WriteFunc) (here WriteFunc) {
 
 // Copy appends the next batch of another log, whoever signed it, so that both
 // logs have one tree. The batch must be [Batch.Intact]. It returns the ids that
-// came without bytes: the caller must see to it that each is [View.Accounted] for.
-func (tx *Tx) Copy(b *Batch, admin bool) (holes []record.ID, err error) {
+// came without bytes: the caller must pass each to [View.CheckErased].
+func (tx *Tx) Copy(b *Batch, admin bool) (missing []record.ID, err error) {
 	head, err := record.OpenHead(b.Head)
 	if err != nil {
 		return nil, err
@@ -42,47 +40,22 @@ func (tx *Tx) Copy(b *Batch, admin bool) (holes []record.ID, err error) {
 	a := admission{head: head, ids: b.IDs, records: make([]*Stored, len(b.IDs)), admin: admin, dir: tx.dir}
 	for i, id := range b.IDs {
 		if len(b.Records[i]) == 0 {
-			holes = append(holes, id)
-		} else if a.records[i], err = (row{id: id, data: b.Records[i]}).parse(); err != nil || a.records[i].Author != head.Author {
+			missing = append(missing, id)
+			continue
+		}
+		a.records[i], err = row{id: id, data: b.Records[i]}.parse()
+		if err != nil || a.records[i].Author != head.Author {
 			return nil, fmt.Errorf("%w: record %s is malformed or another author's", ErrInadmissible, id)
 		}
 	}
-	if len(b.Logs) > 0 {
-		if a.elsewhere, err = wire.Encode(b.Logs); err != nil {
-			return nil, err
-		}
-	}
-	if err := tx.append(a); err != nil {
-		return nil, err
-	}
-	tx.author = nil // the batch may have moved its author's latest signing time
-	return holes, tx.noteEvictions(a)
+	return missing, tx.appendForeign(a, b.Logs)
 }
 
-// noteEvictions has the files scrubbed, if an admitted batch erases anything.
-func (tx *Tx) noteEvictions(a admission) error {
-	if i := slices.IndexFunc(a.records, func(s *Stored) bool { return evictionIn(s) != nil }); i >= 0 {
-		return tx.SetNote(scrubDue, a.ids[i].String())
-	}
-	return nil
-}
-
-// Accounted returns an error unless an eviction that names the record's true
-// author accounts for a record without bytes.
-func (v *View) Accounted(id record.ID, author record.Key) error {
-	for eviction, err := range v.Citing(id, byEviction) {
-		if err != nil || evictionIn(eviction).erases(&Stored{Record: &record.Record{Author: author}}) {
-			return err
-		}
+// CheckErased returns an error unless an eviction explains why a record has no bytes.
+// That eviction must name the record's true author.
+func (v *View) CheckErased(id record.ID, author record.Key) error {
+	if erased, err := v.erasedByEviction(id, &Stored{Record: &record.Record{Author: author}}); erased || err != nil {
+		return err
 	}
 	return fmt.Errorf("record %s is %w, with no eviction", id, verify.ErrNotFound)
-}
-
-// KeepOnly replaces the earlier checkpoints that proofs carry.
-func (tx *Tx) KeepOnly(kept []Kept) error {
-	err := tx.Exec("DELETE FROM checkpoints")
-	for i := 0; i < len(kept) && err == nil; i++ {
-		err = tx.Exec("INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kept[i].Origin, kept[i].Size, kept[i].Signed)
-	}
-	return err
 }

@@ -49,10 +49,12 @@ func Describe(location string) string {
 	return u.String()
 }
 
-// Every statement is written to walk an index in order, and stays prepared while
-// the tables grow, so the planner is left no other choice. A checkpoint that was
-// shown and then lost would fork the log, so a commit waits for the disk whatever
-// the server's default. A writer that vanishes holds the others up for 25 s at most.
+// postgresSettings are set on each connection:
+//   - Every statement is written to walk an index in order, and stays prepared while
+//     the tables grow, so the planner's other methods are turned off.
+//   - A commit waits for the disk whatever the server's default, since a checkpoint
+//     that was published and then lost would fork the log.
+//   - Keepalives end the lock of a writer that has vanished within 25 seconds.
 const postgresSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
 	SET enable_mergejoin = off; SET enable_material = off; SET enable_sort = off; SET join_collapse_limit = 1;
 	SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
@@ -62,8 +64,8 @@ const postgresSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off;
 
 // postgres keeps a ledger in a schema of its own.
 type postgres struct {
-	schema  string   // quoted
-	spelled sync.Map // by query
+	schema     string   // quoted
+	translated sync.Map // by query
 }
 
 func connectPostgres(location string) (*Ledger, error) {
@@ -94,9 +96,12 @@ func openPostgres(ctx context.Context, location string, fill func(*View) error) 
 	if err != nil {
 		return nil, err
 	}
-	if err = l.load(ctx); postgresCode(err) == undefinedTable {
-		if err = ErrNoLedger; fill != nil {
-			err = l.transact(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", func(v *View) error { return l.engine.(*postgres).create(v, fill) })
+	err = l.load(ctx)
+	if postgresCode(err) == undefinedTable {
+		err = ErrNoLedger
+		if fill != nil {
+			create := func(v *View) error { return l.engine.(*postgres).create(v, fill) }
+			err = l.transact(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", create)
 		}
 		if err == nil {
 			err = l.load(ctx)
@@ -133,17 +138,17 @@ func (*postgres) begin(write bool) string {
 	return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 }
 
-func (p *postgres) spell(query string) string {
-	if spelled, ok := p.spelled.Load(query); ok {
-		return spelled.(string)
+func (p *postgres) translate(query string) string {
+	if translated, ok := p.translated.Load(query); ok {
+		return translated.(string)
 	}
 	parts := strings.Split(query, "?")
 	for i := 1; i < len(parts); i++ {
 		parts[i] = "$" + strconv.Itoa(i) + parts[i]
 	}
-	spelled := strings.Join(parts, "")
-	p.spelled.Store(query, spelled)
-	return spelled
+	translated := strings.Join(parts, "")
+	p.translated.Store(query, translated)
+	return translated
 }
 
 func (*postgres) define(v *View, statements string) error {
@@ -166,7 +171,7 @@ func (p *postgres) send(s *session, statements []statement) error {
 	return s.conn.Raw(func(raw any) error {
 		var batch pgx.Batch
 		for _, statement := range statements {
-			batch.Queue(p.spell(statement.query), statement.args...).Exec(func(tag pgconn.CommandTag) error {
+			batch.Queue(p.translate(statement.query), statement.args...).Exec(func(tag pgconn.CommandTag) error {
 				// This is how COMMIT answers after an error that somebody overlooked.
 				if tag.String() == "ROLLBACK" {
 					return pgx.ErrTxCommitRollback

@@ -14,11 +14,11 @@ type engine interface {
 	// begin returns what starts a transaction. One that writes excludes all others
 	// that write, and sees all that they committed.
 	begin(write bool) string
-	// spell returns a statement as the database wants it.
-	spell(query string) string
+	// translate returns a statement with the database's own placeholders.
+	translate(query string) string
 	// define runs statements of the schema, which use SQLite's names for types.
 	define(v *View, statements string) error
-	// send runs statements in order, in one round trip if there are such.
+	// send runs statements in order, in one round trip if the database is a server.
 	send(s *session, statements []statement) error
 	scrub(ctx context.Context, s *session) error
 	// cause names in plain words why the database failed, or is "" if it did not.
@@ -35,15 +35,16 @@ type session struct {
 	engine     engine
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
-	queued     []statement // see View.later
+	queued     []statement // see View.queue
 	queuedArgs int
-	unsent     error // why queued statements failed; all else then does, until a rollback
+	unsent     error // why queued statements failed; every statement then fails, until a rollback
 	broken     bool  // it is in an unknown state, and must not be used again
 }
 
 func (s *session) prepare(query string) (statement *sql.Stmt, err error) {
-	if statement = s.statements[query]; statement == nil {
-		if statement, err = s.conn.PrepareContext(context.Background(), s.engine.spell(query)); err != nil {
+	statement = s.statements[query]
+	if statement == nil {
+		if statement, err = s.conn.PrepareContext(context.Background(), s.engine.translate(query)); err != nil {
 			return nil, failure(err)
 		}
 		s.statements[query] = statement
@@ -54,7 +55,8 @@ func (s *session) prepare(query string) (statement *sql.Stmt, err error) {
 // send runs the statements that are queued.
 func (s *session) send() error {
 	queued := s.queued
-	if s.queued, s.queuedArgs = nil, 0; len(queued) > 0 && s.unsent == nil {
+	s.queued, s.queuedArgs = nil, 0
+	if len(queued) > 0 && s.unsent == nil {
 		s.unsent = failure(s.engine.send(s, queued))
 	}
 	return s.unsent
@@ -87,9 +89,10 @@ func (s *session) run(statements string) error {
 	return failure(err)
 }
 
-// undo is run for a rollback, which makes what is queued moot.
+// undo runs a rollback, and drops the queued statements.
 func (s *session) undo(rollback string) error {
-	s.queued, s.queuedArgs, s.unsent = nil, 0, nil
+	s.queued, s.queuedArgs = nil, 0
+	s.unsent = nil
 	err := s.run(rollback)
 	s.broken = s.broken || err != nil
 	return err
@@ -104,11 +107,11 @@ func (s *session) close() error {
 }
 
 // maxReaders is how many reads run at once, since a server's connections are
-// few. A read that has waited for readerPatience goes ahead anyway: it may be
+// few. A read that has waited for readerWait goes ahead anyway: it may be
 // nested in one of those that it waits for.
 const (
-	maxReaders     = 16
-	readerPatience = 2 * time.Second
+	maxReaders = 16
+	readerWait = 2 * time.Second
 )
 
 // A pool holds the sessions that are not in use.
@@ -130,14 +133,14 @@ func (p *pool) admitReader(ctx context.Context) (leave func()) {
 	select {
 	case p.readers <- struct{}{}:
 		return func() { <-p.readers }
-	case <-time.After(readerPatience):
+	case <-time.After(readerWait):
 	case <-ctx.Done():
 	}
 	return func() {}
 }
 
-// take returns a session that has run first. It passes over idle ones that have
-// lost their server, so that nothing fails once the server is back.
+// take returns a session on which it has run the statement first. It discards idle
+// sessions that have lost their server, so that nothing fails once the server is back.
 func (p *pool) take(ctx context.Context, first string) (*session, error) {
 	for {
 		if err := ctx.Err(); err != nil {
@@ -146,7 +149,8 @@ func (p *pool) take(ctx context.Context, first string) (*session, error) {
 		var s *session
 		p.mu.Lock()
 		if last := len(p.idle) - 1; last >= 0 {
-			s, p.idle = p.idle[last], p.idle[:last]
+			s = p.idle[last]
+			p.idle = p.idle[:last]
 		}
 		p.mu.Unlock()
 		fresh := s == nil

@@ -84,7 +84,8 @@ func (v *View) Digests() iter.Seq2[record.Digest, error] {
 	return func(yield func(record.Digest, error) bool) {
 		for text, err := range v.distinct("", "SELECT digest FROM sources WHERE digest >= ? ORDER BY digest LIMIT 1") {
 			var digest record.Digest
-			if copy(digest[:], text); !yield(digest, err) {
+			copy(digest[:], text)
+			if !yield(digest, err) {
 				return
 			}
 		}

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"database/sql"
+	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -42,15 +44,16 @@ func (v *View) Exec(query string, args ...any) error {
 // maxQueuedArgs bounds the memory that queued statements hold.
 const maxQueuedArgs = 4096
 
-// later is Exec for a statement that may wait, and travel with others, until the
-// next query or the commit. If it fails, that does. It keeps args until then.
-func (v *View) later(query string, args ...any) error {
+// queue is Exec for a statement that may wait until the next query or the commit, and
+// be sent with others. That query or commit reports its error. It keeps args until then.
+func (v *View) queue(query string, args ...any) error {
 	if err := v.ready(); err != nil {
 		return err
 	}
 	s := v.session
 	s.queued = append(s.queued, statement{query, args})
-	if s.queuedArgs += len(args); s.queuedArgs >= maxQueuedArgs {
+	s.queuedArgs += len(args)
+	if s.queuedArgs >= maxQueuedArgs {
 		return s.send()
 	}
 	return nil
@@ -113,7 +116,7 @@ func column[T any](v *View, query string, args ...any) (values []T, err error) {
 // rowsPerInsert spreads the cost of a statement over many rows.
 const rowsPerInsert = 64
 
-// insert adds rows to a table, [View.later]. The values of a row are appended by values.
+// insert queues the insertion of rows into a table. values appends one row's arguments.
 func insert[Row any](v *View, table string, rows []Row, values func(*Row, []any) []any) error {
 	var query string
 	for last, width := 0, 0; len(rows) > 0; rows = rows[last:] {
@@ -123,13 +126,31 @@ func insert[Row any](v *View, table string, rows []Row, values func(*Row, []any)
 		for i := range n {
 			args = values(&rows[i], args)
 		}
-		if width = len(args) / n; n != last {
+		width = len(args) / n
+		if n != last {
 			row := "(?" + strings.Repeat(",?", width-1) + ")"
-			query, last = "INSERT INTO "+table+" VALUES "+row+strings.Repeat(","+row, n-1), n
+			query = "INSERT INTO " + table + " VALUES " + row + strings.Repeat(","+row, n-1)
+			last = n
 		}
-		if err := v.later(query, args...); err != nil {
+		if err := v.queue(query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// inLists cuts the values of an IN into pieces, and yields each with its placeholders.
+// Pieces are padded to one of three sizes, since a statement of each size stays prepared.
+func inLists(list []any) iter.Seq2[string, []any] {
+	const small, middle, large = 4, 16, 64
+	return func(yield func(string, []any) bool) {
+		for piece := range slices.Chunk(list, large) {
+			for len(piece) != small && len(piece) != middle && len(piece) != large {
+				piece = append(piece, piece[0])
+			}
+			if !yield("(?"+strings.Repeat(",?", len(piece)-1)+")", piece) {
+				return
+			}
+		}
+	}
 }

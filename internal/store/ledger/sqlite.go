@@ -28,7 +28,8 @@ func openSQLite(ctx context.Context, dir string, fill func(*View) error) (*Ledge
 	if err != nil {
 		return nil, err
 	}
-	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	_, err = os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		if fill == nil {
 			return nil, ErrNoLedger
 		}
@@ -84,9 +85,11 @@ func createSQLite(ctx context.Context, path, journal string, fill func(*View) er
 		if err != nil {
 			return err
 		}
-		if err = l.transact(ctx, "BEGIN", fill); err == nil {
+		err = l.transact(ctx, "BEGIN", fill)
+		if err == nil {
 			var s *session
-			if s, err = l.take(ctx, "PRAGMA journal_mode = "+journal); err == nil {
+			s, err = l.take(ctx, "PRAGMA journal_mode = "+journal)
+			if err == nil {
 				l.put(s)
 			}
 		}
@@ -103,7 +106,7 @@ func (sqliteEngine) begin(write bool) string {
 	return "BEGIN"
 }
 
-func (sqliteEngine) spell(query string) string { return query }
+func (sqliteEngine) translate(query string) string { return query }
 
 func (sqliteEngine) define(v *View, statements string) error { return v.script(statements) }
 

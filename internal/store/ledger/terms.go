@@ -3,9 +3,6 @@ package ledger
 import (
 	"database/sql"
 	"errors"
-	"iter"
-	"slices"
-	"strings"
 
 	"github.com/docket/docket/record"
 )
@@ -68,15 +65,6 @@ func (v *View) EachTerm(prefix string, visit func(term []byte, pos Pos)) error {
 	})
 }
 
-// At returns the record at a place, or nil if it is erased or there is none.
-func (v *View) At(pos Pos) (*Stored, error) {
-	found, err := v.parsed("SELECT pos, id, data FROM records WHERE pos = ?", int64(pos))
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0], err
-}
-
 // Under returns the records that have a term with the prefix, once for each.
 func (v *View) Under(prefix string) ([]*Stored, error) {
 	from, before := termRange(prefix)
@@ -91,112 +79,4 @@ func (v *View) With(terms ...string) ([]*Stored, error) {
 		args[i] = blob(term)
 	}
 	return v.parsedIn("SELECT pos FROM terms WHERE term IN ", args)
-}
-
-// SupersedingAny is [View.Superseding] for many records at once.
-func (v *View) SupersedingAny(ids []record.ID) ([]*Stored, error) {
-	args, wanted := make([]any, len(ids)), make(map[record.ID]bool, len(ids))
-	for i, id := range ids {
-		args[i], wanted[id] = short(id), true
-	}
-	// The numbers are BySupersedes and byErasedSupersedes.
-	found, err := v.parsedIn("SELECT pos FROM links WHERE rel IN (3, 6) AND target IN ", args)
-	if err != nil {
-		return nil, err
-	}
-	erased, err := v.tombstonesOf(slices.DeleteFunc(slices.Clone(found), func(s *Stored) bool { return evictionIn(s) == nil }))
-	return slices.DeleteFunc(append(found, erased...), func(s *Stored) bool {
-		return !slices.ContainsFunc(s.Supersedes, func(id record.ID) bool { return wanted[id] })
-	}), err
-}
-
-// Holding yields the records of each batch that has one of the kinds. Unlike a
-// [View.Scan] for each kind, it reads a batch that mixes them once.
-func (v *View) Holding(kinds []record.Kind) iter.Seq2[[]*Stored, error] {
-	return func(yield func([]*Stored, error) bool) {
-		var leaves []int64
-		for _, kind := range kinds {
-			found, err := column[int64](v, "SELECT leaf FROM by_kind WHERE kind = ?", string(kind))
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			leaves = append(leaves, found...)
-		}
-		slices.Sort(leaves)
-		for leaves = slices.Compact(leaves); len(leaves) > 0; {
-			// Consecutive batches are read together, since most hold one record.
-			n := 1
-			for n < min(len(leaves), 32) && leaves[n] == leaves[n-1]+1 {
-				n++
-			}
-			records, err := v.parsed("SELECT pos, id, data FROM records WHERE pos >= ? AND pos < ?",
-				int64(FirstPos(leaves[0])), int64(FirstPos(leaves[n-1]+1)))
-			if leaves = leaves[n:]; !yield(records, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// AllTombstones returns what is left of every erased record.
-func (v *View) AllTombstones() ([]*Stored, error) {
-	evictions, err := Collect(v.Scan(KindEviction, 0))
-	if err != nil {
-		return nil, err
-	}
-	return v.tombstonesOf(slices.DeleteFunc(evictions, func(s *Stored) bool { return evictionIn(s) == nil }))
-}
-
-// parsed runs a query for the columns pos, id and data, and returns the records
-// that are not erased.
-func (v *View) parsed(query string, args ...any) ([]*Stored, error) {
-	rows, err := v.rows(query, args...)
-	if err != nil {
-		return nil, err
-	}
-	return parseRows(rows, func(*Stored) bool { return true })
-}
-
-// parsedIn returns, once each, the records at the places that a query selects.
-// The query ends in IN, and list is what follows.
-func (v *View) parsedIn(query string, list []any) ([]*Stored, error) {
-	var places []any
-	seen := map[int64]bool{}
-	for marks, piece := range pieces(list) {
-		found, err := column[int64](v, query+marks, piece...)
-		if err != nil {
-			return nil, err
-		}
-		for _, pos := range found {
-			if !seen[pos] {
-				seen[pos], places = true, append(places, pos)
-			}
-		}
-	}
-	var records []*Stored
-	for marks, piece := range pieces(places) {
-		found, err := v.parsed("SELECT pos, id, data FROM records WHERE pos IN "+marks, piece...)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, found...)
-	}
-	return records, nil
-}
-
-// pieces cuts the list of an IN into pieces, and yields each with its
-// placeholders. They are padded to three sizes, since every statement stays prepared.
-func pieces(list []any) iter.Seq2[string, []any] {
-	const small, middle, large = 4, 16, 64
-	return func(yield func(string, []any) bool) {
-		for piece := range slices.Chunk(list, large) {
-			for len(piece) != small && len(piece) != middle && len(piece) != large {
-				piece = append(piece, piece[0])
-			}
-			if !yield("(?"+strings.Repeat(",?", len(piece)-1)+")", piece) {
-				return
-			}
-		}
-	}
 }

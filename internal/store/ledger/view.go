@@ -159,6 +159,23 @@ func paged[T any](next func(limit int) (page []T, more bool, err error)) iter.Se
 	}
 }
 
+// pagedRecords is paged for the records that keep accepts. next returns the rows that
+// follow the last one so far, in its own order; its first call is given start.
+func pagedRecords(start Pos, keep func(*Stored) bool, next func(last Pos, limit int) ([]row, error)) iter.Seq2[*Stored, error] {
+	last := start
+	return paged(func(limit int) ([]*Stored, bool, error) {
+		rows, err := next(last, limit)
+		if err != nil || len(rows) == 0 {
+			return nil, false, err
+		}
+		last = rows[len(rows)-1].pos
+		page, err := parseRows(rows, keep)
+		return page, len(rows) == limit, err
+	})
+}
+
+func anyRecord(*Stored) bool { return true }
+
 // parseRows returns the records in rows that are not erased and that keep accepts.
 func parseRows(rows []row, keep func(*Stored) bool) ([]*Stored, error) {
 	records := make([]*Stored, 0, len(rows))
@@ -180,38 +197,24 @@ func parseRows(rows []row, keep func(*Stored) bool) ([]*Stored, error) {
 // Scan yields the records of a kind, or of every kind if it is "", in log order
 // from a leaf on. Like every sequence here, it can be ranged over once.
 func (v *View) Scan(kind record.Kind, fromLeaf int64) iter.Seq2[*Stored, error] {
-	from := FirstPos(fromLeaf)
-	return paged(func(limit int) ([]*Stored, bool, error) {
-		var rows []row
-		var err error
+	wanted := func(s *Stored) bool { return kind == "" || s.Kind == kind }
+	return pagedRecords(FirstPos(fromLeaf)-1, wanted, func(last Pos, limit int) ([]row, error) {
+		from := last + 1
 		if kind == "" {
-			rows, err = v.rows("SELECT pos, id, data FROM records WHERE pos >= ? ORDER BY pos LIMIT ?", int64(from), limit)
-		} else {
-			rows, err = v.rows(`SELECT r.pos, r.id, r.data FROM by_kind k
-				JOIN records r ON r.pos >= k.leaf * 1024 AND r.pos < (k.leaf + 1) * 1024
-				WHERE k.kind = ? AND k.leaf >= ? AND r.pos >= ? ORDER BY k.leaf, r.pos LIMIT ?`,
-				string(kind), from.Leaf(), int64(from), limit)
+			return v.rows("SELECT pos, id, data FROM records WHERE pos >= ? ORDER BY pos LIMIT ?", int64(from), limit)
 		}
-		if err != nil || len(rows) == 0 {
-			return nil, false, err
-		}
-		from = rows[len(rows)-1].pos + 1
-		page, err := parseRows(rows, func(s *Stored) bool { return kind == "" || s.Kind == kind })
-		return page, len(rows) == limit, err
+		return v.rows(`SELECT r.pos, r.id, r.data FROM by_kind k
+			JOIN records r ON r.pos >= k.leaf * 1024 AND r.pos < (k.leaf + 1) * 1024
+			WHERE k.kind = ? AND k.leaf >= ? AND r.pos >= ? ORDER BY k.leaf, r.pos LIMIT ?`,
+			string(kind), from.Leaf(), int64(from), limit)
 	})
 }
 
 // ScanBack yields the records of a kind, the latest first.
 func (v *View) ScanBack(kind record.Kind) iter.Seq2[*Stored, error] {
-	before := FirstPos(math.MaxInt64)
-	return paged(func(limit int) ([]*Stored, bool, error) {
-		rows, err := v.rowsBefore(kind, before, limit)
-		if err != nil || len(rows) == 0 {
-			return nil, false, err
-		}
-		before = rows[len(rows)-1].pos
-		page, err := parseRows(rows, func(s *Stored) bool { return s.Kind == kind })
-		return page, len(rows) == limit, err
+	wanted := func(s *Stored) bool { return s.Kind == kind }
+	return pagedRecords(FirstPos(math.MaxInt64), wanted, func(last Pos, limit int) ([]row, error) {
+		return v.rowsBefore(kind, last, limit)
 	})
 }
 
@@ -232,9 +235,13 @@ func (v *View) Recent(kind record.Kind, before Pos) iter.Seq2[*Stored, error] {
 		rows, err := v.rowsBefore(kind, before, limit)
 		page := make([]*Stored, len(rows))
 		for i := 0; i < len(rows) && err == nil; i++ {
-			if before = rows[i].pos; rows[i].data != nil {
+			before = rows[i].pos
+			if rows[i].data != nil {
 				page[i], err = rows[i].parse()
-			} else if page[i], err = v.Tombstone(rows[i].id); err == nil && page[i] == nil {
+				continue
+			}
+			page[i], err = v.Tombstone(rows[i].id)
+			if err == nil && page[i] == nil {
 				err = fmt.Errorf("the ledger is damaged: record %s is missing; run `docket audit`", rows[i].id)
 			}
 		}
@@ -258,7 +265,8 @@ func (v *View) Stats() (Stats, error) {
 		var kind record.Kind
 		var n int64
 		err := row.Scan(&kind, &n)
-		stats.Kinds[kind], stats.Records = n, stats.Records+n
+		stats.Kinds[kind] = n
+		stats.Records += n
 		return err
 	})
 	if err != nil {
@@ -276,4 +284,81 @@ func (v *View) Authors() ([]record.Key, error) {
 		copy(keys[i][:], raw[i])
 	}
 	return keys, err
+}
+
+// At returns the record at a place, or nil if it is erased or there is none.
+func (v *View) At(pos Pos) (*Stored, error) {
+	found, err := v.parsed("SELECT pos, id, data FROM records WHERE pos = ?", int64(pos))
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], err
+}
+
+// Holding yields the records of each batch that has one of the kinds. Unlike a
+// [View.Scan] for each kind, it reads a batch that mixes them once.
+func (v *View) Holding(kinds []record.Kind) iter.Seq2[[]*Stored, error] {
+	return func(yield func([]*Stored, error) bool) {
+		var leaves []int64
+		for _, kind := range kinds {
+			found, err := column[int64](v, "SELECT leaf FROM by_kind WHERE kind = ?", string(kind))
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			leaves = append(leaves, found...)
+		}
+		slices.Sort(leaves)
+		for leaves = slices.Compact(leaves); len(leaves) > 0; {
+			// Consecutive batches are read together, since most hold one record.
+			n := 1
+			for n < min(len(leaves), 32) && leaves[n] == leaves[n-1]+1 {
+				n++
+			}
+			records, err := v.parsed("SELECT pos, id, data FROM records WHERE pos >= ? AND pos < ?",
+				int64(FirstPos(leaves[0])), int64(FirstPos(leaves[n-1]+1)))
+			leaves = leaves[n:]
+			if !yield(records, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// parsed runs a query for the columns pos, id and data, and returns the records
+// that are not erased.
+func (v *View) parsed(query string, args ...any) ([]*Stored, error) {
+	rows, err := v.rows(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return parseRows(rows, anyRecord)
+}
+
+// parsedIn returns, once each, the records at the places that a query selects.
+// The query ends in IN, and list is what follows.
+func (v *View) parsedIn(query string, list []any) ([]*Stored, error) {
+	var places []any
+	seen := map[int64]bool{}
+	for placeholders, piece := range inLists(list) {
+		found, err := column[int64](v, query+placeholders, piece...)
+		if err != nil {
+			return nil, err
+		}
+		for _, pos := range found {
+			if !seen[pos] {
+				seen[pos] = true
+				places = append(places, pos)
+			}
+		}
+	}
+	var records []*Stored
+	for placeholders, piece := range inLists(places) {
+		found, err := v.parsed("SELECT pos, id, data FROM records WHERE pos IN "+placeholders, piece...)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, found...)
+	}
+	return records, nil
 }

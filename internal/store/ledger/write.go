@@ -38,15 +38,15 @@ type Tx struct {
 	size    int       // of its records
 	leaves  int       // appended so far
 
-	shared      *View // the group's, for what needs no savepoint
-	tip         *tip
+	shared      *View // the group's view, for reads that need no savepoint
+	end         *logEnd
 	held        []admission // appended to the log, but not yet inserted
 	heldRecords int
 	index       indexRows
 
-	// lost is why a batch could not be appended. Add has returned its records, so
+	// appendErr is why a batch could not be appended. Add has returned its records, so
 	// the transaction must not commit, even if its caller overlooks the error.
-	lost error
+	appendErr error
 }
 
 // fullBatch is the size at which a batch is closed, since it has to travel whole.
@@ -85,8 +85,10 @@ func (tx *Tx) AddCopy(author *Author, r *record.Record) (*Stored, error) {
 	}
 
 	s := &Stored{Record: r, ID: record.IDOf(data), Bytes: data}
-	tx.signed, tx.pending = max(tx.signed, r.Signed), append(tx.pending, s)
-	if tx.size += len(data); len(tx.pending) == record.MaxBatch || tx.size >= fullBatch {
+	tx.signed = max(tx.signed, r.Signed)
+	tx.pending = append(tx.pending, s)
+	tx.size += len(data)
+	if len(tx.pending) == record.MaxBatch || tx.size >= fullBatch {
 		err = tx.closeBatch()
 	}
 	return s, err
@@ -111,17 +113,19 @@ func (tx *Tx) openBatch(author *Author) (err error) {
 	if err := tx.closeBatch(); err != nil {
 		return err
 	}
-	if tx.signed, err = tx.lastSigned(author.Public()); err == nil {
+	tx.signed, err = tx.lastSigned(author.Public())
+	if err == nil {
 		tx.author = author
 	}
 	return err
 }
 
 func (tx *Tx) closeBatch() error {
-	if tx.lost == nil && len(tx.pending) > 0 {
-		tx.lost, tx.pending, tx.size = tx.sign(tx.pending), nil, 0
+	if tx.appendErr == nil && len(tx.pending) > 0 {
+		tx.appendErr = tx.sign(tx.pending)
+		tx.pending, tx.size = nil, 0
 	}
-	return tx.lost
+	return tx.appendErr
 }
 
 func (tx *Tx) sign(records []*Stored) error {
@@ -144,18 +148,18 @@ func (tx *Tx) Flush() error {
 	if err := tx.store(); err != nil {
 		return err
 	}
-	return tx.signCheckpoint(tx.tip.size)
+	return tx.signCheckpoint(tx.end.size)
 }
 
 // store inserts the batches that have been appended, and their index entries.
 func (tx *Tx) store() error {
-	if tx.lost == nil {
-		tx.lost = tx.insertHeld()
+	if tx.appendErr == nil {
+		tx.appendErr = tx.insertHeld()
 	}
-	if tx.lost == nil {
-		tx.lost = tx.index.flush(tx.View)
+	if tx.appendErr == nil {
+		tx.appendErr = tx.index.flush(tx.View)
 	}
-	return tx.lost
+	return tx.appendErr
 }
 
 // An admission is a batch whose head, ids and records are known to agree.
@@ -174,7 +178,7 @@ type admission struct {
 
 // append is the one way into the log, for local writes and others' batches alike.
 func (tx *Tx) append(a admission) error {
-	if err := tx.gate(a); err != nil {
+	if err := tx.checkDevice(a); err != nil {
 		return err
 	}
 	var evictions []*eviction
@@ -196,14 +200,16 @@ func (tx *Tx) append(a admission) error {
 	}
 	for i, s := range a.records {
 		if s != nil {
-			s.Pos, signed = FirstPos(a.leaf)+Pos(i), max(signed, s.Signed)
+			s.Pos = FirstPos(a.leaf) + Pos(i)
+			signed = max(signed, s.Signed)
 		}
 	}
-	tx.tip.signed[a.head.Author] = signed
+	tx.end.signed[a.head.Author] = signed
 	tx.leaves++
 	a.records = slices.Clone(a.records)
 	tx.held = append(tx.held, a)
-	if tx.heldRecords += len(a.ids); tx.heldRecords >= record.MaxBatch {
+	tx.heldRecords += len(a.ids)
+	if tx.heldRecords >= record.MaxBatch {
 		if err := tx.insertHeld(); err != nil {
 			return err
 		}
@@ -211,7 +217,7 @@ func (tx *Tx) append(a admission) error {
 	return tx.apply(evictions)
 }
 
-// insertHeld leaves the index entries waiting, since they gain from being sorted.
+// insertHeld inserts the appended batches. Their index entries wait, since more of them sort better.
 func (tx *Tx) insertHeld() error {
 	var nodes []node
 	var rows []row

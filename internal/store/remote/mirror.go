@@ -181,7 +181,7 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 		}
 		var missing error
 		maps.DeleteFunc(holes, func(id record.ID, author record.Key) bool {
-			err := tx.Accounted(id, author)
+			err := tx.CheckErased(id, author)
 			if err != nil {
 				missing = err
 			}
