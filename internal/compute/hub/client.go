@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/docket/docket/internal/base/httpclient"
 )
 
 // DefaultEndpoint is Hugging Face itself.
@@ -45,42 +47,38 @@ type description struct {
 }
 
 func (c *Client) request(ctx context.Context, client *http.Client, method string, file remoteFile, from int64) (*http.Response, error) {
-	address := fmt.Sprintf("%s/%s/resolve/%s/%s",
-		strings.TrimRight(c.Endpoint, "/"), file.model, url.PathEscape(file.revision), file.name)
-	request, err := http.NewRequestWithContext(ctx, method, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept-Encoding", "identity")
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+	request := httpclient.Request{
+		Method: method,
+		URL:    strings.TrimRight(c.Endpoint, "/") + "/" + file.model + "/resolve/" + url.PathEscape(file.revision) + "/" + file.name,
+		Header: http.Header{"Accept-Encoding": {"identity"}},
+		Token:  c.Token,
+		Expect: []int{http.StatusPartialContent, 301, 302, 303, 307, 308}, // describe reads a redirect's header
 	}
 	if from > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
 	}
-	response, err := client.Do(request)
-	if err != nil || response.StatusCode < http.StatusBadRequest {
-		return response, err
-	}
-	response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusNotFound:
+	response, err := request.Open(ctx, client)
+	switch status := httpclient.Status(err); {
+	case status == http.StatusNotFound:
 		return nil, fmt.Errorf("%s at %s: %w", file.name, file.revision, errNoFile)
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, fmt.Errorf("the hub answered %s: check the name, or set HF_TOKEN if the model is gated", response.Status)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return nil, fmt.Errorf("%w: check the name, or set HF_TOKEN if the model is gated", err)
+	case err != nil:
+		return nil, fmt.Errorf("asking the hub for %s: %w", file.name, err)
 	}
-	return nil, fmt.Errorf("%s: the hub answered %s", file.name, response.Status)
+	return response, nil
 }
 
 // describe asks for a file's metadata. For a large file that comes with the
 // redirect to its storage, which is therefore not followed.
 func (c *Client) describe(ctx context.Context, file remoteFile) (description, error) {
-	client := &http.Client{Timeout: patience, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := httpclient.Patient(patience)
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if next.URL.Host != via[0].URL.Host || len(via) == 10 {
 			return http.ErrUseLastResponse
 		}
 		return nil
-	}}
+	}
 	response, err := c.request(ctx, client, http.MethodHead, file, 0)
 	if err != nil {
 		return description{}, err
@@ -107,8 +105,8 @@ func (c *Client) has(ctx context.Context, file remoteFile) bool {
 	return err == nil
 }
 
-// fetch makes path hold a file, and returns its SHA-256. That must be pinned,
-// or, if pinned is empty, the file must have the hash that the hub announces.
+// fetch makes path hold a file, and returns its SHA-256. The file must have the
+// pinned SHA-256 or, if pinned is empty, the hash that the hub announces.
 func (c *Client) fetch(ctx context.Context, file remoteFile, path, pinned string) (string, error) {
 	present, err := hashFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -173,7 +171,9 @@ func (c *Client) downloadFrom(ctx context.Context, file remoteFile, out io.Write
 	stalled := time.AfterFunc(patience, func() { cancel(errors.New("the download stalled")) })
 	defer stalled.Stop()
 
-	response, err := c.request(ctx, http.DefaultClient, http.MethodGet, file, offset)
+	client := httpclient.Patient(0)
+	client.CheckRedirect = nil // large files are on another host
+	response, err := c.request(ctx, client, http.MethodGet, file, offset)
 	if err != nil {
 		return offset, err
 	}

@@ -2,25 +2,25 @@
 package openai
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/docket/docket/internal/base/httpclient"
 )
 
 const (
 	timeout     = 10 * time.Minute
-	attempts    = 5
-	maxPause    = time.Minute
 	maxResponse = 1 << 20
 )
+
+// A completion changes nothing on the server, so it can be asked for again.
+var retry = httpclient.Retry{Attempts: 5, Repeatable: true, FirstPause: time.Second, LongestPause: 4 * time.Minute}
 
 // A Message is one turn of a conversation.
 type Message struct {
@@ -47,52 +47,23 @@ func New(endpoint, key string) (*Client, error) {
 // Complete returns the model's reply at temperature 0. It tries again when the
 // server says that it is busy or failing.
 func (c *Client) Complete(ctx context.Context, model string, messages []Message, maxTokens int) (string, error) {
-	request := map[string]any{"model": model, "messages": messages, "temperature": 0, "max_tokens": maxTokens}
-	for attempt := 1; ; attempt++ {
-		status, header, body, err := c.post(ctx, request)
-		if err != nil {
-			return "", err
-		}
-		if status == http.StatusOK {
-			return replyIn(body)
-		}
-		if attempt == attempts || status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
-			return "", fmt.Errorf("%s answered %d %s: %.300q", c.endpoint.Host, status, http.StatusText(status), c.withoutKey(body))
-		}
-		pause := time.Second << (attempt - 1)
-		if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 16); err == nil {
-			pause = min(time.Duration(seconds)*time.Second, maxPause)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-	}
-}
-
-func (c *Client) post(ctx context.Context, payload any) (status int, header http.Header, body []byte, err error) {
-	if body, err = json.Marshal(payload); err != nil {
-		return 0, nil, nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.JoinPath("chat/completions").String(), bytes.NewReader(body))
+	body, err := json.Marshal(map[string]any{"model": model, "messages": messages, "temperature": 0, "max_tokens": maxTokens})
 	if err != nil {
-		return 0, nil, nil, err
+		return "", err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if c.key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.key)
+	request := httpclient.Request{
+		URL:    c.endpoint.JoinPath("chat/completions").String(),
+		Header: http.Header{"Content-Type": {"application/json"}},
+		Token:  c.key, Body: body, Retry: retry,
 	}
-	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
+	answer, err := request.Read(ctx, httpclient.Patient(timeout), maxResponse)
+	if refusal, ok := errors.AsType[*httpclient.StatusError](err); ok {
+		return "", fmt.Errorf("%s: %w: %.300q", c.endpoint.Host, err, c.withoutKey(refusal.Body))
+	}
 	if err != nil {
-		return 0, nil, nil, err
+		return "", fmt.Errorf("%s: %w", c.endpoint.Host, err)
 	}
-	defer response.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(response.Body, maxResponse+1)); len(body) > maxResponse {
-		err = fmt.Errorf("the answer of %s is over the limit of %d bytes", c.endpoint.Host, maxResponse)
-	}
-	return response.StatusCode, response.Header, body, err
+	return replyIn(answer.Body)
 }
 
 func (c *Client) withoutKey(body []byte) string {

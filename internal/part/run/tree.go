@@ -52,7 +52,7 @@ func (k *Checker) snapshot(c *Checkout, rev string) (*worktree.Snapshot, error) 
 	}
 	var s *worktree.Snapshot
 	if rev == "" {
-		s, err = repo.Snapshot(k.Context, c.Selection(), false)
+		s, err = repo.Inspect(k.Context, c.Selection())
 	} else {
 		s, err = repo.Commit(k.Context, rev, c.Selection())
 	}

@@ -3,17 +3,15 @@ package source
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/docket/docket/internal/read/git"
 )
 
 const (
@@ -67,10 +65,6 @@ func splitGit(name string) (revision, path string, ok bool) {
 	return revision, path, isGit && revision != "" && path != ""
 }
 
-func isHash(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
-}
-
 // openRevision opens git:REV:PATH. As in git, PATH starts at the top of the
 // repository unless it begins with ./ or ../.
 func openRevision(ctx context.Context, dir, arg string, within Access) (io.ReadCloser, Origin, error) {
@@ -85,19 +79,18 @@ func openRevision(ctx context.Context, dir, arg string, within Access) (io.ReadC
 	if !within.Anywhere && (within.Root == "" || resolved(within.Root) != repo.Root) {
 		return nil, Origin{}, fmt.Errorf("%.200q is %w: its repository is not the source root", arg, ErrNotAllowed)
 	}
-	if path = filepath.ToSlash(path); strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {
+	path = filepath.ToSlash(path)
+	if strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {
 		if path, ok = under(repo.Root, filepath.Join(resolved(dir), path)); !ok {
 			return nil, Origin{}, fmt.Errorf("%.200q lies outside the repository", arg)
 		}
 	}
 	path = filepath.ToSlash(filepath.Clean(path))
-	hash, err := repo.git(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	commit, err := git.Runner{Dir: repo.Root}.Resolve(ctx, revision)
 	if err != nil {
 		return nil, Origin{}, fmt.Errorf("finding the commit %.200q: %w", revision, err)
-	}
-	commit := strings.TrimSpace(string(hash))
-	if !isHash(commit) {
-		return nil, Origin{}, fmt.Errorf("%.200q is not one commit", revision)
 	}
 	body, err := repo.openBlob(ctx, commit, path)
 	return body, Origin{gitPrefix + commit + ":" + path, repo.Root}, err
@@ -117,43 +110,24 @@ func (r Repo) openBlob(ctx context.Context, commit, path string) (io.ReadCloser,
 	if !fs.ValidPath(path) || path == "." {
 		return nil, fmt.Errorf("%.200q is %w: it is not a path inside a repository", path, ErrNotAllowed)
 	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	runner := git.Runner{Dir: r.Root}.WithEnv("GIT_LITERAL_PATHSPECS=1")
 	// ls-tree tells a missing path (no output) from a missing object (failure).
-	listing, err := r.git(ctx, "ls-tree", "-l", "-z", "--full-tree", commit+"^{commit}", "--", path)
-	if err != nil {
+	entries, err := runner.ListTree(ctx, commit+"^{commit}", "--", path)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("reading commit %s: %w", commit, err)
-	}
-	if len(listing) == 0 {
+	case len(entries) == 0:
 		return nil, fmt.Errorf("the file %.200q is %w in commit %s", path, ErrGone, commit)
-	}
-	entry := strings.Fields(string(listing)) // mode, type, object, size, path
-	if len(entry) < 4 || !strings.HasPrefix(entry[0], "100") {
+	case !entries[0].Regular:
 		return nil, fmt.Errorf("%.200q is not a regular file in commit %s", path, commit)
-	}
-	if size, _ := strconv.Atoi(entry[3]); size > MaxSize {
+	case entries[0].Size > MaxSize:
 		return nil, fmt.Errorf("%.200q: %w", path, errTooLarge)
 	}
-	data, err := r.git(ctx, "cat-file", "blob", entry[2])
+	data, err := runner.Bytes(ctx, "cat-file", "blob", entries[0].ID)
 	if err != nil {
 		return nil, fmt.Errorf("reading %.200q in commit %s: %w", path, commit, err)
 	}
 	return io.NopCloser(bytes.NewReader(data)), nil
-}
-
-// git runs a command that reads only the objects already in r.
-func (r Repo) git(ctx context.Context, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "git", args...)
-	command.Dir = r.Root
-	// Inside a git hook, GIT_DIR and its kin may point at another repository.
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
-	})
-	command.Env = append(command.Env, "GIT_NO_REPLACE_OBJECTS=1", "GIT_LITERAL_PATHSPECS=1",
-		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none") // the second stops a git that lacks the first
-	output, err := command.Output()
-	if failure, ok := errors.AsType[*exec.ExitError](err); ok && len(failure.Stderr) > 0 {
-		return nil, fmt.Errorf("git says %.300q", bytes.TrimSpace(failure.Stderr))
-	}
-	return output, err
 }

@@ -10,32 +10,13 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
-	"time"
-)
 
-const (
-	answerTimeout   = 30 * time.Second // until the response's header
-	transferTimeout = 5 * time.Minute  // for everything
+	"github.com/docket/docket/internal/base/httpclient"
 )
-
-var transport = sync.OnceValue(func() *http.Transport {
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
-		TLSHandshakeTimeout:   answerTimeout,
-		ResponseHeaderTimeout: answerTimeout,
-		IdleConnTimeout:       time.Minute,
-		MaxIdleConnsPerHost:   16,
-		ForceAttemptHTTP2:     true,
-	}
-})
 
 // UserClient returns a client with timeouts that contacts any host. It is for
 // URLs that the user typed, never for those in a record.
-func UserClient() *http.Client {
-	return &http.Client{Transport: transport(), Timeout: transferTimeout}
-}
+func UserClient() *http.Client { return httpclient.New() }
 
 // Client returns a client with timeouts that contacts only a.Hosts. Any other
 // request or redirect fails with [ErrNotAllowed] before a name is looked up.
@@ -43,15 +24,20 @@ func (a Access) Client() *http.Client {
 	if a.Anywhere {
 		return UserClient()
 	}
-	return &http.Client{Transport: allowList(slices.Clone(a.Hosts)), Timeout: transferTimeout}
+	client := httpclient.New()
+	client.Transport = allowList{slices.Clone(a.Hosts), client.Transport}
+	return client
 }
 
 // An allowList is a transport, so that it sees each hop of a redirect.
-type allowList []string
+type allowList struct {
+	hosts []string
+	next  http.RoundTripper
+}
 
-func (hosts allowList) RoundTrip(request *http.Request) (*http.Response, error) {
-	if hosts.allows(request.URL) {
-		return transport().RoundTrip(request)
+func (l allowList) RoundTrip(request *http.Request) (*http.Response, error) {
+	if l.allows(request.URL) {
+		return l.next.RoundTrip(request)
 	}
 	if request.Body != nil {
 		request.Body.Close()
@@ -59,7 +45,7 @@ func (hosts allowList) RoundTrip(request *http.Request) (*http.Response, error) 
 	return nil, fmt.Errorf("the host %.200q is %w (see --allow-host)", request.URL.Host, ErrNotAllowed)
 }
 
-func (hosts allowList) allows(u *url.URL) bool {
+func (l allowList) allows(u *url.URL) bool {
 	port := u.Port()
 	switch {
 	case u.Hostname() == "":
@@ -69,7 +55,7 @@ func (hosts allowList) allows(u *url.URL) bool {
 	case port == "":
 		port = "80"
 	}
-	return slices.ContainsFunc(hosts, func(allowed string) bool {
+	return slices.ContainsFunc(l.hosts, func(allowed string) bool {
 		host, only, err := net.SplitHostPort(allowed)
 		if err != nil {
 			host, only = strings.Trim(allowed, "[]"), port
@@ -86,30 +72,23 @@ func isURL(name string) bool {
 
 // get fetches a URL, and returns its body and its public name.
 func get(ctx context.Context, client *http.Client, address string) (io.ReadCloser, string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil || request.URL.Host == "" {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
 		return nil, "", errors.New("the URL is malformed") // the parser's error may quote a password
 	}
-	name := PublicName(request.URL)
-	request.Header.Set("User-Agent", "docket")
-	response, err := client.Do(request)
-	if err != nil {
-		if inner, ok := errors.AsType[*url.Error](err); ok {
-			err = inner.Err // the outer one quotes the URL with its credentials
-		}
-		return nil, "", fmt.Errorf("%.200q: %w", name, err)
-	}
-	switch status := response.StatusCode; {
+	name := PublicName(parsed)
+	response, err := httpclient.Request{URL: address}.Open(ctx, client)
+	switch status := httpclient.Status(err); {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		err = fmt.Errorf("%w (HTTP %d)", ErrGone, status)
-	case status != http.StatusOK:
+	case status != 0:
 		err = fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
-	case response.ContentLength > MaxSize:
+	case err == nil && response.ContentLength > MaxSize:
+		response.Body.Close()
 		err = errTooLarge
-	default:
+	case err == nil:
 		return Limit(response.Body), name, nil
 	}
-	response.Body.Close()
 	return nil, "", fmt.Errorf("%.200q: %w", name, err)
 }
 

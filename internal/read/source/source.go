@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/docket/docket/internal/read/git"
 )
 
 // MaxSize is the size in bytes of the largest source.
@@ -130,7 +132,7 @@ func (a Access) Reread(ctx context.Context, name string) ([]byte, error) {
 // Immutable reports whether name always stands for the same bytes.
 func Immutable(name string) bool {
 	commit, _, ok := splitGit(name)
-	return ok && isHash(commit)
+	return ok && git.IsID(commit)
 }
 
 // Local reports whether name is a file in a work tree or another folder.
@@ -152,7 +154,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.ReadCloser.Read(p)
-	if l.left -= n; l.left < 0 {
+	l.left -= n
+	if l.left < 0 {
 		return 0, errTooLarge
 	}
 	return n, err

@@ -43,9 +43,10 @@ func write(t *testing.T, dir, name, text string) string {
 	return path
 }
 
-func git(t *testing.T, dir string, args ...string) string {
+func runGit(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	command := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"}, args...)...)
+	options := []string{"-C", dir, "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"}
+	command := exec.Command("git", append(options, args...)...)
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %v: %v\n%s", args, err, output)
@@ -55,11 +56,11 @@ func git(t *testing.T, dir string, args ...string) string {
 
 func newRepo(t *testing.T) (root, commit string) {
 	root = resolved(t.TempDir())
-	git(t, root, "init", "-q")
+	runGit(t, root, "init", "-q")
 	write(t, root, "sub/a.txt", "one")
-	git(t, root, "add", ".")
-	git(t, root, "commit", "-qm", "first")
-	return root, git(t, root, "rev-parse", "HEAD")
+	runGit(t, root, "add", ".")
+	runGit(t, root, "commit", "-qm", "first")
+	return root, runGit(t, root, "rev-parse", "HEAD")
 }
 
 func wantReread(t *testing.T, a Access, name, want string, wantErr error) {
@@ -107,7 +108,9 @@ func TestFilesAreConfined(t *testing.T) {
 	up, err := filepath.Rel(root, outside)
 	must(t, err)
 	write(t, root, "home/key", "x")
-	for link, target := range map[string]string{"in": "sub/a.txt", "out": up, "absolute": outside, "dangling": "../none", "meta": ".git", "key": "home/key"} {
+	for link, target := range map[string]string{
+		"in": "sub/a.txt", "out": up, "absolute": outside, "dangling": "../none", "meta": ".git", "key": "home/key",
+	} {
 		must(t, os.Symlink(target, filepath.Join(root, link)))
 	}
 	must(t, os.Truncate(write(t, root, "large", ""), MaxSize+1))
@@ -142,8 +145,8 @@ func TestGit(t *testing.T) {
 	root, commit := newRepo(t)
 	a := Access{Root: root}
 	write(t, root, "sub/a.txt", "two")
-	git(t, root, "commit", "-qam", "second")
-	git(t, root, "replace", commit, "HEAD")
+	runGit(t, root, "commit", "-qam", "second")
+	runGit(t, root, "replace", commit, "HEAD")
 	t.Setenv("GIT_DIR", t.TempDir())
 
 	wantReread(t, a, "git:"+commit+":sub/a.txt", "one", nil)
@@ -161,16 +164,16 @@ func TestGit(t *testing.T) {
 
 func TestPartialCloneDoesNotFetch(t *testing.T) {
 	root, commit := newRepo(t)
-	git(t, root, "config", "uploadpack.allowFilter", "true")
+	runGit(t, root, "config", "uploadpack.allowFilter", "true")
 	clone := t.TempDir()
-	git(t, clone, "clone", "-q", "--no-checkout", "--filter=blob:none", "file://"+root, ".")
+	runGit(t, clone, "clone", "-q", "--no-checkout", "--filter=blob:none", "file://"+root, ".")
 	wantReread(t, Access{Root: clone}, "git:"+commit+":sub/a.txt", "", errUnreadable)
 }
 
 func TestFindRepo(t *testing.T) {
 	root, _ := newRepo(t)
 	tree := filepath.Join(resolved(t.TempDir()), "tree")
-	git(t, root, "worktree", "add", "-q", tree)
+	runGit(t, root, "worktree", "add", "-q", tree)
 	write(t, root, ".git/modules/m/HEAD", "ref: refs/heads/main\n")
 	write(t, root, "m/.git", "gitdir: ../.git/modules/m\n")
 	for dir, want := range map[string]Repo{
@@ -214,7 +217,9 @@ func TestHTTP(t *testing.T) {
 
 	wantReread(t, a, server.URL+"/here", "one", nil)
 	wantReread(t, Access{}, other.URL, "", ErrNotAllowed)
-	for path, want := range map[string]error{"/away": ErrNotAllowed, "/none": ErrGone, "/large": errTooLarge, "/busy": errUnreadable, "/cut": errUnreadable} {
+	for path, want := range map[string]error{
+		"/away": ErrNotAllowed, "/none": ErrGone, "/large": errTooLarge, "/busy": errUnreadable, "/cut": errUnreadable,
+	} {
 		wantReread(t, a, server.URL+path, "", want)
 	}
 	if reached.Load() != 0 {
@@ -236,7 +241,7 @@ func TestHTTP(t *testing.T) {
 }
 
 func TestAllowList(t *testing.T) {
-	hosts := allowList{"a.example", "b.example:443", "[2001:db8::1]"}
+	hosts := allowList{hosts: []string{"a.example", "b.example:443", "[2001:db8::1]"}}
 	for address, want := range map[string]bool{
 		"http://A.example:81": true, "https://b.example": true, "http://[2001:db8::1]:5": true,
 		"http://b.example": false, "http://x.a.example": false, "http://a.example@c.example": false,

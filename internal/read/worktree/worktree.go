@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/record"
 )
 
@@ -29,12 +30,14 @@ type Repo struct {
 	Root string // the top folder
 	Dir  string // the folder that it was found from, relative to Root, with slashes
 
+	git            git.Runner // in Root
 	index, objects string
+	inspecting     bool // the repository's own filters are not run
 }
 
 // Find returns the checkout that holds dir.
 func Find(ctx context.Context, dir string) (*Repo, error) {
-	out, err := git{dir: dir}.run(ctx, nil, "rev-parse", "--path-format=absolute",
+	out, err := git.Runner{Dir: dir}.Output(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-path", "index", "--git-path", "objects", "--show-prefix")
 	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
@@ -43,10 +46,13 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	lines := strings.Split(out, "\n")
-	if len(lines) != 5 {
+	if len(lines) != 4 {
 		return nil, fmt.Errorf("the path of %q has a line break in it", dir)
 	}
-	return &Repo{Root: lines[0], index: lines[1], objects: lines[2], Dir: filepath.ToSlash(filepath.Clean(lines[3]))}, nil
+	return &Repo{
+		Root: lines[0], Dir: filepath.ToSlash(filepath.Clean(lines[3])),
+		git: git.Runner{Dir: lines[0]}, index: lines[1], objects: lines[2],
+	}, nil
 }
 
 // A Selection says which files a hash covers.
@@ -89,7 +95,7 @@ func (s *Snapshot) Keeps(later *Snapshot) bool {
 
 // Matches reports whether a pathspec selects any file that git does not ignore.
 func (r *Repo) Matches(ctx context.Context, pathspec string) (bool, error) {
-	names, err := git{dir: r.Root}.list(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", pathspec)
+	names, err := r.git.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", pathspec)
 	return len(names) > 0, err
 }
 
@@ -102,32 +108,18 @@ const (
 // repository's object store, where "git diff" can read [Snapshot.Tree] until
 // git prunes unreachable objects. Otherwise the repository is only read.
 func (r *Repo) Snapshot(ctx context.Context, selection Selection, keep bool) (*Snapshot, error) {
-	g, cleanup, err := r.scratch(keep)
+	index, err := r.newIndex(keep)
 	if err != nil {
 		return nil, err
 	}
-	defer cleanup()
-	if err := copyIndex(r.index, g.index); err != nil {
+	defer index.remove()
+	if err := index.copyFrom(r.index); err != nil {
 		return nil, err
 	}
-	if err := r.distrustIndex(ctx, g); err != nil {
+	if err := index.addWorkTree(ctx, selection); err != nil {
 		return nil, err
 	}
-	if _, err := g.run(ctx, nil, "add", "--update", "--sparse"); err != nil {
-		return nil, err
-	}
-	untracked, err := g.list(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, selection.Paths...)...)
-	if err != nil {
-		return nil, err
-	}
-	untracked = slices.DeleteFunc(untracked, selection.leavesOut)
-	for i, name := range untracked {
-		untracked[i] = strings.TrimSuffix(name, "/") // a repository inside this one
-	}
-	if err := g.updateIndex(ctx, untracked, "--add", "--remove", "--replace"); err != nil {
-		return nil, err
-	}
-	entries, err := g.entries(ctx, selection)
+	entries, err := index.entries(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -135,17 +127,35 @@ func (r *Repo) Snapshot(ctx context.Context, selection Selection, keep bool) (*S
 	if err != nil {
 		return nil, err
 	}
-	tree, err := g.run(ctx, nil, "write-tree")
+	entries = append(entries, edits...)
+	if r.inspecting {
+		return newSnapshot(entries, "", ""), nil
+	}
+	tree, err := index.Output(ctx, "write-tree", "--missing-ok") // a partial clone lacks some files
 	if err != nil {
 		return nil, err
 	}
-	head, _ := r.resolve(ctx, "HEAD") // there is none before the first commit
-	return newSnapshot(append(entries, edits...), tree, head), nil
+	head, _ := r.git.Resolve(ctx, "HEAD") // there is none before the first commit
+	return newSnapshot(entries, tree, head), nil
+}
+
+// Inspect is [Repo.Snapshot] for a check. It only reads, and runs no filter that
+// the settings of the repository or of a submodule name, so an edited file that
+// has one is hashed as it is on disk. The snapshot has no Tree and no Head.
+func (r *Repo) Inspect(ctx context.Context, selection Selection) (*Snapshot, error) {
+	runner, err := r.git.WithoutRepositoryFilters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	inspected := *r
+	inspected.git = runner
+	inspected.inspecting = true
+	return inspected.Snapshot(ctx, selection, false)
 }
 
 // Commit returns the snapshot that a clean checkout of rev would give.
 func (r *Repo) Commit(ctx context.Context, rev string, selection Selection) (*Snapshot, error) {
-	commit, err := r.resolve(ctx, rev)
+	commit, err := r.git.Resolve(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
@@ -153,20 +163,20 @@ func (r *Repo) Commit(ctx context.Context, rev string, selection Selection) (*Sn
 	if err != nil {
 		return nil, err
 	}
-	tree, err := git{dir: r.Root}.run(ctx, nil, "rev-parse", commit+"^{tree}")
+	tree, err := r.git.Output(ctx, "rev-parse", commit+"^{tree}")
 	return newSnapshot(entries, tree, commit), err
 }
 
 func (r *Repo) treeEntries(ctx context.Context, tree string, selection Selection) ([]string, error) {
-	g, cleanup, err := r.scratch(false)
+	index, err := r.newIndex(false)
 	if err != nil {
 		return nil, err
 	}
-	defer cleanup()
-	if _, err := g.run(ctx, nil, "read-tree", "--end-of-options", tree); err != nil {
+	defer index.remove()
+	if _, err := index.Output(ctx, "read-tree", "--end-of-options", tree); err != nil {
 		return nil, err
 	}
-	return g.entries(ctx, selection)
+	return index.entries(ctx, selection)
 }
 
 // Changed returns the names of the selected files that differ between a git
@@ -188,21 +198,13 @@ func (r *Repo) Changed(ctx context.Context, tree string, now *Snapshot, selectio
 }
 
 func newSnapshot(entries []string, tree, head string) *Snapshot {
-	return &Snapshot{Digest: record.DigestOf(joinZ(entries)), Tree: strings.TrimSpace(tree), Head: head, entries: entries}
-}
-
-func (r *Repo) resolve(ctx context.Context, rev string) (string, error) {
-	commit, err := git{dir: r.Root}.run(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if err != nil {
-		return "", fmt.Errorf("%q is not a commit of this repository", rev)
-	}
-	return strings.TrimSpace(commit), nil
+	return &Snapshot{Digest: record.DigestOf(joinZ(entries)), Tree: tree, Head: head, entries: entries}
 }
 
 // Untracked returns the name, relative to the root, of the untracked file that
 // is the same file as info, or "" if there is none.
 func (r *Repo) Untracked(ctx context.Context, info fs.FileInfo) (string, error) {
-	names, err := git{dir: r.Root}.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	names, err := r.git.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	for _, name := range names {
 		if other, err := os.Lstat(filepath.Join(r.Root, name)); err == nil && os.SameFile(info, other) {
 			return name, nil
@@ -211,32 +213,15 @@ func (r *Repo) Untracked(ctx context.Context, info fs.FileInfo) (string, error) 
 	return "", err
 }
 
-// distrustIndex clears the marks that tell git not to look at a file. Files that
-// a sparse checkout left out keep theirs, or they would count as deleted.
-func (r *Repo) distrustIndex(ctx context.Context, g git) error {
-	entries, err := g.list(ctx, "ls-files", "-z", "-v")
-	if err != nil {
-		return err
+// checkedOutSubmodule returns the name in an index entry, if that is a submodule
+// which is checked out under root.
+func checkedOutSubmodule(root, entry string) (string, bool) {
+	if !strings.HasPrefix(entry, submoduleMode) {
+		return "", false
 	}
-	var assumed, skipped []string
-	for _, entry := range entries {
-		tag, name := entry[0], entry[2:]
-		if tag == 'h' || tag == 's' {
-			assumed = append(assumed, name)
-		}
-		if tag == 'S' || tag == 's' {
-			skipped = append(skipped, name)
-		}
-	}
-	if len(skipped) > 0 {
-		if sparse, _ := g.run(ctx, nil, "config", "--bool", "core.sparseCheckout"); sparse == "true\n" {
-			skipped = slices.DeleteFunc(skipped, func(name string) bool {
-				_, err := os.Lstat(filepath.Join(r.Root, name))
-				return err != nil
-			})
-		}
-	}
-	return errors.Join(g.updateIndex(ctx, assumed, "--no-assume-unchanged"), g.updateIndex(ctx, skipped, "--no-skip-worktree"))
+	_, name, _ := strings.Cut(entry, "\t")
+	_, err := os.Stat(filepath.Join(root, name, ".git"))
+	return name, err == nil
 }
 
 // submoduleEdits returns an entry for each submodule whose files differ from its
@@ -244,22 +229,23 @@ func (r *Repo) distrustIndex(ctx context.Context, g git) error {
 func (r *Repo) submoduleEdits(ctx context.Context, entries []string) ([]string, error) {
 	var edits []string
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry, submoduleMode) {
+		name, ok := checkedOutSubmodule(r.Root, entry)
+		if !ok {
 			continue
 		}
-		_, name, _ := strings.Cut(entry, "\t")
-		dir := filepath.Join(r.Root, name)
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
-			continue // not checked out
-		}
-		sub, err := Find(ctx, dir)
+		sub, err := Find(ctx, filepath.Join(r.Root, name))
 		if err != nil {
 			return nil, fmt.Errorf("submodule %s: %w", name, err)
 		}
 		if sub.Root == r.Root {
 			continue // its .git is not a repository, so git passed over it
 		}
-		now, err := sub.Snapshot(ctx, Selection{}, false)
+		var now *Snapshot
+		if r.inspecting {
+			now, err = sub.Inspect(ctx, Selection{})
+		} else {
+			now, err = sub.Snapshot(ctx, Selection{}, false)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -272,23 +258,6 @@ func (r *Repo) submoduleEdits(ctx context.Context, entries []string) ([]string, 
 		}
 	}
 	return edits, nil
-}
-
-// copyIndex keeps the time of the index, by which git knows which files it
-// cannot judge by their own times.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 func joinZ(items []string) []byte {

@@ -2,7 +2,11 @@ package worktree
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,7 +105,7 @@ func TestEditsEqualTheCommitMadeOfThem(t *testing.T) {
 	if err != nil || committed.Digest != edited.Digest || committed.Tree != edited.Tree {
 		t.Errorf("got %+v, %v; want %+v", committed, err, edited)
 	}
-	if _, err := repo.Commit(t.Context(), "--all", Selection{}); err == nil || !strings.Contains(err.Error(), "not a commit") {
+	if _, err := repo.Commit(t.Context(), "--all", Selection{}); err == nil || !strings.Contains(err.Error(), "names no commit") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -128,5 +132,53 @@ func TestBeforeTheFirstCommitAndOutside(t *testing.T) {
 	}
 	if s := snapshot(t, repo, Selection{}, false); len(s.entries) != 1 || s.Head != "" {
 		t.Errorf("got %+v", s)
+	}
+}
+
+func TestInspectRunsNoProgramThatTheRepositoryNames(t *testing.T) {
+	repo := checkout(t)
+	ran := filepath.Join(t.TempDir(), "ran")
+	shell(t, repo.Root, `git init -q sub; (cd sub; echo s >s; git add s; git commit -qm s); git add sub; git commit -qm two`)
+	before := snapshot(t, repo, Selection{}, false)
+	for dir, filter := range map[string]string{".": "a=b", "sub": "other"} {
+		shell(t, filepath.Join(repo.Root, dir), fmt.Sprintf(`
+			printf '#!/bin/sh\necho $0 >>%[1]s\n' >.git/program; chmod +x .git/program
+			mkdir -p .git/hooks .git/info; cp .git/program .git/hooks/post-index-change
+			git config core.fsmonitor "$PWD/.git/program"
+			git config filter.%[2]s.clean 'echo filter >>%[1]s; cat'; git config filter.%[2]s.required true
+			echo '* filter=%[2]s' >.git/info/attributes`, ran, filter))
+	}
+	shell(t, repo.Root, "touch -t 200101010000 src/a sub/s")
+	now, err := repo.Inspect(t.Context(), Selection{})
+	if err != nil || now.Digest != before.Digest {
+		t.Fatalf("got %+v, %v; want %+v", now, err, before)
+	}
+	if programs, err := os.ReadFile(ran); err == nil {
+		t.Fatalf("these ran: %s", programs)
+	}
+	snapshot(t, repo, Selection{}, false)
+	if programs, _ := os.ReadFile(ran); !slices.Equal(slices.Compact(strings.Fields(string(programs))), []string{"filter"}) {
+		t.Errorf("a recording should run the filters alone, and ran %q", programs)
+	}
+}
+
+func TestInspectKeepsTheUsersFilters(t *testing.T) {
+	repo := checkout(t)
+	before := snapshot(t, repo, Selection{}, false)
+	shell(t, repo.Root, `git config -f .git/user filter.case.clean 'tr A-Z a-z'; git config filter.case.clean cat
+		mkdir -p .git/info; echo 'a filter=case' >.git/info/attributes; echo A >src/a`)
+	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(repo.Root, ".git", "user"))
+	if now, err := repo.Inspect(t.Context(), Selection{}); err != nil || now.Digest != before.Digest {
+		t.Errorf("got %+v, %v; want %+v", now, err, before)
+	}
+}
+
+func TestASubmodulesNewCommitCounts(t *testing.T) {
+	repo := checkout(t)
+	shell(t, repo.Root, `git init -q sub; (cd sub; git commit -qm s --allow-empty); git add sub; git commit -qm two
+		echo b >src/a; cd sub; git commit -qm t --allow-empty`)
+	now := snapshot(t, repo, Selection{}, false)
+	if want := strings.TrimSpace(shell(t, repo.Root, "git add -u; git write-tree")); now.Tree != want {
+		t.Errorf("got the tree %s, want %s", now.Tree, want)
 	}
 }

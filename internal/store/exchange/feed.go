@@ -37,7 +37,8 @@ func (f Feed) parcels(read func(func(*ledger.View) error) error) Parcels {
 	return failing(func(yield func(*Parcel) bool) error {
 		p := &packing{Feed: f, offered: map[citation]bool{}}
 		for p.From < p.To || len(p.owed)+len(p.uncleared) > 0 {
-			p.parcel, p.size = new(Parcel), 0
+			p.parcel = new(Parcel)
+			p.size = 0
 			if err := read(p.fill); err != nil {
 				return err
 			}
@@ -56,6 +57,7 @@ type citation struct {
 	digest record.Digest
 }
 
+// A packing is the state of a feed that is being cut into parcels.
 type packing struct {
 	Feed
 	parcel  *Parcel
@@ -95,7 +97,8 @@ func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
 	if err != nil || p.Wanted != nil && !p.Wanted(b) {
 		return err
 	}
-	p.parcel.Batches, p.size = append(p.parcel.Batches, b), p.size+b.Size()
+	p.parcel.Batches = append(p.parcel.Batches, b)
+	p.size += b.Size()
 	for _, r := range b.Parsed() {
 		if change, ok := keys.Parse(r); ok && change.Cutoff != nil {
 			leaves, err := v.LeavesBy(change.Key)
@@ -118,7 +121,7 @@ func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
 			if err != nil {
 				return err
 			}
-			// Otherwise it travels with the author's earlier batch.
+			// A source that an earlier batch of this author cites travels with that batch.
 			if first == nil || first.Author != r.Author || first.Pos.Leaf() == leaf {
 				p.owed = append(p.owed, digest)
 			}
@@ -132,7 +135,8 @@ func (p *packing) addClearance(evidence *ledger.Evidence) error {
 	p.uncleared = p.uncleared[1:]
 	c, err := evidence.CutoffProof(next.leaf, *next.cutoff)
 	if c != nil {
-		p.parcel.Clearances, p.size = append(p.parcel.Clearances, *c), p.size+len(c.Head)+len(c.First)+len(c.Path)
+		p.parcel.Clearances = append(p.parcel.Clearances, *c)
+		p.size += len(c.Head) + len(c.First) + len(c.Path)
 	}
 	return err
 }
@@ -144,6 +148,7 @@ func (p *packing) addSource(v *ledger.View) error {
 	if errors.Is(err, verify.ErrNotFound) {
 		return nil
 	}
-	p.parcel.Sources, p.size = append(p.parcel.Sources, verify.Retained{Digest: digest, Bytes: data}), p.size+len(digest)+len(data)
+	p.parcel.Sources = append(p.parcel.Sources, verify.Retained{Digest: digest, Bytes: data})
+	p.size += len(digest) + len(data)
 	return err
 }

@@ -89,7 +89,8 @@ func (p *Pack) Open(_ context.Context, hint Mark) (Mark, error) {
 	if !bytes.HasPrefix(start.chain[:], magic) {
 		return "", errors.New("it is not a pack file, so it was left alone (a proof is checked, not synced)")
 	}
-	if p.end = start; size <= start.offset {
+	p.end = start
+	if size <= start.offset {
 		return p.end.mark(), nil
 	}
 	if hinted, err := p.placeAt(min(max(hint.Size(), start.offset), size)); err == nil && hinted.mark() == hint {
@@ -101,7 +102,8 @@ func (p *Pack) Open(_ context.Context, hint Mark) (Mark, error) {
 		if err != nil {
 			return "", err
 		}
-		if offset += headerSize + length + chainSize; last && offset <= size {
+		offset += headerSize + length + chainSize
+		if last && offset <= size {
 			end = offset
 		}
 	}
@@ -170,13 +172,17 @@ func (p *Pack) Knows(_ context.Context, mark Mark) (bool, error) {
 func (p *Pack) Since(ctx context.Context, mark Mark) Parcels {
 	return failing(func(yield func(*Parcel) bool) error {
 		at, err := p.placeAt(mark.Size())
-		for more := true; more && err == nil && at.offset < p.end.offset; {
-			var parcel *Parcel
-			if parcel, at, err = p.frame(at); err == nil {
-				more, err = yield(parcel), ctx.Err()
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		for at.offset < p.end.offset && ctx.Err() == nil {
+			parcel, next, err := p.frame(at)
+			if err != nil || !yield(parcel) {
+				return err
+			}
+			at = next
+		}
+		return ctx.Err()
 	})
 }
 
@@ -250,13 +256,12 @@ func writeFrames(file io.WriterAt, at place, parcels Parcels) (place, error) {
 			}
 		}
 	}
-	for parcel, err := range parcels {
-		if put(0); err == nil {
-			waiting, err = parcel.Encode()
-		}
+	for data, err := range Encoded(parcels) {
 		if err != nil {
 			return at, err
 		}
+		put(0)
+		waiting = data
 	}
 	put(1)
 	return at, w.Flush()

@@ -88,6 +88,21 @@ func (p *Parcel) Encode() ([]byte, error) {
 	return encoder.EncodeAll(data, nil), err
 }
 
+// Encoded yields each parcel as [Parcel.Encode] returns it.
+func Encoded(parcels Parcels) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for parcel, err := range parcels {
+			var data []byte
+			if err == nil {
+				data, err = parcel.Encode()
+			}
+			if !yield(data, err) {
+				return
+			}
+		}
+	}
+}
+
 // ParseParcel is the inverse of [Parcel.Encode]. It verifies nothing.
 func ParseParcel(compressed []byte) (*Parcel, error) {
 	decoder, err := decompressor()

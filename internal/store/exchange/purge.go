@@ -20,12 +20,14 @@ func purged(ctx context.Context, l *ledger.Ledger, a archive) (Parcels, error) {
 	if err != nil {
 		return nil, err
 	}
-	cited, holds := map[record.Digest]bool{}, false
+	cited := map[record.Digest]bool{} // by the records that stay
+	holdsErased := false
 	blank := func(p *Parcel) {
 		for _, b := range p.Batches {
 			for i, r := range b.Parsed() {
 				if erasures.Record(b.IDs[i], r) {
-					b.Records[i], holds = nil, true
+					b.Records[i] = nil
+					holdsErased = true
 					continue
 				}
 				for _, digest := range r.Sources {
@@ -53,11 +55,11 @@ func purged(ctx context.Context, l *ledger.Ledger, a archive) (Parcels, error) {
 				return err
 			}
 			gone[digest] = erasures.Source(digest) || !cited[digest] && !retained
-			holds = holds || gone[digest]
+			holdsErased = holdsErased || gone[digest]
 		}
 		return nil
 	})
-	if err != nil || !holds {
+	if err != nil || !holdsErased {
 		return nil, err
 	}
 	return func(yield func(*Parcel, error) bool) {

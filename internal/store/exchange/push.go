@@ -8,8 +8,9 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// push offers the peer what it is not known to hold, and again for as long as what
-// it took may let in what it turned away.
+// push offers the peer what it is not known to hold. A batch that the peer takes,
+// such as a key change, may let in one that it refused, so the offer is repeated
+// while the peer both takes and refuses some.
 func (s *Sync) push(ctx context.Context) error {
 	for {
 		before := s.Sent.Batches
@@ -69,7 +70,9 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	if s.memo.Withheld == nil {
 		s.memo.Resend = feed.From
 	}
-	s.memo.Sent, s.memo.Withheld, s.Sent.Refused = feed.To, offered.Refused, nil
+	s.memo.Sent = feed.To
+	s.memo.Withheld = offered.Refused
+	s.Sent.Refused = nil
 	if taken == nil {
 		s.Sent.Add(&offered)
 		return false, nil
@@ -78,7 +81,8 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	s.Sent.note(offered.Refused...)
 	if len(taken.Refused) > 0 {
 		// The peer's trust cannot be known, so these are offered every time.
-		s.memo.Sent, s.memo.Withheld = s.memo.Resend, nil
+		s.memo.Sent = s.memo.Resend
+		s.memo.Withheld = nil
 	}
 	return len(taken.Refused) > 0, nil
 }
@@ -91,7 +95,8 @@ func (s *Sync) send(ctx context.Context, parcels Parcels, evicting bool) (taken 
 			return nil, err
 		case cleaned != nil:
 			s.memo.Read, err = a.Replace(ctx, joined(cleaned, parcels))
-			s.memo.Reread, s.Rewritten = "", err == nil
+			s.memo.Reread = ""
+			s.Rewritten = err == nil
 			return nil, err
 		}
 	}

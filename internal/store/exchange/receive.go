@@ -27,7 +27,8 @@ func Receive(ctx context.Context, l *ledger.Ledger, trust *verify.Trust, p *Parc
 			case err != nil:
 				return err
 			case tx.Appended() > before:
-				tally.Batches, tally.Records = tally.Batches+1, tally.Records+len(stored)
+				tally.Batches++
+				tally.Records += len(stored)
 			}
 		}
 		tally.Sources, err = p.Attach(tx)

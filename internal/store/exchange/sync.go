@@ -102,7 +102,8 @@ func (s *Sync) attempt(ctx context.Context) error {
 
 // open opens the peer, and sets the memo unless it describes another state of it.
 func (s *Sync) open(ctx context.Context, remembered string) (end Mark, err error) {
-	if s.memo = (memo{}); json.Unmarshal([]byte(remembered), &s.memo) != nil {
+	s.memo = memo{}
+	if json.Unmarshal([]byte(remembered), &s.memo) != nil {
 		s.memo = memo{}
 	}
 	if end, err = s.Peer.Open(ctx, s.memo.Read); err != nil {
@@ -126,19 +127,22 @@ func (s *Sync) reconsider(ctx context.Context) error {
 		last, err = v.LastPermanent()
 		return err
 	})
-	m, policy := &s.memo, fmt.Sprintf("%x %d", sha256.Sum256([]byte(text)), last)
+	policy := fmt.Sprintf("%x %d", sha256.Sum256([]byte(text)), last)
+	m := &s.memo
 	if m.Policy != policy && m.Refused != nil {
-		m.Read, m.Refused = m.Reread, nil
+		m.Read = m.Reread
+		m.Refused = nil
 	}
 	if m.Policy != policy && m.Withheld != nil {
-		m.Sent, m.Withheld = min(m.Sent, m.Resend), nil
+		m.Sent = min(m.Sent, m.Resend)
+		m.Withheld = nil
 	}
 	m.Policy = policy
 	return err
 }
 
-// pull reads up to the end, and again for as long as what arrived, such as the
-// eviction that explains a hole in a batch, may let in what was turned away.
+// pull reads up to the end. What arrives may let in a batch that was refused, as an
+// eviction explains a batch's missing record. Then the refused part is read again.
 func (s *Sync) pull(ctx context.Context, end Mark) error {
 	for {
 		if err := s.reconsider(ctx); err != nil || s.memo.Read == end {
@@ -156,7 +160,8 @@ func (s *Sync) pull(ctx context.Context, end Mark) error {
 				return err
 			}
 		}
-		s.memo.Read, s.memo.Refused = end, s.Received.Refused
+		s.memo.Read = end
+		s.memo.Refused = s.Received.Refused
 	}
 }
 

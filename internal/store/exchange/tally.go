@@ -58,6 +58,8 @@ func (t *Tally) note(refusals ...Refusal) {
 
 // Add counts another tally too.
 func (t *Tally) Add(other *Tally) {
-	t.Batches, t.Records, t.Sources = t.Batches+other.Batches, t.Records+other.Records, t.Sources+other.Sources
+	t.Batches += other.Batches
+	t.Records += other.Records
+	t.Sources += other.Sources
 	t.note(other.Refused...)
 }

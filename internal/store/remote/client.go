@@ -2,7 +2,6 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,12 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/verify"
 )
 
@@ -33,13 +30,12 @@ type Client struct {
 	http  *http.Client
 }
 
-// transport waits for an answer as long as for a transfer, since an audit or an
-// eviction takes time in proportion to the server's ledger.
-var transport = sync.OnceValue(func() *http.Transport {
-	t := source.UserClient().Transport.(*http.Transport).Clone()
-	t.ResponseHeaderTimeout = 0
-	return t
-})
+// timeout is for a whole request. An audit or an eviction takes time in
+// proportion to the server's ledger, before any answer is sent.
+const timeout = 5 * time.Minute
+
+// A request is sent again only after 429. After a 503, a write may have been stored.
+var retry = httpclient.Retry{Attempts: 6, FirstPause: 250 * time.Millisecond, LongestPause: 5 * time.Second}
 
 // New returns a client. A token in the address, as in https://TOKEN@host, takes
 // the place of the one that is given.
@@ -50,75 +46,47 @@ func New(address, token string) (*Client, error) {
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()
-		token, u.User = cmp.Or(password, u.User.Username()), nil
+		token = cmp.Or(password, u.User.Username())
+		u.User = nil
 	}
-	c := &Client{URL: strings.TrimRight(u.String(), "/"), Token: strings.TrimSpace(token), http: source.UserClient()}
-	c.http.Transport = transport()
-	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return c, nil
+	return &Client{URL: strings.TrimRight(u.String(), "/"), Token: strings.TrimSpace(token), http: httpclient.Patient(timeout)}, nil
 }
 
-// A StatusError is a server's refusal.
-type StatusError struct {
-	Status  int    `json:"status"`
-	Message string `json:"error"`
-	url     string
+// A refusal is a [httpclient.StatusError] with the reason that the server gave.
+type refusal struct {
+	status *httpclient.StatusError
+	url    string
 }
 
-func (e *StatusError) Error() string {
-	text := fmt.Sprintf("%s answers %d: %.500s", e.url, e.Status, cmp.Or(e.Message, http.StatusText(e.Status)))
-	if e.Status == http.StatusUnauthorized {
+func (r refusal) Unwrap() error { return r.status }
+
+func (r refusal) Error() string {
+	var body struct{ Error string }
+	_ = json.Unmarshal(r.status.Body, &body) // a proxy's page has no reason
+	text := fmt.Sprintf("%s answers %d: %.500s", r.url, r.status.Code, cmp.Or(body.Error, http.StatusText(r.status.Code)))
+	if r.status.Code == http.StatusUnauthorized {
 		text += "; set DOCKET_TOKEN, or write https://TOKEN@HOST"
 	}
 	return text
 }
 
 // Status returns the HTTP status that an error came with, or 0.
-func Status(err error) int {
-	if e, ok := errors.AsType[*StatusError](err); ok {
-		return e.Status
-	}
-	return 0
-}
-
-// patience is how often a request is sent again to a server that says to wait.
-const patience = 5
+func Status(err error) int { return httpclient.Status(err) }
 
 // open returns the body of a successful answer. A request with a body is a POST.
 func (c *Client) open(ctx context.Context, path, contentType string, body []byte) (io.ReadCloser, error) {
-	for attempt := 0; ; attempt++ {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, bytes.NewReader(body))
-		if err != nil {
-			return nil, err
-		}
-		if body != nil {
-			request.Method = http.MethodPost
-			request.Header.Set("Content-Type", contentType)
-		}
-		if c.Token != "" {
-			request.Header.Set("Authorization", "Bearer "+c.Token)
-		}
-		response, err := c.http.Do(request)
-		if err != nil {
-			return nil, err
-		}
-		if response.StatusCode == http.StatusOK {
-			return response.Body, nil
-		}
-		refusal := &StatusError{url: c.URL}
-		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(refusal) // a proxy's page has no message
-		_ = response.Body.Close()
-		refusal.Status = response.StatusCode
-		wait, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		if refusal.Status != http.StatusTooManyRequests || wait < 1 || wait > patience || attempt == patience {
-			return nil, refusal
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(time.Duration(wait) * time.Second):
-		}
+	request := httpclient.Request{URL: c.URL + path, Token: c.Token, Body: body, Retry: retry}
+	if body != nil {
+		request.Header = http.Header{"Content-Type": {contentType}}
 	}
+	response, err := request.Open(ctx, c.http)
+	if status, ok := errors.AsType[*httpclient.StatusError](err); ok {
+		return nil, refusal{status, c.URL}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.URL, err)
+	}
+	return response.Body, nil
 }
 
 // Get returns what is at a path, which is no larger than a proof can be.

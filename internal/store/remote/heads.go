@@ -130,7 +130,7 @@ func (m Memory) Heads(ctx context.Context, c *Client) (size int64, err error) {
 	return now.Size, err
 }
 
-// verifyHeads holds one bundle of entries against a checkpoint.
+// verifyHeads checks that bundle n of the entries is signed heads, under a checkpoint.
 func (c *Client) verifyHeads(ctx context.Context, of verify.Checkpoint, n int64) error {
 	first := n << tileHeight
 	indexes := make([]int64, min(of.Size-first, 1<<tileHeight))

@@ -25,15 +25,15 @@ type Mirror struct {
 	// Log is the server's verifier key.
 	Log string
 
-	client   *Client
-	memory   Memory
-	trust    func() (string, error)
-	progress func(done, total int64)
-	here     ledger.WriteFunc
+	client       *Client
+	memory       Memory
+	trust        func() (string, error)
+	progress     func(done, total int64)
+	writeLocally ledger.WriteFunc
 
-	busy   sync.Mutex
-	caught time.Time         // when it last asked the server
-	dirs   map[string]string // where the batches that are on their way back were read, by head
+	busy      sync.Mutex
+	refreshed time.Time         // when it last asked the server
+	dirs      map[string]string // where the batches that are on their way back were read, by head
 }
 
 // fresh is how long one answer of the server serves. An operation reads many times.
@@ -41,7 +41,10 @@ const fresh = 100 * time.Millisecond
 
 // OpenMirror brings the mirror in a folder up to date. The trust, which it asks
 // for as text, says who may evict the records of others.
-func OpenMirror(ctx context.Context, c *Client, memory Memory, terms ledger.Terms, trust func() (string, error), progress func(done, total int64)) (*Mirror, error) {
+func OpenMirror(
+	ctx context.Context, c *Client, memory Memory, terms ledger.Terms,
+	trust func() (string, error), progress func(done, total int64),
+) (*Mirror, error) {
 	state, err := c.state(ctx)
 	if err == nil {
 		err = memory.pin(c, state.Log)
@@ -54,7 +57,7 @@ func OpenMirror(ctx context.Context, c *Client, memory Memory, terms ledger.Term
 		return nil, err
 	}
 	m := &Mirror{Ledger: l, Log: state.Log, client: c, memory: memory, trust: trust, progress: progress, dirs: map[string]string{}}
-	m.here = l.Divert(m.write)
+	m.writeLocally = l.Divert(m.write)
 	if err := m.Refresh(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -67,17 +70,17 @@ func (m *Mirror) Refresh(ctx context.Context) error {
 		return nil
 	}
 	defer m.busy.Unlock()
-	if time.Since(m.caught) < fresh {
+	if time.Since(m.refreshed) < fresh {
 		return nil
 	}
 	return m.refresh(ctx)
 }
 
 func (m *Mirror) refresh(ctx context.Context) error {
-	if err := m.here(ctx, func(tx *ledger.Tx) error { return m.catchUp(ctx, tx) }); err != nil {
+	if err := m.writeLocally(ctx, func(tx *ledger.Tx) error { return m.catchUp(ctx, tx) }); err != nil {
 		return err
 	}
-	m.caught = time.Now()
+	m.refreshed = time.Now()
 	return m.ScrubIfDue(context.WithValue(ctx, local{}, true))
 }
 
@@ -89,12 +92,12 @@ var errSent = errors.New("sent")
 
 func (m *Mirror) write(ctx context.Context, write func(*ledger.Tx) error) error {
 	if ctx.Value(local{}) != nil {
-		return m.here(ctx, write)
+		return m.writeLocally(ctx, write)
 	}
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	// The mirror stays locked meanwhile, so processes that share it take turns.
-	err := m.here(ctx, func(tx *ledger.Tx) error {
+	err := m.writeLocally(ctx, func(tx *ledger.Tx) error {
 		if err := m.catchUp(ctx, tx); err != nil {
 			return err
 		}
@@ -130,14 +133,17 @@ func (m *Mirror) write(ctx context.Context, write func(*ledger.Tx) error) error 
 	})
 }
 
-// name identifies a batch, and says how to find it.
+// name identifies a batch by the id of its first record, followed by its head.
 func name(b *ledger.Batch) string { return string(b.IDs[0][:]) + string(b.Head) }
 
 func (m *Mirror) send(ctx context.Context, tx *ledger.Tx, from, to int64) (err error) {
-	feed, leaf := exchange.Feed{Trust: new(verify.Trust), From: from, To: to}, from
+	feed := exchange.Feed{Trust: new(verify.Trust), From: from, To: to}
+	leaf := from
 	feed.Wanted = func(b *ledger.Batch) bool {
 		dir, dirErr := tx.Dir(ledger.FirstPos(leaf))
-		m.dirs[name(b)], err, leaf = dir, errors.Join(err, dirErr), leaf+1
+		err = errors.Join(err, dirErr)
+		m.dirs[name(b)] = dir
+		leaf++
 		b.Logs = without(b.Logs, m.Origin()) // this state of the mirror is about to be undone
 		return true
 	}
@@ -145,7 +151,8 @@ func (m *Mirror) send(ctx context.Context, tx *ledger.Tx, from, to int64) (err e
 	if err = errors.Join(err, sendErr); err == nil && len(taken.Refused) == 0 {
 		return errSent
 	}
-	if clear(m.dirs); err != nil {
+	clear(m.dirs)
+	if err != nil {
 		return err
 	}
 	return fmt.Errorf("%s did not admit it: %.300s; its operator can add the author line of `docket whoami` with `docket trust add`",
@@ -160,7 +167,7 @@ func without(logs []verify.Inclusion, origin string) []verify.Inclusion {
 // is kept, unless the result is the tree that the server has signed and every
 // record in it is there or evicted.
 func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
-	holes := map[record.ID]record.Key{}
+	absent := map[record.ID]record.Key{} // the records that came without their bytes, and their authors
 	for {
 		size, err := tx.Size()
 		if err != nil {
@@ -171,7 +178,7 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 			err = m.memory.pin(m.client, state.Log)
 		}
 		if err == nil && state.latest.Size > size {
-			err = m.copy(ctx, tx, size, state.latest, holes)
+			err = m.copy(ctx, tx, size, state.latest, absent)
 		}
 		if err == nil {
 			err = m.adopt(ctx, tx, state)
@@ -180,7 +187,7 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 			return err
 		}
 		var missing error
-		maps.DeleteFunc(holes, func(id record.ID, author record.Key) bool {
+		maps.DeleteFunc(absent, func(id record.ID, author record.Key) bool {
 			err := tx.CheckErased(id, author)
 			if err != nil {
 				missing = err
@@ -197,12 +204,13 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 	}
 }
 
-func (m *Mirror) copy(ctx context.Context, tx *ledger.Tx, size int64, to verify.Checkpoint, holes map[record.ID]record.Key) error {
+func (m *Mirror) copy(ctx context.Context, tx *ledger.Tx, size int64, to verify.Checkpoint, absent map[record.ID]record.Key) error {
 	for parcel, err := range m.client.parcels(ctx, size, to.Size) {
 		if err != nil {
 			return err
 		}
-		if size += int64(len(parcel.Batches)); size > to.Size {
+		size += int64(len(parcel.Batches))
+		if size > to.Size {
 			return &Breach{Reason: m.client.URL + " sent more batches than its log has"}
 		}
 		for _, b := range parcel.Batches {
@@ -212,7 +220,7 @@ func (m *Mirror) copy(ctx context.Context, tx *ledger.Tx, size int64, to verify.
 				return err
 			}
 			for _, id := range missing {
-				holes[id] = b.Author()
+				absent[id] = b.Author()
 			}
 		}
 		if _, err := parcel.Attach(tx); err != nil {
@@ -233,9 +241,9 @@ func (m *Mirror) copyBatch(tx *ledger.Tx, b *ledger.Batch) ([]record.ID, error) 
 	if err := tx.ReadFrom(m.dirs[name(b)]); err != nil {
 		return nil, err
 	}
-	holes, err := tx.Copy(b, false)
+	absent, err := tx.Copy(b, false)
 	if !errors.Is(err, ledger.ErrNotAdmin) {
-		return holes, err
+		return absent, err
 	}
 	text, err := m.trust()
 	if err == nil {
@@ -249,13 +257,14 @@ func (m *Mirror) copyBatch(tx *ledger.Tx, b *ledger.Batch) ([]record.ID, error) 
 	}
 	if trust, err := verify.ParseTrust(text); err != nil || !trust.Has("admin", b.Author()) {
 		return nil, errors.Join(err, &Breach{Reason: fmt.Sprintf(
-			"in the log of %s, %s has evicted another's record; if that key may, add `admin %[2]s` to your trust file", m.client.URL, b.Author())})
+			"in the log of %s, %s has evicted another's record; if that key may, add `admin %[2]s` to your trust file",
+			m.client.URL, b.Author())})
 	}
 	return tx.Copy(b, true)
 }
 
-// adopt holds the server's checkpoints against the mirror's tree, and keeps them
-// for its proofs.
+// adopt compares the server's checkpoint with the mirror's tree, and keeps the
+// server's checkpoints for the mirror's proofs.
 func (m *Mirror) adopt(ctx context.Context, tx *ledger.Tx, state opened) error {
 	before, err := tx.Kept()
 	if err != nil {
@@ -269,8 +278,9 @@ func (m *Mirror) adopt(ctx context.Context, tx *ledger.Tx, state opened) error {
 	if err != nil {
 		return err
 	}
-	if own.Origin = state.latest.Origin; own != state.latest {
-		return m.blame(ctx, before, state)
+	own.Origin = state.latest.Origin
+	if own != state.latest {
+		return m.explainMismatch(ctx, before, state)
 	}
 	kept := []ledger.Kept{{Origin: own.Origin, Size: size, Signed: []byte(state.Checkpoint)}}
 	for _, signed := range state.Earlier {
@@ -289,8 +299,9 @@ func (m *Mirror) adopt(ctx context.Context, tx *ledger.Tx, state opened) error {
 	return tx.KeepOnly(kept)
 }
 
-// blame tells a second history from batches that were altered on their way.
-func (m *Mirror) blame(ctx context.Context, before []ledger.Kept, state opened) error {
+// explainMismatch says why the mirror's tree is not the server's: the server has
+// shown a second history, or it sent other batches than its log has.
+func (m *Mirror) explainMismatch(ctx context.Context, before []ledger.Kept, state opened) error {
 	var last verify.Checkpoint
 	var signed string
 	for _, k := range before {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/verify"
 )
@@ -20,15 +21,11 @@ const ParcelType = "application/vnd.docket.parcels"
 // WriteParcels streams parcels, each behind its length. A length of zero ends the
 // stream, so that one which was cut short shows.
 func WriteParcels(w io.Writer, parcels exchange.Parcels) error {
-	for parcel, err := range parcels {
-		var data []byte
-		if err == nil {
-			data, err = parcel.Encode()
-		}
-		if err == nil {
-			_, err = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...))
-		}
+	for data, err := range exchange.Encoded(parcels) {
 		if err != nil {
+			return err
+		}
+		if _, err := w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)); err != nil {
 			return err
 		}
 	}
@@ -40,8 +37,7 @@ func WriteParcels(w io.Writer, parcels exchange.Parcels) error {
 func (c *Client) parcels(ctx context.Context, from, to int64) exchange.Parcels {
 	return func(yield func(*exchange.Parcel, error) bool) {
 		patient := *c
-		patient.http = new(*c.http)
-		patient.http.Timeout = 0 // a whole log may take long, so each parcel has that time
+		patient.http = httpclient.Patient(0) // a whole log may take long, so the timeout is for each parcel
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		stalled := time.AfterFunc(c.http.Timeout, func() { cancel(errors.New("it has stopped sending")) })
@@ -52,19 +48,23 @@ func (c *Client) parcels(ctx context.Context, from, to int64) exchange.Parcels {
 			return
 		}
 		defer body.Close()
-		for r := bufio.NewReader(body); ; {
+		r := bufio.NewReader(body)
+		for {
 			stalled.Reset(c.http.Timeout)
 			parcel, err := readParcel(r)
-			if stalled.Stop(); err != nil {
-				err = fmt.Errorf("reading batches from %s: %w", c.URL, cmp.Or(context.Cause(ctx), err))
+			stalled.Stop()
+			if err != nil {
+				yield(nil, fmt.Errorf("reading batches from %s: %w", c.URL, cmp.Or(context.Cause(ctx), err)))
+				return
 			}
-			if parcel == nil && err == nil || !yield(parcel, err) || err != nil {
+			if parcel == nil || !yield(parcel, nil) {
 				return
 			}
 		}
 	}
 }
 
+// readParcel returns nil at the end of the stream.
 func readParcel(r io.Reader) (*exchange.Parcel, error) {
 	var size uint32
 	if err := binary.Read(r, binary.BigEndian, &size); err != nil || size == 0 {
@@ -80,16 +80,12 @@ func readParcel(r io.Reader) (*exchange.Parcel, error) {
 // submit hands parcels to the server, and returns what it made of them.
 func (c *Client) submit(ctx context.Context, parcels exchange.Parcels) (*exchange.Tally, error) {
 	taken := new(exchange.Tally)
-	for parcel, err := range parcels {
-		var data []byte
-		var tally exchange.Tally
-		if err == nil {
-			data, err = parcel.Encode()
-		}
-		if err == nil {
-			err = c.post(ctx, "/v1/batches", ParcelType, data, &tally)
-		}
+	for data, err := range exchange.Encoded(parcels) {
 		if err != nil {
+			return nil, err
+		}
+		var tally exchange.Tally
+		if err := c.post(ctx, "/v1/batches", ParcelType, data, &tally); err != nil {
 			return nil, err
 		}
 		taken.Add(&tally)

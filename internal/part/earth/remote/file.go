@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/docket/docket/internal/base/httpclient"
 )
 
 var errChanged = errors.New("the file kept changing while it was read")
@@ -77,8 +79,8 @@ func (f *file) ReadAt(into []byte, offset int64) (int, error) {
 	return n, nil
 }
 
-// firstVersion returns the version that was seen first. That is v if no other
-// was, unless v is nil.
+// firstVersion returns the version that the first read saw. If there was no read
+// yet, v becomes that version. With a nil v it only asks.
 func (f *file) firstVersion(v *version) version {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -100,38 +102,35 @@ func (f *file) fetch(offset, length int64) (part, error) {
 	if etag := f.firstVersion(nil).etag; strings.HasPrefix(etag, `"`) {
 		header.Set("If-Match", etag)
 	}
-	got, err := f.client.do(f.ctx, http.MethodGet, f.address, header, nil)
-	if errors.Is(err, errTooLarge) {
-		return part{}, fmt.Errorf("the server ignores Range, and the file is over the %d MiB that would be read whole: download it and read the copy", MaxBody>>20)
-	}
-	if err != nil {
+	got, err := f.client.do(f.ctx, httpclient.Request{URL: f.address, Header: header, Expect: []int{http.StatusPartialContent}})
+	status := httpclient.Status(err)
+	beyondEnd := status == http.StatusRequestedRangeNotSatisfiable
+	switch {
+	case errors.Is(err, httpclient.ErrTooLarge):
+		return part{}, fmt.Errorf("the server ignores Range, and the file is over the %d MiB that would be read whole: "+
+			"download it and read the copy", MaxBody>>20)
+	case status == http.StatusPreconditionFailed, beyondEnd && offset < f.firstVersion(nil).size:
+		return part{}, errChanged
+	case beyondEnd:
+		return part{}, io.EOF
+	case err != nil:
 		return part{}, err
 	}
-	p := part{address: f.address, version: version{etag: got.header.Get("ETag")}, data: got.body}
+	p := part{address: f.address, version: version{etag: got.Header.Get("ETag")}, data: got.Body}
 	if p.version.etag == "" {
-		p.version.modified = got.header.Get("Last-Modified")
+		p.version.modified = got.Header.Get("Last-Modified")
 	}
-	switch got.status {
-	case http.StatusOK: // the server ignored the range, and sent the whole file
-		p.version.size = int64(len(got.body))
+	if got.Status == http.StatusOK { // the server ignored the range, and sent the whole file
+		p.version.size = int64(len(got.Body))
 		return p, nil
-	case http.StatusPartialContent:
-		var last int64
-		sent := got.header.Get("Content-Range")
-		_, err := fmt.Sscanf(sent, "bytes %d-%d/%d", &p.offset, &last, &p.version.size)
-		if err != nil || p.offset != offset || last != min(offset+length, p.version.size)-1 || int64(len(p.data)) != last-offset+1 {
-			return part{}, fmt.Errorf("asked for %s, but the server sent %d bytes as %.60q", header.Get("Range"), len(p.data), sent)
-		}
-		return p, nil
-	case http.StatusPreconditionFailed:
-		return part{}, errChanged
-	case http.StatusRequestedRangeNotSatisfiable:
-		if offset < f.firstVersion(nil).size {
-			return part{}, errChanged
-		}
-		return part{}, io.EOF
 	}
-	return part{}, &StatusError{got.status}
+	var last int64
+	sent := got.Header.Get("Content-Range")
+	_, err = fmt.Sscanf(sent, "bytes %d-%d/%d", &p.offset, &last, &p.version.size)
+	if err != nil || p.offset != offset || last != min(offset+length, p.version.size)-1 || int64(len(p.data)) != last-offset+1 {
+		return part{}, fmt.Errorf("asked for %s, but the server sent %d bytes as %.60q", header.Get("Range"), len(p.data), sent)
+	}
+	return p, nil
 }
 
 // recent holds the parts that were fetched last. Checking many facts reads the
@@ -159,7 +158,8 @@ func (r *recent) add(p part) {
 	r.parts = append(r.parts, p)
 	size := 0
 	for i, held := range slices.Backward(r.parts) {
-		if size += len(held.data); size > MaxBody || len(r.parts)-i > maxParts {
+		size += len(held.data)
+		if size > MaxBody || len(r.parts)-i > maxParts {
 			r.parts = slices.Delete(r.parts, 0, i+1)
 			return
 		}

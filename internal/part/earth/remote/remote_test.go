@@ -2,31 +2,27 @@ package remote
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/docket/docket/internal/base/httpclient"
 )
 
 // readTwice reads two ranges of the file that a handler serves. The handler is
 // told which request it has, counted from 1.
-func readTwice(t *testing.T, handle func(n int, w http.ResponseWriter, r *http.Request)) (got string, requests int, pauses []time.Duration, err error) {
+func readTwice(t *testing.T, handle func(n int, w http.ResponseWriter, r *http.Request)) (got string, requests int, err error) {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests++
 		handle(requests, w, r)
 	}))
 	defer server.Close()
-	client := Client{HTTP: server.Client(), Pause: func(_ context.Context, wait time.Duration) error {
-		pauses = append(pauses, wait)
-		return nil
-	}}
+	client := Client{HTTP: server.Client(), FirstPause: time.Millisecond}
 	read := func(file io.ReaderAt) error {
 		data := make([]byte, 4)
 		_, first := file.ReadAt(data[:2], 1)
@@ -41,7 +37,7 @@ func readTwice(t *testing.T, handle func(n int, w http.ResponseWriter, r *http.R
 		got = ""
 	}
 	server.Close() // waits for the handlers
-	return got, requests, pauses, err
+	return got, requests, err
 }
 
 func serve(w http.ResponseWriter, r *http.Request, etag, content string) {
@@ -65,8 +61,14 @@ func TestUnrulyServers(t *testing.T) {
 		want, err string
 		requests  int
 	}{
-		"honest":                 {handle: func(_ int, w http.ResponseWriter, r *http.Request) { serve(w, r, `"1"`, old) }, want: "1278", requests: 2},
-		"ignores Range":          {handle: func(_ int, w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, old) }, want: "1278", requests: 1},
+		"honest": {
+			handle: func(_ int, w http.ResponseWriter, r *http.Request) { serve(w, r, `"1"`, old) },
+			want:   "1278", requests: 2,
+		},
+		"ignores Range": {
+			handle: func(_ int, w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, old) },
+			want:   "1278", requests: 1,
+		},
 		"changes once":           {handle: changing(""), want: "bchi", requests: 4},
 		"changes under weak tag": {handle: changing("W/"), want: "bchi", requests: 4},
 		"keeps changing": {
@@ -95,34 +97,22 @@ func TestUnrulyServers(t *testing.T) {
 			},
 			want: "1278", requests: 3,
 		},
-		"always throttles": {handle: func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(429) }, err: "429", requests: attempts},
-		"forbids":          {handle: func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(403) }, err: "403", requests: 1},
+		"always throttles": {
+			handle: func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(429) },
+			err:    "429", requests: attempts,
+		},
+		"forbids": {handle: func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(403) }, err: "403", requests: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, requests, _, err := readTwice(t, test.handle)
-			if got != test.want || requests != test.requests || (err == nil) != (test.err == "") || !strings.Contains(fmt.Sprint(err), test.err) {
+			got, requests, err := readTwice(t, test.handle)
+			rightError := (err == nil) == (test.err == "") && strings.Contains(fmt.Sprint(err), test.err)
+			if got != test.want || requests != test.requests || !rightError {
 				t.Errorf("got %q and %v in %d requests, want %q and %q in %d", got, err, requests, test.want, test.err, test.requests)
 			}
 			if strings.Contains(fmt.Sprint(err), "secret") {
 				t.Errorf("the error shows a credential: %v", err)
 			}
 		})
-	}
-}
-
-func TestWaitsAsLongAsAsked(t *testing.T) {
-	got, _, pauses, err := readTwice(t, func(n int, w http.ResponseWriter, r *http.Request) {
-		if n == 2 {
-			w.Header().Set("Retry-After", "7")
-		}
-		if n <= 3 {
-			w.WriteHeader(http.StatusTooManyRequests)
-			return
-		}
-		serve(w, r, `"1"`, "0123456789")
-	})
-	if want := []time.Duration{firstPause, 7 * time.Second, 4 * firstPause}; got != "1278" || !slices.Equal(pauses, want) {
-		t.Errorf("got %q, %v after pauses of %v, want %v", got, err, pauses, want)
 	}
 }
 
@@ -133,10 +123,10 @@ func TestGivesUpOnAnAddressOnce(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
 	defer server.Close()
-	client := Client{HTTP: server.Client(), Pause: func(context.Context, time.Duration) error { return nil }}
+	client := Client{HTTP: server.Client(), FirstPause: time.Millisecond}
 	for range 3 {
-		_, err := client.JSON(t.Context(), http.MethodGet, server.URL, nil)
-		if status, ok := errors.AsType[*StatusError](err); !ok || status.Code != http.StatusServiceUnavailable {
+		_, err := client.JSON(t.Context(), server.URL, nil)
+		if httpclient.Status(err) != http.StatusServiceUnavailable {
 			t.Fatalf("got %v, want status 503", err)
 		}
 	}

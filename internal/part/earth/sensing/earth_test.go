@@ -2,7 +2,6 @@ package sensing
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Reader, string) {
 	t.Cleanup(server.Close)
 	r := &Reader{Library: BuiltIn()}
 	r.Remote.HTTP = source.Access{Hosts: []string{server.Listener.Addr().String()}}.Client()
-	r.Remote.Pause = func(context.Context, time.Duration) error { return nil }
+	r.Remote.FirstPause = time.Millisecond
 	return r, server.URL
 }
 

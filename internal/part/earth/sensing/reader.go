@@ -2,13 +2,13 @@ package sensing
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"sync"
 
+	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/internal/compute/formula"
 	"github.com/docket/docket/internal/part/earth/remote"
 	"github.com/docket/docket/internal/part/earth/stac"
@@ -128,8 +128,8 @@ func (r *Reader) withRemote(ctx context.Context, catalog Catalog, address string
 		}
 	}
 	err = r.Remote.WithFile(ctx, address, read)
-	if status, ok := errors.AsType[*remote.StatusError](err); ok && (status.Code == http.StatusNotFound || status.Code == http.StatusGone) {
-		return fmt.Errorf("%w (HTTP %d)", source.ErrGone, status.Code)
+	if status := httpclient.Status(err); status == http.StatusNotFound || status == http.StatusGone {
+		return fmt.Errorf("%w (HTTP %d)", source.ErrGone, status)
 	}
 	return err
 }

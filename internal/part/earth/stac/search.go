@@ -66,7 +66,8 @@ func search(ctx context.Context, client *remote.Client, root string, q Query) (m
 	if err != nil {
 		return nil, err
 	}
-	items, size := map[string]*Item{}, 0
+	items := map[string]*Item{}
+	size := 0
 	request := link{Href: root + "/search", Method: http.MethodPost, Body: body}
 	for range maxPages {
 		answer, err := request.follow(ctx, client)
@@ -140,15 +141,14 @@ func (q *Query) matches(item *Item) bool {
 }
 
 func (l link) follow(ctx context.Context, client *remote.Client) (*page, error) {
-	method, body := http.MethodGet, []byte(nil)
+	var body []byte
 	if strings.EqualFold(l.Method, http.MethodPost) {
 		var err error
 		if body, err = json.Marshal(l.Body); err != nil {
 			return nil, err
 		}
-		method = http.MethodPost
 	}
-	data, err := client.JSON(ctx, method, l.Href, body)
+	data, err := client.JSON(ctx, l.Href, body)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -55,7 +54,7 @@ func (s *Signer) Sign(ctx context.Context, client *remote.Client, service, href 
 
 func fetchToken(ctx context.Context, client *remote.Client, address string) (token, error) {
 	var t token
-	data, err := client.JSON(ctx, http.MethodGet, address, nil)
+	data, err := client.JSON(ctx, address, nil)
 	if err == nil && (json.Unmarshal(data, &t) != nil || t.Query == "") {
 		err = errors.New("the answer holds no token")
 	}

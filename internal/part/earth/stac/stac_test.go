@@ -68,7 +68,8 @@ func TestRecordedSearches(t *testing.T) {
 		},
 		"ignored filters, and overlapping tiles": {
 			onDay("sentinel-2-l2a", "2025-07-31", ceara), []string{"earthsearch_page1", "earthsearch_page2", "earthsearch_point_page2"},
-			[]string{"S2B_24MUA_20250731_0_L2A", "S2B_24MVV_20250731_0_L2A", "S2B_24MUV_20250731_0_L2A"}, `"next":"2025-07-31T13:03:25.899000Z,`,
+			[]string{"S2B_24MUA_20250731_0_L2A", "S2B_24MVV_20250731_0_L2A", "S2B_24MUV_20250731_0_L2A"},
+			`"next":"2025-07-31T13:03:25.899000Z,`,
 		},
 		"a pass split in two": {
 			onDay("sentinel-2-c1-l2a", "2025-07-29", colorado), []string{"earthsearch_c1_same_day_ids", "earthsearch_point_page2"},
@@ -115,7 +116,8 @@ func TestS3Href(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if href, err := item.Href("http://root", "data"); !strings.HasPrefix(href, "https://copernicus-dem-30m.s3.amazonaws.com/Copernicus_DSM") {
+	const bucket = "https://copernicus-dem-30m.s3.amazonaws.com/"
+	if href, err := item.Href("http://root", "data"); !strings.HasPrefix(href, bucket+"Copernicus_DSM") {
 		t.Errorf("got %q, %v", href, err)
 	}
 }

@@ -5,22 +5,24 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/docket/docket/internal/read/git"
 )
 
-// inWorkTree runs git where a tip is checked out, if it is anywhere, and returns
-// the entries of its output.
+// inWorkTree returns what a git command lists in the work tree where a tip is
+// checked out. If it is checked out nowhere, the list is empty.
 func (r *Repo) inWorkTree(ctx context.Context, tip Tip, args ...string) ([]string, error) {
 	if _, err := os.Stat(tip.workTree); err != nil || r.bare && tip.workTree == r.Dir {
 		return nil, nil //nolint:nilerr // with no work tree there are no edits
 	}
-	out, err := (&Repo{Dir: tip.workTree}).output(ctx, "", args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+	return git.Runner{Dir: tip.workTree}.List(ctx, args...)
 }
 
 // Uncommitted returns the paths that are changed, staged or untracked in the
 // work tree where a tip is checked out.
 func (r *Repo) Uncommitted(ctx context.Context, tip Tip) ([]string, error) {
-	paths, err := r.inWorkTree(ctx, tip, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	paths, err := r.inWorkTree(ctx, tip,
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	for i, entry := range paths {
 		paths[i] = entry[len("XY "):]
 	}

@@ -8,16 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// Resolve returns the id of the commit that a revision names.
-func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
-	id, err := r.output(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if saidNo(err) || err == nil && !IsID(id) {
-		return "", fmt.Errorf("%q names no commit in this repository", rev)
-	}
-	return id, err
-}
+	"github.com/docket/docket/internal/read/git"
+)
 
 // A Tip is where a line of work has got to.
 type Tip struct {
@@ -46,7 +39,7 @@ func (r *Repo) Branches(ctx context.Context, names ...string) (map[string]Tip, e
 	for _, name := range names {
 		args = append(args, "refs/heads/"+name, "refs/remotes/*/"+name)
 	}
-	out, err := r.output(ctx, "", args...)
+	out, err := r.Output(ctx, args...)
 	for line := range strings.SplitSeq(out, "\n") { // local branches sort first
 		fields := strings.SplitN(line, " ", 3)
 		name, local := strings.CutPrefix(fields[0], "refs/heads/")
@@ -62,7 +55,7 @@ func (r *Repo) Branches(ctx context.Context, names ...string) (map[string]Tip, e
 
 // CheckBranchName returns an error unless git allows a branch of that name.
 func (r *Repo) CheckBranchName(ctx context.Context, name string) error {
-	if _, err := r.output(ctx, "", "check-ref-format", "refs/heads/"+name); err != nil {
+	if _, err := r.Output(ctx, "check-ref-format", "refs/heads/"+name); err != nil {
 		return fmt.Errorf("%q is not a valid branch name", name)
 	}
 	return nil
@@ -118,26 +111,17 @@ func (g Graph) FirstParents(head string) map[string]bool {
 // Walk lists what git rev-list does for the arguments, of which it ignores those
 // that are empty or name a commit that the repository lacks. Git cuts a walk
 // short by commit dates, so with forged dates it may list commits that the
-// arguments exclude. It never leaves one out. [Repo.Reaches] is exact.
+// arguments exclude. It never leaves one out. [git.Runner.Reaches] is exact.
 func (r *Repo) Walk(ctx context.Context, args ...string) (Graph, error) {
 	args = slices.Concat([]string{"rev-list", "--topo-order", "--reverse", "--parents", "--ignore-missing"}, args, []string{"--"})
-	out, err := r.output(ctx, "", slices.DeleteFunc(args, func(arg string) bool { return arg == "" })...)
+	out, err := r.Output(ctx, slices.DeleteFunc(args, func(arg string) bool { return arg == "" })...)
 	g := Graph{Parents: map[string][]string{}}
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)
-		g.Order, g.Parents[ids[0]] = append(g.Order, ids[0]), ids[1:]
+		g.Order = append(g.Order, ids[0])
+		g.Parents[ids[0]] = ids[1:]
 	}
 	return g, err
-}
-
-// Reaches reports whether a commit is head or an ancestor of it, whatever the
-// dates say. Both must be in the repository.
-func (r *Repo) Reaches(ctx context.Context, head, commit string) (bool, error) {
-	_, err := r.output(ctx, "", "merge-base", "--is-ancestor", "--end-of-options", commit, head)
-	if saidNo(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // OnBranch reports whether some local branch holds a commit.
@@ -145,12 +129,13 @@ func (r *Repo) OnBranch(ctx context.Context, commit string) (bool, error) {
 	if _, err := r.Resolve(ctx, commit); err != nil {
 		return false, ctx.Err()
 	}
-	out, err := r.output(ctx, "", "for-each-ref", "--count=1", "--contains="+commit, "refs/heads")
+	out, err := r.Output(ctx, "for-each-ref", "--count=1", "--contains="+commit, "refs/heads")
 	return out != "", err
 }
 
 // Fetch has a partial clone download what the diff of a commit needs.
 func (r *Repo) Fetch(ctx context.Context, commit string) error {
-	_, err := r.output(ctx, "", "diff-tree", "-r", "--root", "-m", "--shortstat", "--no-ext-diff", "--no-textconv", commit)
+	_, err := git.Runner{Dir: r.Dir, Network: true}.Output(ctx,
+		"diff-tree", "-r", "--root", "-m", "--shortstat", "--no-ext-diff", "--no-textconv", commit)
 	return err
 }
