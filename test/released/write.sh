@@ -1,0 +1,147 @@
+#!/usr/bin/env bash
+# Has a release write a record of every kind, and keeps what it wrote in a new folder.
+# README.md says how to run it. It needs git and jq, and the made-up satellite data at $EARTH.
+set -euo pipefail
+program=$(realpath "$1") kinds=$(realpath "$2") out=$(realpath -m "$3")
+inputs=$(realpath "$(dirname "$0")/testdata/inputs")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$out" "$out/proofs" "$work/project"
+cd "$work/project"
+unset DOCKET_KEY DOCKET_AGENT DOCKET_TOKEN
+export DOCKET_HOME=$work/home DOCKET_LEDGER=$work/ledger DOCKET_MODELS=$work/models
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+
+docket() { "$program" "$@"; }
+as_device() { DOCKET_HOME=$work/device "$program" "$@"; }
+commit() { git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"; }
+event() { printf '{"session_id":"s1","hook_event_name":"%s",%s}' "$1" "$2" | docket hook "${@:3}"; }
+api_lines() { seq "$1" "$2" | sed 's|.*|router.HandleFunc("/v1/session/&", limitRequests(&0))|'; }
+db_lines() { seq "$1" "$2" | sed 's|.*|ALTER TABLE INVOICES ADD COLUMN TAX_& VARCHAR(&) NOT NULL;|'; }
+
+git init -q -b main
+mkdir api db
+api_lines 1 80 >api/routes.txt
+db_lines 1 80 >db/schema.txt
+echo '{"price": 10.50, "cost": 4}' >tea.json
+echo '{"item": "tea", "stock": 12}' >stock.jsonl
+printf 'item,price\nrice,20\nsalt,3\n' >shop.csv
+echo 'port: 8080' >app.yaml
+echo 'workers = 4' >app.toml
+echo '<h1>Tea shop</h1>' >index.html
+echo 'version 1.4.2' >VERSION
+cp "$inputs/map.tif" .
+commit 'Start'
+
+# Facts, with each reader, and what is made from them.
+price=$(docket observe tea.json --select 'json:$.price' --subject tea --property price --unit EUR --sigma 0.5)
+cost=$(docket observe git:HEAD:tea.json --select 'json:$.cost' --subject tea --property cost)
+docket observe stock.jsonl --select 'jsonl:stock[item=tea]' --subject tea --property stock
+docket observe app.yaml --select 'yaml:$.port' --subject app --property port
+docket observe app.toml --select 'toml:$.workers' --subject app --property workers
+docket observe index.html --select 'css:h1' --subject app --property title
+docket observe VERSION --select 'regexp:version (\S+)' --subject app --property version
+docket observe VERSION --select 'lines:1' --subject app --property line
+docket observe VERSION --subject app --property text
+docket observe map.tif --select pixel:46.6,8.3 --subject field --property height
+docket observe tea.json --select 'json:$.tax' --subject tea --property tax --or-absent
+docket absent tea origin not_found
+docket import shop.csv --subject-column item | docket bundle - --purpose stock --open 'oil is not counted'
+margin=$(docket derive tea margin --expr 'p - c' "p=$price" "c=$cost")
+docket state pricing "$margin" --note 'no change is needed'
+docket tempo origin static
+docket record tea grade B --supersedes "$(docket record tea grade A)"
+docket evict "$(docket record tea note 'to be erased')" --reason 'a mistake'
+
+# Earth and emem.
+docket earth series 32.57126,77.03448 ndvi --from 2023-06-28 --to 2023-07-08 --catalog "$EARTH"
+docket trust add "$inputs/emem.trust"
+docket import --emem "$inputs/emem.cbor"
+
+# Runs. The first has no end, and the event that fails leaves a gap.
+docket run start --item unfinished
+docket exec -- git --version
+event UserPromptSubmit '"prompt":"Tidy the API"'
+event PostToolUse '"tool_name":"Read"' --ledger tea.json || true
+event PreToolUse '"tool_name":"Bash","tool_use_id":"a","tool_input":{"command":"ls"}'
+event PostToolUse '"tool_name":"Bash","tool_use_id":"a","tool_response":{"stdout":"api"}'
+event SessionEnd '"reason":"exit"'
+
+# A device's output.
+docket device enrol "$(as_device whoami | awk '$1 == "author" { print $2 }')" --name probe --code VERSION --model map.tif
+pass=$(as_device run start --item 'pass 1' --artifact code=VERSION --artifact model=map.tif)
+as_device run step "$pass" --type output --output '{"subject": "north", "property": "level", "time": "2026-07-01", "value": 0.64}'
+as_device run end "$pass"
+as_device device publish "$pass"
+
+# Claims.
+echo '{"predicates": {"region": {"normalize": "fold"}}}' >"$work/contract.json"
+docket contract set "$work/contract.json"
+evidence=$(docket claim evidence 'the console' --label source_quality=verified)
+west=$(docket claim add infra db region west --evidence "$evidence")
+docket claim add infra db region east --confidence 0.6
+docket claim resolve --select "$west" --reason 'checked the console'
+docket claim retract "$(docket claim add infra db size small)"
+docket claim ban infra db engine paper
+docket claim decide release '{"go": true}'
+stamp='"replica_id":"r","timestamp":"2026-04-07T12:00:00Z"'
+docket claim import - <<JSONL
+{"op_id":"1","op_type":"SourceAdded",$stamp,"source":{"source_id":"s","source_type":"official_record","metadata":{}}}
+{"op_id":"2","op_type":"DerivationAdded",$stamp,"derivation":{"derivation_id":"d","rule_id":"copy","input_claim_ids":[]}}
+JSONL
+docket claim view infra --cite
+
+# An evaluation that can be replayed.
+printf 'id,prompt,expected,call\na,What is 7*3?,21,CALC(7*3)\nb,What is 7*4?,28,CALC(7*4)\n' >"$work/sums.csv"
+cp -r "$inputs/model" "$work/model"
+plan=$(cd "$work" && docket eval plan sums.csv --model model --calculator --scorer tool --turns 1)
+docket eval run "$plan"
+docket eval score "$plan"
+
+# Scopes: a refusal, a skipped commit, work inside, and drift with its review. The second has the older sensor.
+docket scope declare api --statement 'Maintain the API' --path 'api/**'
+docket scope declare old --statement 'Maintain the API' --path 'api/**' --sensor deflate@1
+cp map.tif api && commit 'Add a file with no text'
+docket scope place api HEAD || true
+api_lines 81 90 >api/more.txt && commit 'Add routes'
+api_lines 91 100 >api/most.txt && commit 'Add more routes'
+docket scope place api HEAD
+db_lines 81 100 >api/tables.txt && commit 'Add tables'
+docket scope review "$(docket scope place api HEAD --json | jq -r '.placements[0].token')" --wrong work --note 'belongs in db'
+docket scope place old HEAD
+docket scope amend api --add-path 'db/**' --reason 'the API owns its tables'
+
+# Key changes. The receiver's trust is from before them.
+{ docket whoami; grep -E '^(device|emem) ' "$DOCKET_HOME/trust"; } >"$out/trust"
+first_key=$(docket whoami | awk '$1 == "author" { print $2 }')
+docket key rotate
+docket record app signed 'with the second key'
+docket key revoke "$first_key" --reason 'retired'
+
+sed -n 's/^\t"\([a-z-]*\)": .*/\1/p' "$kinds" >"$out/kinds.txt"
+# The start of a run that has ended stands for its end, which is listed already.
+docket log -n 1000 --json | jq '.records[] | select(.kind != "run-start" or .subject == "unfinished")' >"$work/records"
+jq -r .token "$work/records" >"$work/tokens"
+while read -r kind; do
+	jq -r --arg kind "$kind" 'select(.kind == $kind and .erased_by == null) | .token' "$work/records" |
+		docket export - --with-sources -o "$out/proofs/$kind.docket"
+done <"$out/kinds.txt"
+docket sync ../ledger.pack
+cp ../ledger.pack "$out"
+docket backup "$out/backup.db"
+mkdir "$out/ledger"
+cp "$DOCKET_LEDGER/ledger.db" "$out/ledger"
+
+# What the release itself tells a receiver, who has the model and nothing else.
+mkdir "$work/receiver"
+cd "$work/receiver"
+export DOCKET_HOME=$work/receiver/home DOCKET_MODELS=$work/receiver/models
+cp -r "$inputs/model" .
+docket trust add "$out/trust"
+summary='.results[] | [.token, .verdict, (.rungs[] | select(.status == "pass") | .rung)] | join(" ")'
+verdicts() { { docket check --json --model model "$@" || true; } | jq -r "$summary"; }
+mapfile -t tokens <"$work/tokens"
+verdicts "${tokens[@]}" >"$out/ledger.txt"
+for proof in "$out"/proofs/*.docket; do
+	DOCKET_LEDGER=$work/receiver/none verdicts "$proof"
+done >"$out/proofs.txt"
