@@ -74,7 +74,8 @@ resolves it. A VALUE that is a token or another subject is an edge for trace.`,
 	flags.Var(pairs(&req.Context, parseValue), "context", "it holds where `NAME=VALUE`")
 	flags.Var(each(&req.Evidence), "evidence", "the `TOKEN` of a record that supports it")
 	parseFloat := func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
-	flags.Var(number(&req.Confidence, parseFloat, "write a number from 0 to 1"), "confidence", "a `NUMBER` from 0 to 1 (default 1)")
+	flags.Var(optionalNumber(&req.Confidence, parseFloat, "write a number from 0 to 1"), "confidence",
+		"a `NUMBER` from 0 to 1 (default 1)")
 	flags.Var(each(&req.Supersedes), "supersedes", "retract the claim with this `TOKEN`")
 	flags.BoolVar(&req.Repeats, "repeats", false, "with --supersedes, also the claims that say the same")
 	flags.BoolVar(&req.Replace, "replace", false, "retract all that this ledger has on the key, within this context and validity")

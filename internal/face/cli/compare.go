@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -104,12 +103,9 @@ provider is shown.`,
 		}),
 	}
 	flags := flagsInOrder(cmd)
-	flags.Var(parsed(func(text string) error {
-		if record.Value("["+text+"]").Decode(&req.Range) != nil {
-			return errors.New("write two numbers, as in -1,1")
-		}
-		return nil
-	}), "range", "the `LEAST,GREATEST` that numbers can be, to score their spread against")
+	parseRange := func(text string) error { return record.Value("[" + text + "]").Decode(&req.Range) }
+	flags.Var(withHint("write two numbers, as in -1,1", parseRange), "range",
+		"the `LEAST,GREATEST` that numbers can be, to score their spread against")
 	flags.BoolVar(&req.Classes, "classes", false, "score numbers as labels, with no distance between them")
 	boundsFlags(flags, &req.Bounds)
 	return cmd

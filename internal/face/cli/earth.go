@@ -180,14 +180,7 @@ func (s *survey) setScreen(list string) error {
 	if list == "none" {
 		return nil
 	}
-	for item := range strings.SplitSeq(list, ",") {
-		class, err := strconv.Atoi(strings.TrimSpace(item))
-		if err != nil {
-			return errors.New("write scene classes such as 3,8,9, or none")
-		}
-		s.Screen = append(s.Screen, class)
-	}
-	return nil
+	return withHint("write scene classes such as 3,8,9, or none", commaSeparated(&s.Screen, strconv.Atoi))(list)
 }
 
 // complete checks the flags and fills in what they imply, before anything is read.

@@ -33,7 +33,8 @@ The receiver asks: docket check TOKEN --command 'go test ./...' --exit-code 0`,
 		Example: "  docket exec -- go test ./...\n  docket exec --paths src --token-file /tmp/token -- sh -c 'make && make test'",
 		Args:    takes(1, many),
 		RunE: a.wrapper(&tokenFile, func(ctx context.Context, d *docket.Docket, args []string, signals <-chan os.Signal) (ending, error) {
-			req.Command, req.Signals = args, signals
+			req.Command = args
+			req.Signals = signals
 			req.Stdin, req.Stdout, req.Stderr = a.stdin, os.Stdout, a.stderr
 			if tokenFile != "" {
 				name, _ := filepath.Abs(tokenFile) // docket.Open has found the working directory
@@ -72,7 +73,8 @@ to standard error, or to --token-file.`,
 		Example: "  docket proxy -- npx -y @modelcontextprotocol/server-filesystem .",
 		Args:    takes(1, many),
 		RunE: a.wrapper(&tokenFile, func(ctx context.Context, d *docket.Docket, args []string, signals <-chan os.Signal) (ending, error) {
-			o.Server, o.Signals = args, signals
+			o.Server = args
+			o.Signals = signals
 			o.Stdin, o.Stdout, o.Stderr = a.stdin, os.Stdout, a.stderr
 			token, status, err := proxy.Run(ctx, d, o)
 			return ending{token, status, map[string]any{"token": token, "exit_code": status}}, err

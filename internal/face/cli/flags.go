@@ -65,14 +65,20 @@ func text(into encoding.TextUnmarshaler) parsed {
 	return func(text string) error { return into.UnmarshalText([]byte(text)) }
 }
 
-// number stores a number whose absence differs from 0. If the text is none, the error is hint.
-func number[N any](into **N, parse func(string) (N, error), hint string) parsed {
-	return func(text string) error {
+// optionalNumber stores a number for which "not given" differs from 0.
+func optionalNumber[N any](into **N, parse func(string) (N, error), hint string) parsed {
+	return withHint(hint, parseInto(into, func(text string) (*N, error) {
 		n, err := parse(text)
-		if err != nil {
+		return &n, err
+	}))
+}
+
+// withHint replaces a parser's error with one that says what to write.
+func withHint(hint string, parse parsed) parsed {
+	return func(text string) error {
+		if parse(text) != nil {
 			return errors.New(hint)
 		}
-		*into = &n
 		return nil
 	}
 }
@@ -101,16 +107,24 @@ func each[T any, P interface {
 	*T
 	encoding.TextUnmarshaler
 }](into *[]T) pflag.Value {
-	return repeated{parsed: func(text string) error {
+	return repeated{parsed: commaSeparated(into, func(text string) (value T, err error) {
+		err = P(&value).UnmarshalText([]byte(text))
+		return value, err
+	})}
+}
+
+// commaSeparated appends each of the values that the text joins by commas.
+func commaSeparated[T any](into *[]T, parse func(string) (T, error)) parsed {
+	return func(text string) error {
 		for item := range strings.SplitSeq(text, ",") {
-			var value T
-			if err := P(&value).UnmarshalText([]byte(strings.TrimSpace(item))); err != nil {
+			value, err := parse(strings.TrimSpace(item))
+			if err != nil {
 				return err
 			}
 			*into = append(*into, value)
 		}
 		return nil
-	}}
+	}
 }
 
 // pairs returns a flag that may be given several times, each as NAME=VALUE.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
@@ -47,16 +46,12 @@ model's files and every logit, are the same on every machine. Nothing is recorde
 	}
 	flags := flagsInOrder(cmd)
 	flags.StringVar(&req.Prompt, "prompt", "", "the `TEXT` to continue")
-	flags.Var(parsed(func(list string) error {
-		for item := range strings.SplitSeq(list, ",") {
-			id, err := strconv.ParseUint(strings.TrimSpace(item), 10, 32)
-			if err != nil {
-				return errors.New("write whole numbers joined by commas, such as 3,11,22,8")
-			}
-			req.IDs = append(req.IDs, uint32(id))
-		}
-		return nil
-	}), "ids", "the token `IDS` to continue, joined by commas")
+	ids := commaSeparated(&req.IDs, func(text string) (uint32, error) {
+		id, err := strconv.ParseUint(text, 10, 32)
+		return uint32(id), err
+	})
+	flags.Var(withHint("write whole numbers joined by commas, such as 3,11,22,8", ids), "ids",
+		"the token `IDS` to continue, joined by commas")
 	flags.IntVar(&req.Tokens, "tokens", 64, "generate `N` tokens; only a chat reply can end sooner")
 	flags.BoolVar(&req.Chat, "chat", false, "put the prompt as a user's message, and stop at the end of the reply")
 	flags.StringVar(&req.System, "system", "", "a chat's system `MESSAGE` (default the model's own)")

@@ -22,7 +22,7 @@ func boundsFlags(flags *pflag.FlagSet, b *docket.Bounds) {
 
 func logSizeFlag(into **int64) parsed {
 	parse := func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
-	return number(into, parse, "write a whole number, as `docket log` shows them")
+	return optionalNumber(into, parse, "write a whole number, as `docket log` shows them")
 }
 
 func reachFlags(flags *pflag.FlagSet, r *docket.Reach) {

@@ -24,7 +24,7 @@ func (a *app) scopeCommand() *cobra.Command {
 }
 
 func sensorFlags(flags *pflag.FlagSet, id *string, threshold **int) {
-	flags.Var(number(threshold, strconv.Atoi, "write a whole number of thousandths, such as 100"), "threshold",
+	flags.Var(optionalNumber(threshold, strconv.Atoi, "write a whole number of thousandths, such as 100"), "threshold",
 		"content has drifted above this `DISTANCE`, in thousandths (100 in a new scope)")
 	flags.StringVar(id, "sensor", "", "the sensor's `ID`: deflate@1, or deflate@2 as in a new scope")
 }

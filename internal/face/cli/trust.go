@@ -63,7 +63,7 @@ func (a *app) printAddedTrust(added *docket.TrustLines) {
 	eachLine(a.notef, "  %s", added.Lines)
 }
 
-// publicKey stores a key. If the text is none, the error begins with hint.
+// publicKey stores a key. If the text is not one, the error begins with hint.
 func publicKey(into *record.Key, hint string) parsed {
 	return func(text string) error {
 		if err := into.UnmarshalText([]byte(text)); err != nil {
