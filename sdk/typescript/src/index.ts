@@ -1,5 +1,7 @@
+export type * as api from "./api.js";
 export { FormatError } from "./bytes.js";
 export { type Answer, Docket, DocketError, type DocketOptions, type Fact, type Identity } from "./client.js";
+export type { Operation, RequestOf, ResultOf } from "./client.js";
 export { parseProof, type Proof } from "./proof.js";
 export type { Question } from "./question.js";
 export { formatToken, parseToken, type Token } from "./record.js";

@@ -1,5 +1,4 @@
-// All that the verifier takes from libraries. Docket's web page bundles the
-// verifier with internal/face/web/src/primitives.ts in this file's place.
+// All that the verifier takes from libraries.
 import { ed25519 } from "@noble/curves/ed25519.js";
 import { bytesToNumberLE, concatBytes, equalBytes } from "@noble/curves/utils.js";
 import { sha512 } from "@noble/hashes/sha2.js";

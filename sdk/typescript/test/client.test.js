@@ -59,6 +59,7 @@ test("a claim is judged as Docket judges it", async () => {
 });
 
 test("errors name their cause", async () => {
+  // @ts-expect-error The types refuse the misspelt field too.
   await assert.rejects(docket.call("recall", { subjct: "a" }), { name: "DocketError", message: /subjct/ });
   await assert.rejects(new Docket(url).recall("s"), { status: 401 });
   const proxy = createServer((request, response) => request.url.endsWith("recall") && response.writeHead(502).end("<html>"));

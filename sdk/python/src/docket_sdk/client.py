@@ -9,16 +9,15 @@ import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import date
-from typing import Any, Self, cast
+from typing import Any, Self, Unpack, cast
 
 import httpx
 
-from .answers import AddedClaim, Fact, Identity, View
+from . import api
 from .values import MAX_DEPTH, format_value, parse_value
 from .verifier.report import Report
 
 _DEPTH = MAX_DEPTH + 16  # a value, inside a request or an answer
-_TIMES = {"at", "as_of", "known_at", "valid_from", "valid_until", "from", "to", "since", "until"}
 
 
 class DocketError(Exception):
@@ -29,11 +28,11 @@ class DocketError(Exception):
         self.status = status
 
 
-class Docket:
+class Docket(api.Operations):
     """A ledger, reached through a server. It is safe for many threads.
 
-    Keyword arguments go into the request under their own names, as the server's /openapi.json lists them. A time may be
-    a date, or a datetime with a time zone.
+    Keyword arguments go into the request under their own names, as `docket_sdk.api` lists them. A time may be a date,
+    or a datetime with a time zone.
     """
 
     def __init__(self, url: str, token: str | None = None, *, timeout: float | None = 90, use_proxy: bool = True) -> None:
@@ -93,9 +92,10 @@ class Docket:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def call(self, operation: str, /, **request: object) -> Any:
-        """Run any operation, such as "claim/resolve", and return its answer."""
-        request |= {name: each.isoformat() for name, each in request.items() if name in _TIMES and isinstance(each, date)}
+    def _call(self, operation: str, /, **request: object) -> Any:
+        for name in api.TIME_FIELDS:
+            if isinstance(time := request.get(name), date):
+                request[name] = time.isoformat()
         try:
             response = self._http.post(f"v1/{operation}", content=format_value(request, max_depth=_DEPTH))
         except httpx.HTTPError as error:
@@ -108,44 +108,48 @@ class Docket:
             message = f"HTTP {response.status_code} {response.reason_phrase}"
         raise DocketError(f"{operation}: {message}", response.status_code)
 
-    def observe(self, source: str, **request: object) -> Fact:
+    def observe(self, source: str, **request: Unpack[api.ObserveRequestRest]) -> api.Written:
         """Record a value read from a source. The source "-" is the `input` argument."""
-        return cast(Fact, self.call("observe", source=source, **request))
+        return self.call("observe", source=source, **request)
 
-    def record(self, subject: str, property: str, value: object, **request: object) -> Fact:
+    def record(self, subject: str, property: str, value: object, **request: Unpack[api.RecordRequestRest]) -> api.Written:
         """Record a value on your own word."""
-        return cast(Fact, self.call("record", subject=subject, property=property, value=value, **request))
+        return self.call("record", subject=subject, property=property, value=value, **request)
 
-    def derive(self, subject: str, property: str, expr: str, inputs: Mapping[str, str], **request: object) -> Fact:
+    def derive(
+        self, subject: str, property: str, expr: str, inputs: Mapping[str, str], **request: Unpack[api.DeriveRequestRest]
+    ) -> api.Written:
         """Compute a value from the tokens that `inputs` names."""
-        return cast(Fact, self.call("derive", subject=subject, property=property, expr=expr, inputs=inputs, **request))
+        return self.call("derive", subject=subject, property=property, expr=expr, inputs=inputs, **request)
 
-    def recall(self, subject: str, **request: object) -> list[Fact]:
+    def recall(self, subject: str, **request: Unpack[api.RecallRequestRest]) -> list[api.Fact]:
         """Return a subject's latest values."""
-        return cast(list[Fact], self.call("recall", subject=subject, **request)["facts"])
+        return self.call("recall", subject=subject, **request)["facts"]
 
-    def check(self, *tokens: str, proof: bytes | None = None, **question: object) -> Report:
+    def check(self, *tokens: str, proof: bytes | None = None, **question: Unpack[api.CheckRequestRest]) -> Report:
         """Have the server climb the whole ladder. This takes its word for the verdict, which `verify` does not."""
+        request: dict[str, object] = {**question, "tokens": tokens}
         if proof is not None:
-            question["proof"] = base64.b64encode(proof).decode()
-        return cast(Report, self.call("check", tokens=tokens, **question))
+            request["proof"] = base64.b64encode(proof).decode()
+        return cast(Report, self._call("check", **request))
 
-    def export(self, *tokens: str, **request: object) -> bytes:
+    def export(self, *tokens: str, **request: Unpack[api.ExportRequestRest]) -> bytes:
         """Return a proof, for `verify` or a *.docket file."""
         return base64.b64decode(self.call("export", tokens=tokens, **request)["proof"])
 
-    def whoami(self, **request: object) -> Identity:
+    def whoami(self, **request: Unpack[api.WhoamiRequest]) -> api.Identity:
         """Return your keys, and the trust lines that a receiver needs."""
-        return cast(Identity, self.call("whoami", **request))
+        return self.call("whoami", **request)
 
-    def claim(self, namespace: str, subject: str, predicate: str, value: object, **request: object) -> AddedClaim:
+    def claim(
+        self, namespace: str, subject: str, predicate: str, value: object, **request: Unpack[api.AddClaimRequestRest]
+    ) -> api.AddedClaim:
         """Assert that a key has a value."""
-        key = {"namespace": namespace, "subject": subject, "predicate": predicate}
-        return cast(AddedClaim, self.call("claim/add", **key, value=value, **request))
+        return self.call("claim/add", namespace=namespace, subject=subject, predicate=predicate, value=value, **request)
 
-    def view(self, namespace: str = "", **request: object) -> View:
+    def view(self, namespace: str = "", **request: Unpack[api.ViewClaimsRequestRest]) -> api.ClaimView:
         """Return the beliefs and the conflicts."""
-        return cast(View, self.call("claim/view", namespace=namespace, **request))
+        return self.call("claim/view", namespace=namespace, **request)
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from langgraph.store.base import BaseStore, GetOp, Item, ListNamespacesOp, MatchCondition, Op, PutOp, Result, SearchItem, SearchOp
 
-from .answers import Claim, standing
+from .api import Claim, ClaimMatch
+from .claims import standing
 from .client import Docket, DocketError
 from .values import Number, equal_values, format_value, parse_value
 
@@ -64,10 +65,11 @@ class DocketStore(BaseStore):
         return None
 
     def _put(self, op: PutOp) -> None:
-        key = {"namespace": _name(op.namespace), "subject": op.key, "predicate": _PREDICATE}
+        namespace = _name(op.namespace)
         if op.value is not None:
-            self._docket.call("claim/add", **key, value=op.value, replace=True)
+            self._docket.claim(namespace, op.key, _PREDICATE, op.value, replace=True)
             return
+        key: ClaimMatch = {"namespace": namespace, "subject": op.key, "predicate": _PREDICATE}
         try:
             self._docket.call("claim/retract", matching=key)
         except DocketError as error:

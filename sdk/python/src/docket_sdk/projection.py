@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from .answers import Claim, Conflict, standing, stands
+from .api import Claim, Conflict
+from .claims import standing, stands
 from .client import Docket
 from .values import format_value
 

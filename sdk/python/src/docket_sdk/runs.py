@@ -7,8 +7,9 @@ import inspect
 import uuid
 from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
-from typing import Any, ParamSpec, Self, TypeVar, cast
+from typing import Any, ParamSpec, Self, TypeVar, Unpack, cast
 
+from .api import AddStepRequestRest, StartRunRequestRest
 from .client import Docket
 from .values import MAX_DEPTH, FormatError, format_value
 
@@ -21,20 +22,20 @@ _current: ContextVar[tuple["Run", ...]] = ContextVar("docket_runs", default=())
 class Run:
     """A run whose steps you report. Inside `with`, it takes the calls of recorded tools, and ends on leaving."""
 
-    def __init__(self, docket: Docket, item: str, **request: object) -> None:
+    def __init__(self, docket: Docket, item: str, **request: Unpack[StartRunRequestRest]) -> None:
         self.docket = docket
-        self.start: str = docket.call("run/start", item=item, **request)["run"]
+        self.start = docket.call("run/start", item=item, **request)["run"]
         self.token: str | None = None
         """The token that stands for the run, once it has ended."""
 
-    def step(self, **step: object) -> str:
+    def step(self, **step: Unpack[AddStepRequestRest]) -> str:
         """Add a step, and return its token."""
-        return cast(str, self.docket.call("run/step", run=self.start, **step)["token"])
+        return self.docket.call("run/step", run=self.start, **step)["token"]
 
     def end(self, result: object = ...) -> str:
         """End the run. The result becomes the value of its token."""
-        request = {} if result is ... else {"result": result}
-        self.token = cast(str, self.docket.call("run/end", run=self.start, **request)["token"])
+        request: dict[str, Any] = {} if result is ... else {"result": result}
+        self.token = self.docket.call("run/end", run=self.start, **request)["token"]
         return self.token
 
     def __enter__(self) -> Self:
@@ -53,7 +54,7 @@ class _Call:
     def __init__(self, docket: Docket, name: str, arguments: object) -> None:
         open_run = next((run for run in _current.get() if run.docket is docket), None)
         self._run, self._alone = open_run or Run(docket, name), open_run is None
-        self._step = {"name": name, "call": uuid.uuid4().hex, "input": arguments}
+        self._step: dict[str, Any] = {"name": name, "call": uuid.uuid4().hex, "input": arguments}
         self._run.step(type="call", **self._step)
 
     def finish(self, status: str, output: object) -> None:
