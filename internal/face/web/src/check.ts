@@ -1,6 +1,6 @@
 // A check by the browser, by the server, or by both, and what they come to together.
 import { messageOf } from "./dom.js";
-import { type Finding, formatToken, parseProof, parseToken, type Proof, type Report, type Result, RUNGS, type Value, type Verdict, verifyHere } from "./sdk.js";
+import { type Finding, formatToken, parseProof, parseToken, type Proof, type RequestOf, type Result, type ResultOf, RUNGS, type Value, type Verdict, verify } from "./sdk.js";
 import { call, download, givenKeys, keys } from "./session.js";
 
 export interface Question {
@@ -10,7 +10,7 @@ export interface Question {
   at?: string;
 }
 
-export type ServerResult = Result & { current?: { status: string; now?: Value } };
+export type ServerResult = Result & Partial<Pick<ResultOf<"check">["results"][number], "current">>;
 
 /** What is known of one token. */
 export interface Checked {
@@ -30,7 +30,7 @@ export const NO_KEYS = "you have given no keys";
 export async function inBrowser(proof: Proof, question: Question): Promise<Checked[]> {
   const trust = await keys().catch(() => ""); // a proof can be checked while the server is away
   try {
-    const { results, does_not_show: limits } = await verifyHere(proof, trust, question);
+    const { results, does_not_show: limits } = verify(proof, trust, question);
     return results.map((result) => ({ token: result.token, limits, ...(trust ? { browser: result } : { browser: keyless(result), whyNot: NO_KEYS }) }));
   } catch (error) {
     return proof.about.map((token) => ({ token, whyNot: messageOf(error), limits: [] }));
@@ -43,8 +43,11 @@ function keyless({ token, rungs }: Result): Result {
   return { token, rungs: told, verdict: failed ? "refused" : "undecided", reason: failed ? `${failed.rung}: ${failed.detail}` : NO_KEYS };
 }
 
-/** The server goes by the viewer's keys too, if there are any. */
-export const onServer = <R = Report>(operation: string, request: object): Promise<R> => call<R>(operation, { ...request, trust: givenKeys() || undefined });
+/** Has the server check, under the viewer's keys if there are any. `Result` adds the words that a verdict can be. */
+export async function onServer<Name extends "check" | "check/text">(operation: Name, request: RequestOf<Name>) {
+  const report = await call(operation, { ...request, trust: givenKeys() || undefined });
+  return report as unknown as Omit<ResultOf<Name>, "results"> & { results: (ResultOf<Name>["results"][number] & Result)[] };
+}
 
 /** Checks a token of the server's ledger in both places. */
 export async function checkToken(token: string, question: Question): Promise<{ checked: Checked; proof?: Proof; bytes?: Uint8Array }> {

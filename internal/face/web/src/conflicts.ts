@@ -2,39 +2,16 @@
 import { type Child, fill, form, h, problem } from "./dom.js";
 import { typedValue } from "./ladder.js";
 import { badge, card, count, details, field, note, some, timeText, title, tokenLink, valueBlock, valueText, when, who } from "./parts.js";
-import { formatValue, type Value } from "./sdk.js";
+import { formatValue, type RequestOf, type ResultOf } from "./sdk.js";
 import { call } from "./session.js";
 
-export interface Claim {
-  token: string;
-  namespace?: string;
-  subject?: string;
-  predicate?: string;
-  value: Value;
-  context?: Value;
-  valid_from?: string;
-  valid_until?: string;
-  confidence: Value;
-  evidence?: string[];
-  author: string;
-  agent?: string;
-  made_at: string;
-  state?: string;
-  count: number;
-}
-
-interface Conflict extends Pick<Claim, "namespace" | "subject" | "predicate"> {
-  id: string;
-  status: string;
-  type: string;
-  reason?: string;
-  candidates: Claim[];
-}
+type Conflict = ResultOf<"claim/conflicts">["conflicts"][number];
+type Claim = Conflict["candidates"][number];
 
 export const keyOf = ({ namespace, subject, predicate }: Conflict | Claim): string => [namespace, subject, predicate].filter(Boolean).join(" · ");
 
 export async function conflictsView(): Promise<Child> {
-  const { conflicts, notes = [] } = await call<{ conflicts: Conflict[]; notes?: string[] }>("claim/conflicts");
+  const { conflicts, notes = [] } = await call("claim/conflicts");
   return [
     title("Conflicts", conflicts.length > 0 ? `${count(conflicts.length, "disagreement")} to settle. A resolution is a signed record, and erases no claim.` : "No claims disagree now."),
     notes.map((text) => note(text)),
@@ -46,10 +23,10 @@ function conflictCard(conflict: Conflict): HTMLElement {
   const [reason, other] = [h("input"), h("input", { required: true })];
   const [status, result] = [h("span", {}, badge(conflict.status)), h("div", { role: "status", tabindex: -1 })];
 
-  async function resolve(choice: object, kept?: HTMLElement): Promise<void> {
+  async function resolve(choice: RequestOf<"claim/resolve">, kept?: HTMLElement): Promise<void> {
     controls.disabled = true;
     try {
-      const made = await call<{ token: string; conflict: Conflict }>("claim/resolve", { conflict: conflict.id, namespace: conflict.namespace, reason: reason.value || undefined, ...choice });
+      const made = await call("claim/resolve", { conflict: conflict.id, namespace: conflict.namespace, reason: reason.value || undefined, ...choice });
       kept?.classList.add("kept");
       fill(status, badge(made.conflict.status));
       fill(result, h("p", {}, "Recorded as ", tokenLink(made.token), "."));

@@ -35,9 +35,9 @@ export async function evaluationsView(): Promise<Child> {
 }
 
 async function list<Body>(kind: string, columns: Record<string, (entry: Entry<Body>) => Child>, before?: number): Promise<Child> {
-  const { records, next } = await call<{ records: Entry<Body>[]; next?: number }>("log", { kind, before });
+  const { records, next } = await call("log", { kind, before });
   return [
-    table(records, { Model: (entry) => tokenLink(entry.token, entry.erased_by ? "erased" : modelOf(entry)), ...columns, Signed: (entry) => when(entry.signed_at) })
+    table(records as Entry<Body>[], { Model: (entry) => tokenLink(entry.token, entry.erased_by ? "erased" : modelOf(entry)), ...columns, Signed: (entry) => when(entry.signed_at) })
       || note("There are none. ", h("code", {}, "docket eval --help"), " says how to make one."),
     next !== undefined && reveal("Show earlier ones", () => list(kind, columns, next)),
   ];
@@ -53,7 +53,7 @@ export const planView = ({ body = {} }: Entry<Plan>): Child => [
 
 export async function reportView({ body: report, value, inputs: [planId = "", ...runs] = [] }: Entry<Report>): Promise<Child> {
   if (!report) return undefined;
-  const { token, body: plan = {} } = await call<Entry<Plan>>("show", { token: planId });
+  const { token, body: plan = {} } = (await call("show", { token: planId })) as Entry<Plan>;
   const planned = new Map(plan.items?.map((item) => [item.id, item]));
   let scored = 0; // after the plan, the inputs are the runs of the items that were scored
   const items = report.items.map((item) => ({ ...planned.get(item.id), ...item, run: ["passed", "wrong"].includes(item.status) ? runs[scored++] : undefined }));

@@ -1,19 +1,13 @@
 // What a record rests on, or what depends on it, as a graph that grows downwards.
-import { onServer } from "./check.js";
 import { type Child, h, svg } from "./dom.js";
-import { address, clip, idOf, note, type Says, tone, valueText } from "./parts.js";
+import { address, clip, idOf, note, tone, valueText } from "./parts.js";
 import { parseToken } from "./sdk.js";
-
-interface Traced {
-  nodes: (Says & { token: string; verdict: string; reason?: string; subject?: string; property?: string; expr?: string; source?: string })[];
-  edges: { from: string; to: string; relation: string; name?: string }[];
-  truncated?: boolean;
-}
+import { call, givenKeys } from "./session.js";
 
 const WIDTH = 216, HEIGHT = 68, ACROSS = WIDTH + 16, DOWN = HEIGHT + 44, LIMIT = 60;
 
 export async function graphView(token: string, reverse: boolean): Promise<Child> {
-  const { nodes, edges: all, truncated } = await onServer<Traced>("trace", { token, reverse, limit: LIMIT });
+  const { nodes, edges: all, truncated } = await call("trace", { token, reverse, limit: LIMIT, trust: givenKeys() || undefined });
   if (nodes.length < 2) return note(reverse ? "Nothing depends on it." : "Nothing that it names could be followed.");
   const ids = nodes.map((node) => idOf(node.token));
   const edges = all.map((edge) => ({ ...edge, upper: ids.indexOf(reverse ? edge.to : edge.from), lower: ids.indexOf(reverse ? edge.from : edge.to) }))

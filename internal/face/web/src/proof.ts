@@ -1,13 +1,12 @@
 // Checking what the viewer brings: a proof, or a report that cites tokens.
-import { type Checked, inBrowser, onServer, outcomeOf, type Question, type ServerResult, worst } from "./check.js";
+import { type Checked, inBrowser, onServer, outcomeOf, type Question, worst } from "./check.js";
 import { type Child, fill, form, h, reveal, Slot } from "./dom.js";
 import { pointsView } from "./earth.js";
 import { bytesOf, chooser, textOf } from "./files.js";
 import { keysForm } from "./keys.js";
 import { ladder, questionForm, verdictBadge, verdictPanel } from "./ladder.js";
 import { address, badge, brief, card, clip, count, field, idOf, note, save, some, title, valueCode } from "./parts.js";
-import { base64 } from "./primitives.js";
-import { formatToken, parseProof, parseRecord, parseToken, type Proof, type Report } from "./sdk.js";
+import { base64, formatToken, parseProof, parseRecord, parseToken, type Proof } from "./sdk.js";
 import { call, embedded, offline } from "./session.js";
 
 /** What was last brought. It outlasts a visit to another view. */
@@ -118,14 +117,12 @@ function folded(checked: Checked, context?: Child): HTMLElement {
     verdictPanel(checked), ladder(checked), h("p", {}, h("code", { class: "token" }, checked.token)));
 }
 
-type TextReport = Omit<Report, "results"> & { results: (ServerResult & { line: number; bound: string; rounded?: boolean; doubt?: string })[] };
-
 /** The server finds the citations and holds each stated value against its record. The browser checks the records. */
 async function reportFindings(name: string, text: string, given?: Uint8Array): Promise<Child> {
   if (offline) throw new Error(`${name} is not a proof. A report is checked by "docket check REPORT --proof FILE".`);
-  const report = await onServer<TextReport>("check/text", { text, proof: given && base64.encode(given) });
+  const report = await onServer("check/text", { text, proof: given && base64.encode(given) });
   const about = [...new Set(report.results.map(({ token }) => token))].filter(tokenAddress);
-  const bytes = given ?? await call<{ proof: string }>("export", { tokens: about, skip_missing: true }).then(({ proof }) => base64.decode(proof), () => undefined);
+  const bytes = given ?? await call("export", { tokens: about, skip_missing: true }).then(({ proof = "" }) => base64.decode(proof), () => undefined);
   const mine = bytes ? await inBrowser({ ...parseProof(bytes), about }, {}) : [];
   const byToken = new Map(mine.map((checked, i) => [about[i], checked]));
   const lines = text.split(/\r\n?|\n/);

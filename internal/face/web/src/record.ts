@@ -7,37 +7,19 @@ import { graphView } from "./graph.js";
 import { ladder, questionForm, verdictPanel } from "./ladder.js";
 import { address, brief, card, clip, details, note, save, some, subjectLink, tokenLink, valueBlock, when, who } from "./parts.js";
 import { timeline } from "./run.js";
-import { formatToken, parseToken, type Proof, type Value } from "./sdk.js";
+import { formatToken, parseToken, type Proof, type ResultOf, type Value } from "./sdk.js";
 import { call, Refusal } from "./session.js";
 import { sourceView } from "./source.js";
 
 /** A record as the ledger holds it. */
-export interface Entry<Body = Record<string, Value | undefined>> {
-  token: string;
-  kind: string;
-  subject?: string;
-  property?: string;
-  value?: Value;
-  valid_time: string;
-  signed_at: string;
-  author: string;
-  agent?: string;
-  method?: string;
-  inputs?: string[];
-  refs?: string[];
-  supersedes?: string[];
-  sources?: string[];
-  body?: Body;
-  log_size: number;
-  erased_by?: string;
-}
+export type Entry<Body = Record<string, Value | undefined>> = Omit<ResultOf<"show">, "body"> & { body?: Body };
 
 export const RECALLED = ["fact", "derivation", "absence", "emem"];
 const OF_A_RUN = ["run", "run-start", "step", "run-gap"];
 
 export async function recordView(query: URLSearchParams): Promise<Child> {
   const token = formatToken(parseToken(query.get("token") ?? ""));
-  const entry = await call<Entry>("show", { token: parseToken(token).id }).catch((error: unknown) => {
+  const entry = await call("show", { token: parseToken(token).id }).then((shown) => shown as Entry, (error: unknown) => {
     if (error instanceof Refusal && error.status === 404) return undefined; // the check says so
     throw error;
   });

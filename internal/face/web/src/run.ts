@@ -1,50 +1,17 @@
 // Runs, and the timeline of one.
 import { type Child, h, reveal } from "./dom.js";
 import { badge, card, count, details, note, some, table, title, tokenLink, tone, valueBlock, valueCode, when, who } from "./parts.js";
-import type { Value } from "./sdk.js";
+import type { ResultOf } from "./sdk.js";
 import { call } from "./session.js";
 
-interface Content {
-  value?: Value;
-  digest?: string;
-  cut?: number;
-}
+type Content = ResultOf<"run/show">["prompt"];
+type Step = ResultOf<"run/show">["steps"][number];
 
-interface Step {
-  n: number;
-  type: string;
-  name?: string;
-  actor?: string;
-  status?: string;
-  input?: Content;
-  output?: Content;
-  streams?: Record<string, Content>;
-  token: string;
-  time: string;
-}
-
-interface Run {
-  token: string;
-  start: string;
-  item: string;
-  recorder: string;
-  author: string;
-  agent?: string;
-  time: string;
-  prompt?: Content;
-  checkout?: { before: { head?: string } };
-  steps: Step[];
-  end?: { token: string; time: string; result?: Value };
-  gaps: number;
-  unanswered?: number[];
-}
-
-type Summary = Omit<Run, "steps"> & { steps: number; ended: boolean; result?: Value };
 
 export const runsView = async (): Promise<Child> => [title("Runs", "What agents and commands did, the latest first."), card("", await runs(0))];
 
 async function runs(offset: number): Promise<Child> {
-  const found = await call<{ runs: Summary[]; more?: boolean }>("run/list", { offset });
+  const found = await call("run/list", { offset });
   return [
     table(found.runs, {
       Item: (run) => tokenLink(run.token, run.item), Result: (run) => (run.ended ? valueCode({ value: run.result }) : badge("unfinished")),
@@ -65,7 +32,7 @@ function elapsed(from: string, to: string): string {
 }
 
 export async function timeline(token: string): Promise<Child> {
-  const run = await call<Run>("run/show", { run: token });
+  const run = await call("run/show", { run: token });
   const event = (at: { token: string; time: string }, status: string | undefined, heading: Child, body: Child) =>
     h("li", { class: tone(status ?? ""), "aria-current": at.token === token && at.token !== run.token && "step" },
       h("p", {}, tokenLink(at.token, h("b", {}, heading)), status && badge(status), h("time", { title: at.time }, elapsed(run.time, at.time))), body);

@@ -2,53 +2,14 @@
 import { type Child, h, Slot, svg } from "./dom.js";
 import { address, badge, card, clip, details, figures, note, table, tabs, title, tokenLink, tone, when } from "./parts.js";
 import { plot } from "./plot.js";
+import type { ResultOf } from "./sdk.js";
 import { call } from "./session.js";
 
-interface Version {
-  token: string;
-  name: string;
-  statement: string;
-  version: number;
-  paths: string[];
-  threshold: number;
-  lane_anchors: number;
-  anchors: (string[] | null)[] | null;
-}
-
-interface Placement {
-  token: string;
-  signed_at: string;
-  scope: string;
-  commit: string;
-  message?: string;
-  verdict: string;
-  distance: number;
-  cell: [row: number, column: number];
-  reasons: string[] | null;
-  location: string;
-  review?: { wrong: string; note?: string };
-}
-
-interface Gap {
-  cause: string;
-  detail: string;
-  open: boolean;
-}
-
-interface Report {
-  status: string;
-  summary: Record<"placed" | "in" | "drift" | "waiting" | "open_gaps" | "unplaced", number>;
-  versions: Version[];
-  placements: Placement[];
-  gaps: Gap[];
-  refused: Gap[];
-  notes: string[];
-  sufficient_for: string;
-  not_sufficient_for: string;
-}
+type Version = ResultOf<"scope/report">["versions"][number];
+type Placement = ResultOf<"scope/report">["placements"][number];
 
 export async function scopesView(): Promise<Child> {
-  const { scopes } = await call<{ scopes: (Version & { placed: number; waiting: number })[] }>("scope/list");
+  const { scopes } = await call("scope/list");
   return [title("Scopes", "Whether work stayed where it was declared beforehand."), card("", table(scopes, {
     Scope: ({ name }) => h("a", { href: address("scope", { name }) }, name), Statement: (s) => clip(s.statement, 120),
     Placed: (s) => s.placed, "Drift to review": (s) => s.waiting,
@@ -57,7 +18,7 @@ export async function scopesView(): Promise<Child> {
 
 export async function scopeView(query: URLSearchParams): Promise<Child> {
   const name = query.get("name") ?? "";
-  const report = await call<Report>("scope/report", { name });
+  const report = await call("scope/report", { name });
   const { summary, versions, placements } = report;
   const latest = versions.at(-1);
   const drawn = new Slot();
@@ -73,9 +34,9 @@ export async function scopeView(query: URLSearchParams): Promise<Child> {
     })),
     drawn.element,
     placements.length > 0 && card("Placements", table(placements.toReversed(), {
-      Commit: (p) => tokenLink(p.token, h("code", {}, p.commit.slice(0, 8))), Verdict: (p) => badge(p.verdict), Distance: (p) => p.distance,
+      Commit: (p) => tokenLink(p.token ?? "", h("code", {}, p.commit.slice(0, 8))), Verdict: (p) => badge(p.verdict), Distance: (p) => p.distance,
       Work: (p) => [p.message, p.reasons?.map((reason) => note(reason)), p.review && note(`Reviewed: the ${p.review.wrong} was wrong. ${p.review.note ?? ""}`)],
-      Placed: (p) => when(p.signed_at),
+      Placed: (p) => p.signed_at && when(p.signed_at),
     }, 20)),
     gaps.length > 0 && card("Gaps and refusals", table(gaps, { Cause: (gap) => gap.cause, State: (gap) => badge(gap.open ? "open" : "closed"), Detail: (gap) => gap.detail })),
     note(`This is sufficient for ${report.sufficient_for}. It is not sufficient for ${report.not_sufficient_for}.`),
@@ -91,7 +52,7 @@ function pictures(version: Version, placements: Placement[]): Child {
     card("Drift",
       points.length > 0 && plot({ name: "Distance of each commit", x: "count", points, line: points, radius: points.length > 100 ? 3 : 5, rule: { y: version.threshold, label: `threshold ${version.threshold}` } }),
       note(points.length > 0 ? "Each commit's distance from the scope, in thousandths, in order. A path outside the scope is drift at any distance." : "No work has been placed under this version."),
-      details({ Paths: h("code", {}, version.paths.join(" ")), Declaration: tokenLink(version.token) })));
+      details({ Paths: h("code", {}, version.paths.join(" ")), Declaration: tokenLink(version.token ?? "") })));
 }
 
 function lattice({ lane_anchors: lane, anchors }: Version, placements: Placement[]): SVGElement {

@@ -1,5 +1,5 @@
 // The ledger's latest records, and search over subjects and claims.
-import { type Claim, keyOf } from "./conflicts.js";
+import { keyOf } from "./conflicts.js";
 import { type Child, h, later, reveal } from "./dom.js";
 import { address, badge, brief, card, clip, note, subjectLink, table, title, tokenLink, valueCode, when, who } from "./parts.js";
 import { type Entry, RECALLED } from "./record.js";
@@ -22,9 +22,9 @@ function about({ kind, subject = "", property, body }: Entry): Child {
 }
 
 async function records(kind: string, before?: number): Promise<Child> {
-  const found = await call<{ records: Entry[]; next?: number }>("log", { kind, before, limit: 30 });
+  const found = await call("log", { kind, before, limit: 30 });
   return [
-    table(found.records, {
+    table(found.records as Entry[], {
       Record: (entry) => tokenLink(entry.token), About: about,
       Value: ({ erased_by, value, body }) => (erased_by ? badge("erased") : value !== undefined && valueCode({ value, unit: typeof body?.unit === "string" ? body.unit : undefined })),
       By: who, Signed: (entry) => when(entry.signed_at),
@@ -33,21 +33,16 @@ async function records(kind: string, before?: number): Promise<Child> {
   ];
 }
 
-interface Subjects {
-  subjects: string[];
-  next?: string;
-}
-
 export async function searchView(query: URLSearchParams): Promise<Child> {
   const text = query.get("q") ?? "";
   // The subjects that begin so come at once. The others may take several calls to find.
-  const first = await call<Subjects>("subjects", { prefix: text });
+  const first = await call("subjects", { prefix: text });
   const here = location.hash;
   const shown = new Set(first.subjects);
   const list = (subjects: string[]) => subjects.length > 0 && h("ul", { class: "subjects" }, subjects.map((subject) => h("li", {}, subjectLink(subject))));
 
   async function others(from?: string): Promise<Child> {
-    const { subjects, next } = await call<Subjects>("subjects", { words: text, from });
+    const { subjects, next } = await call("subjects", { words: text, from });
     const fresh = subjects.filter((subject) => !shown.has(subject));
     for (const subject of fresh) shown.add(subject);
     if (!next || location.hash !== here) return [list(fresh), shown.size === 0 && note("No subject has these words.")];
@@ -55,7 +50,7 @@ export async function searchView(query: URLSearchParams): Promise<Child> {
   }
 
   async function claims(offset: number): Promise<Child> {
-    const found = await call<{ claims: Claim[]; more?: boolean }>("claim/search", { text, offset });
+    const found = await call("claim/search", { text, offset });
     return [
       table(found.claims, {
         Claim: (claim) => tokenLink(claim.token, keyOf(claim)), Value: valueCode, By: who,

@@ -1,5 +1,5 @@
 // Who the viewer is, whom they trust, and their calls to the server.
-import { formatValue, parseValue, type Value } from "./sdk.js";
+import { formatValue, type Operation, parseValue, type RequestOf, type ResultOf } from "./sdk.js";
 
 /** The proof in a file from `docket export --html`, in base64. Such a page has no server. */
 export const embedded = document.getElementById("proof")?.textContent;
@@ -34,7 +34,7 @@ export function giveKeys(text: string): void {
 
 /** The keys to check under. A server's own are used only if it is the viewer's own process. */
 export async function keys(): Promise<string> {
-  return givenKeys() || (isOwner() ? (await call<{ lines: string[] }>("trust")).lines.join("\n") : "");
+  return givenKeys() || (isOwner() ? (await call("trust")).lines.join("\n") : "");
 }
 
 export class Refusal extends Error {
@@ -53,8 +53,9 @@ async function request(path: string, body?: string): Promise<Response> {
 }
 
 /** Calls an operation. Only a safe integer comes back as a `number`; any other is a `Decimal`. */
-export async function call<Result>(operation: string, input: object = {}): Promise<Result> {
-  return parseValue(await (await request(operation, formatValue(input as Value))).text(), 256) as Result;
+export async function call<Name extends Operation>(operation: Name, input?: RequestOf<Name>): Promise<ResultOf<Name>> {
+  const response = await request(operation, formatValue(input ?? {}));
+  return parseValue(await response.text(), 256) as ResultOf<Name>;
 }
 
 export const download = async (path: string): Promise<Uint8Array> => new Uint8Array(await (await request(path)).arrayBuffer());

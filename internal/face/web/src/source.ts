@@ -2,17 +2,8 @@
 import { type Child, h, later } from "./dom.js";
 import { details, note, table } from "./parts.js";
 import type { Entry } from "./record.js";
-import type { Value } from "./sdk.js";
+import type { ResultOf, Value } from "./sdk.js";
 import { call } from "./session.js";
-
-interface Excerpt {
-  line: number;
-  before: string;
-  cited: string;
-  after: string;
-  cut?: boolean;
-  head?: string;
-}
 
 interface Pixel {
   asset?: string;
@@ -28,11 +19,11 @@ export function sourceView({ token, kind, body = {} }: Entry): Child {
   return [
     details({ Source: code(body.source), Selector: code(body.select) }),
     Array.isArray(pixels) ? table(pixels, { Asset: (p) => p.asset, Row: (p) => p.row, Column: (p) => p.col, Sample: (p) => h("mark", {}, p.sample ?? p.status) })
-      : kind === "fact" && later(() => call<Excerpt>("excerpt", { token }).then(listing, (error: Error) => note(`There is no excerpt: ${error.message}.`))),
+      : kind === "fact" && later(() => call("excerpt", { token }).then(listing, (error: Error) => note(`There is no excerpt: ${error.message}.`))),
   ];
 }
 
-function listing({ line, before, cited, after, cut, head }: Excerpt): Child {
+function listing({ line, before, cited, after, cut, head }: ResultOf<"excerpt">): Child {
   const lines: Child[][] = [[]];
   for (const [i, part] of [before, cited, after.replace(/\n$/, "")].entries()) {
     for (const [j, text] of part.split("\n").entries()) {

@@ -2,25 +2,10 @@
 import { type Child, form, h, Slot } from "./dom.js";
 import { address, badge, card, count, field, note, type Says, subjectLink, table, timeText, title, tokenLink, valueCode, valueText, when, who } from "./parts.js";
 import { plot, type Point, position } from "./plot.js";
+import type { RequestOf, ResultOf } from "./sdk.js";
 import { call } from "./session.js";
 
-interface Fact extends Says {
-  token: string;
-  property: string;
-  valid_time: string;
-  signed_at: string;
-  author: string;
-  agent?: string;
-  source?: string;
-  current?: { status: string; detail?: string };
-  untrusted?: boolean;
-}
-
-interface Recalled {
-  facts: Fact[];
-  erased?: { token: string; property?: string; valid_time: string; signed_at: string }[];
-  log_size: number;
-}
+type Fact = Says & Omit<ResultOf<"recall">["facts"][number], "subject" | "value">;
 
 const LIMIT = 1000;
 
@@ -29,12 +14,12 @@ const sortable = (time: string): string => time.replace(/(?:\.(\d+))?Z$/, (_, fr
 const order = (fact: Fact): string => sortable(fact.valid_time) + sortable(fact.signed_at);
 
 /** The facts with the tombstones among them, which an older value must not stand in for. */
-const withErased = ({ facts, erased = [] }: Recalled): Fact[] => [...facts, ...erased.map((gone) => ({ property: "", author: "", ...gone }))];
+const withErased = ({ facts, erased = [] }: ResultOf<"recall">): Fact[] => [...facts, ...erased.map((gone) => ({ property: "", author: "", ...gone }))];
 const shown = (fact: Fact): Child => (fact.author ? valueCode(fact) : badge("erased"));
 
 export async function subjectView(query: URLSearchParams): Promise<Child> {
   const subject = query.get("subject") ?? "";
-  const latest = await call<Recalled>("recall", { subject });
+  const latest = await call("recall", { subject });
   const all = withErased(latest);
   if (all.length === 0) return title(subject, "Nothing is recorded about it.");
   const property = query.get("property") ?? latest.facts[0]?.property;
@@ -52,7 +37,7 @@ export async function subjectView(query: URLSearchParams): Promise<Child> {
 }
 
 async function history(subject: string, property: string, log_size: number): Promise<Child> {
-  const recall = async (bounds: object) => withErased(await call<Recalled>("recall", { subject, property, history: true, limit: LIMIT, log_size, ...bounds }))
+  const recall = async (bounds: RequestOf<"recall">) => withErased(await call("recall", { subject, property, history: true, limit: LIMIT, log_size, ...bounds }))
     .sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
   const today = await recall({});
   const moments = [...new Set(today.map((fact) => sortable(fact.signed_at)))].sort();

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -68,36 +66,38 @@ function forged(proof) {
   return copy;
 }
 
-test("the bundled verifier agrees with the vectors, and its hashes with libraries", async (t) => {
+test("the bundled verifier agrees with the vectors", async (t) => {
   const page = await open(t, team);
-  const { outputFiles } = await bundle("./test/verifier.js", { write: false, globalName: "bundled" });
-  await page.evaluate(`${outputFiles[0].text}; globalThis.bundled = bundled; 0`);
+  const script = await bundle("./test/verifier.js", { globalName: "bundled" });
+  await page.evaluate(`${script}; globalThis.bundled = bundled; 0`);
 
   const folder = here("../../../../test/vectors/testdata/checks");
   const vectors = readdirSync(folder).flatMap((file) => JSON.parse(readFileSync(join(folder, file), "utf8")));
   assert.ok(vectors.length > 100);
-  const answers = JSON.parse(await page.evaluate(async (json) => {
-    const { base64, formatValue, parseValue, verifyHere } = globalThis.bundled;
-    return JSON.stringify(await Promise.all(JSON.parse(json).map(({ proof, trust, question, require, now }) =>
-      verifyHere(base64.decode(proof), trust, { ...question, value: question.value === undefined ? undefined : parseValue(question.value), require, now }).then(
-        ({ verdict, results }) => ({ verdict, results: results.map((result) => ({
+  const answers = JSON.parse(await page.evaluate((json) => {
+    const { base64, formatValue, parseValue, verify } = globalThis.bundled;
+    return JSON.stringify(JSON.parse(json).map(({ proof, trust, question, require, now }) => {
+      try {
+        const value = question.value === undefined ? undefined : parseValue(question.value);
+        const { verdict, results } = verify(base64.decode(proof), trust, { ...question, value, require, now });
+        return { verdict, results: results.map((result) => ({
           token: result.token, verdict: result.verdict, rungs: Object.fromEntries(result.rungs.map(({ rung, status }) => [rung, status])),
           ...("value" in result && { value: formatValue(result.value) }),
-        })) }),
-        (error) => ({ error: /^malformed (\w+)/.exec(error.message)?.[1] })))));
+        })) };
+      } catch (error) {
+        return { error: /^malformed (\w+)/.exec(error.message)?.[1] };
+      }
+    }));
   }, JSON.stringify(vectors)));
   vectors.forEach(({ name, expect: { error, verdict, results = [] } }, i) => assert.deepEqual(answers[i], error ? { error } : { verdict, results }, name));
+});
 
-  const { blake3 } = await import(createRequire(here("../../../../sdk/typescript/")).resolve("@noble/hashes/blake3.js"));
-  const sizes = [...Array(130).keys(), ...[1, 2, 3, 4, 5, 7, 8, 31, 100].flatMap((chunks) => [-1, 0, 1].map((more) => 1024 * chunks + more))];
-  const hashes = await page.evaluate((all) => all.map((size) => {
-    const { blake3, hex, sha256 } = globalThis.bundled, data = new Uint8Array(size).map((_, i) => i % 251);
-    return [hex(blake3(data)), hex(sha256(data))];
-  }), sizes);
-  assert.deepEqual(hashes, sizes.map((size) => {
-    const data = new Uint8Array(size).map((_, i) => i % 251);
-    return [Buffer.from(blake3(data)).toString("hex"), createHash("sha256").update(data).digest("hex")];
-  }));
+test("an exported page carries the licence of each of the verifier's libraries", () => {
+  const page = readFileSync(exported("level", "--html"), "utf8");
+  const sdk = (path) => readFileSync(here(`../../../../sdk/typescript/${path}`), "utf8");
+  for (const name of Object.keys(JSON.parse(sdk("package.json")).dependencies)) {
+    assert.ok(page.includes(`/*! ${name} `) && page.includes(sdk(`node_modules/${name}/LICENSE`).trim()), name);
+  }
 });
 
 test("ui hands its token to the browser in a private file", async (t) => {

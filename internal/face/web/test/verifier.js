@@ -1,3 +1,2 @@
-// Bundled as the page is, to put the shared vectors to the page's own hashes and signatures.
-export { base64, blake3, hex, sha256 } from "../src/primitives.ts";
-export { formatValue, parseValue, verifyHere } from "../src/sdk.ts";
+// Bundled as the page is, to put the shared vectors to the verifier in a browser.
+export { base64, formatValue, parseValue, verify } from "../src/sdk.ts";
