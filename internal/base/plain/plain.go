@@ -85,3 +85,11 @@ func Cut(s string, n int) string {
 	}
 	return s
 }
+
+// Cell keeps a spreadsheet from taking text for a formula.
+func Cell(text string) string {
+	if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
+		return "'" + text
+	}
+	return text
+}

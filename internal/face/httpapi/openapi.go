@@ -33,8 +33,8 @@ type description struct {
 func describe(version string) ([]byte, error) {
 	d := &description{map[string]object{}, jsonschema.Definitions{}}
 	for _, op := range operations() {
-		o := d.add(route{method: "POST", path: "/v1/" + op.name, summary: op.summary, right: op.right, gives: jsonType, result: op.result})
-		o["requestBody"] = object{"content": d.content(jsonType, op.request)}
+		o := d.add(route{method: "POST", path: "/v1/" + op.Name, summary: op.Summary, right: op.Right, gives: jsonType, result: op.Result})
+		o["requestBody"] = object{"content": d.content(jsonType, op.Request)}
 	}
 	const text = "text/plain"
 	for _, r := range append(routes(),
@@ -118,7 +118,7 @@ func ownSchema(t reflect.Type) *jsonschema.Schema {
 
 // schemaName keeps apart types of one name in different packages.
 func schemaName(t reflect.Type) string {
-	if pkg := path.Base(t.PkgPath()); t.Name() != "" && pkg != "docket" {
+	if pkg := path.Base(t.PkgPath()); t.Name() != "" && pkg != "api" {
 		return pkg + "." + t.Name()
 	}
 	return t.Name()

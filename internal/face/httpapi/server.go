@@ -80,7 +80,7 @@ func New(ctx context.Context, d *docket.Docket, o Options) (http.Handler, error)
 		s.handle(route.method+" "+route.path, route.right, route.serve)
 	}
 	for _, op := range operations() {
-		s.handle("POST /v1/"+op.name, op.right, op.serve)
+		s.handle("POST /v1/"+op.Name, op.Right, serveOperation(op))
 	}
 	s.handle("/v1/", docket.RightRead, s.unknown)
 	return s, nil

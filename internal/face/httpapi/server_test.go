@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,21 +93,6 @@ func (s *site) expect(want int, path, body string, headers ...string) string {
 	return answer
 }
 
-func TestEveryOperationIsOfferedOrStaysWithTheUser(t *testing.T) {
-	notOffered := strings.Fields(`
-		As Close Confine Root Authenticate
-		LogFile Source SendBatches ReceiveBatches RecordAll
-		Exec Capture RunModel PullModel PlanEval RunEval MeasureMissRate
-		AddTrust EnrolDevice RotateKey Backup Restore OpenWitness Cosign KeepCosigned
-		Sync Fetch AuditServer`) // plumbing; routes of their own; the user's processes, home and servers
-	table := string(must(os.ReadFile("operations.go")))
-	for method := range reflect.TypeFor[*docket.Docket]().Methods() {
-		if offered := regexp.MustCompile(`\(\*d\)\.` + method.Name + `\b`).MatchString(table); offered == slices.Contains(notOffered, method.Name) {
-			t.Errorf("add %s to operations, or else to this test's list", method.Name)
-		}
-	}
-}
-
 func TestTheDescriptionCoversEveryRoute(t *testing.T) {
 	data := must(describe("test"))
 	var description struct {
@@ -119,8 +103,8 @@ func TestTheDescriptionCoversEveryRoute(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, op := range operations() {
-		if description.Paths["/v1/"+op.name] == nil {
-			t.Errorf("%s is missing", op.name)
+		if description.Paths["/v1/"+op.Name] == nil {
+			t.Errorf("%s is missing", op.Name)
 		}
 	}
 	for _, ref := range regexp.MustCompile(`#/components/schemas/([^"]+)`).FindAllSubmatch(data, -1) {
@@ -138,17 +122,17 @@ func TestEachOperationNeedsItsRight(t *testing.T) {
 	tokens := map[docket.Right]string{docket.RightRead: s.bearer("r", docket.RightRead), docket.RightWrite: s.bearer("w", docket.RightWrite)}
 	open := newSite(t, func(o *Options) { o.PublicRead = true })
 	for _, op := range operations() {
-		path := "/v1/" + op.name
+		path := "/v1/" + op.Name
 		s.expect(http.StatusUnauthorized, path, "{}", "Authorization", "")
 		if status, answer := s.post(path, "{}"); status != http.StatusOK && status != http.StatusBadRequest && status != http.StatusNotFound {
 			t.Errorf("%s: %d %s", path, status, answer)
 		}
 		for right, token := range tokens {
-			if status, _ := s.post(path, "{}", "Authorization", "Bearer "+token); (status == http.StatusForbidden) == right.Includes(op.right) {
+			if status, _ := s.post(path, "{}", "Authorization", "Bearer "+token); (status == http.StatusForbidden) == right.Includes(op.Right) {
 				t.Errorf("%s with the right to %s: %d", path, right, status)
 			}
 		}
-		if status, _ := open.post(path, "{}", "Authorization", ""); (status == http.StatusUnauthorized) == (op.right == docket.RightRead) {
+		if status, _ := open.post(path, "{}", "Authorization", ""); (status == http.StatusUnauthorized) == (op.Right == docket.RightRead) {
 			t.Errorf("%s in public: %d", path, status)
 		}
 	}

@@ -15,15 +15,15 @@ func Query(subject, property string, bounds ledger.Bounds) ledger.Query {
 
 // Answer returns the record that answers a query: the latest that keep accepts
 // and that nothing has withdrawn. It may be a tombstone, or nil.
-func (k *Checker) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledger.Stored, error) {
-	for s, err := range k.View.History(q) {
+func (x *Examiner) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledger.Stored, error) {
+	for s, err := range x.View.History(q) {
 		if err != nil {
 			return nil, err
 		}
 		if !keep(s) {
 			continue
 		}
-		if by, err := k.Withdrawer(s.ID, s.Author, q.Bounds); by == nil || err != nil {
+		if by, err := x.Withdrawer(s.ID, s.Author, q.Bounds); by == nil || err != nil {
 			return s, err
 		}
 	}
@@ -32,12 +32,12 @@ func (k *Checker) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledge
 
 // Withdrawer returns the latest record that names id as superseded and has the
 // right to, or nil. Of the bounds, only those on what was known apply.
-func (k *Checker) Withdrawer(id record.ID, author record.Key, bounds ledger.Bounds) (*ledger.Stored, error) {
-	candidates, err := k.View.Superseding(id)
+func (x *Examiner) Withdrawer(id record.ID, author record.Key, bounds ledger.Bounds) (*ledger.Stored, error) {
+	candidates, err := x.View.Superseding(id)
 	known := ledger.Bounds{KnownAt: bounds.KnownAt, LogSize: bounds.LogSize}
 	candidates = slices.DeleteFunc(candidates, func(s *ledger.Stored) bool {
-		entitled := s.Author == author || k.Trust.Has("admin", s.Author)
-		revoked := len(k.Trust.Cutoffs(s.Author)) > 0 && !k.Trusted(s)
+		entitled := s.Author == author || x.Trust.Has("admin", s.Author)
+		revoked := len(x.Trust.Cutoffs(s.Author)) > 0 && !x.Trusted(s)
 		return !entitled || revoked || !known.Admits(s)
 	})
 	if len(candidates) == 0 {
@@ -47,12 +47,12 @@ func (k *Checker) Withdrawer(id record.ID, author record.Key, bounds ledger.Boun
 }
 
 // KnownAt says whether a record was the answer at the time that q asks about.
-func (k *Checker) KnownAt(c *verify.Case, q *verify.Question) verify.Finding {
-	if k.View == nil {
+func (x *Examiner) KnownAt(c *verify.Case, q *verify.Question) verify.Finding {
+	if x.View == nil {
 		return verify.Passed("signed by then (without a ledger, a newer answer at that time would not show)")
 	}
 	r := c.Record
-	answer, err := k.Answer(Query(r.Subject, r.Property, ledger.Bounds{At: q.At, KnownAt: q.KnownAt}), k.rivals(c.ID, r))
+	answer, err := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{At: q.At, KnownAt: q.KnownAt}), x.rivals(c.ID, r))
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)

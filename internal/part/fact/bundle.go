@@ -47,8 +47,8 @@ func Shared(members []*record.Record) (subject, property string) {
 }
 
 // Bundles returns the rungs of a bundle that has no method.
-func (k *Checker) Bundles() verify.Checker {
-	return verify.Checker{Recompute: recomputeBundle, Current: k.Current}
+func (x *Examiner) Bundles() verify.Checker {
+	return verify.Checker{Recompute: recomputeBundle, Current: x.Current}
 }
 
 func recomputeBundle(c *verify.Case) verify.Finding {
@@ -90,7 +90,7 @@ var errMixed = errors.New("a bundle has .values only if its members share one pr
 
 // Operand returns what a formula sees of a record: its value or, for a bundle, a
 // map with its "members" and, if they measure one thing alike, their "values".
-func (k *Checker) Operand(r *record.Record) (record.Value, error) {
+func (x *Examiner) Operand(r *record.Record) (record.Value, error) {
 	if r.Kind != KindBundle {
 		return r.Value, nil
 	}
@@ -101,7 +101,7 @@ func (k *Checker) Operand(r *record.Record) (record.Value, error) {
 	operand.Values = []record.Value{}
 	quantities := map[[3]string]bool{}
 	for _, id := range r.Inputs {
-		m, err := k.record(id)
+		m, err := x.Record(id)
 		if err != nil {
 			return "", fmt.Errorf("a member of the bundle: %w", err)
 		}

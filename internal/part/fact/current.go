@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -19,43 +20,43 @@ type standingKey struct {
 }
 
 // Current runs the current rung.
-func (k *Checker) Current(c *verify.Case) verify.Currency { return k.Standing(c.ID, c.Record) }
+func (x *Examiner) Current(c *verify.Case) verify.Currency { return x.Standing(c.ID, c.Record) }
 
 // Standing says whether a record of any kind still holds: whether the ledger has
 // replaced it, its source reads otherwise, or either is so of one of its inputs.
-func (k *Checker) Standing(id record.ID, r *record.Record) verify.Currency {
-	return k.standing(standingKey{id: id}, r)
+func (x *Examiner) Standing(id record.ID, r *record.Record) verify.Currency {
+	return x.standing(standingKey{id: id}, r)
 }
 
-// StandingThen is [Checker.Standing] for a record that is cited for its own valid
+// StandingThen is [Examiner.Standing] for a record that is cited for its own valid
 // time, so that a correction counts against it but a later visit does not.
-func (k *Checker) StandingThen(id record.ID, r *record.Record) verify.Currency {
-	return k.inputStanding(standingKey{id, record.Instant(r.Time)}, r)
+func (x *Examiner) StandingThen(id record.ID, r *record.Record) verify.Currency {
+	return x.inputStanding(standingKey{id, record.Instant(r.Time)}, r)
 }
 
-func (k *Checker) standing(key standingKey, r *record.Record) verify.Currency {
-	if k.Foreign != nil {
-		if found, ok := k.Foreign(key.id, r); ok {
+func (x *Examiner) standing(key standingKey, r *record.Record) verify.Currency {
+	for judge := range core.All[core.StandingJudge](x.Examination) {
+		if found, ok := judge.OwnStanding(key.id, r); ok {
 			return found
 		}
 	}
 	var consulted []verify.Currency
 	overwritten := false
-	if k.View != nil {
+	if x.View != nil {
 		var inLedger verify.Currency
-		if inLedger, overwritten = k.ledgerStanding(key, r); inLedger.Stale() {
+		if inLedger, overwritten = x.ledgerStanding(key, r); inLedger.Stale() {
 			return inLedger
 		}
 		consulted = append(consulted, inLedger)
 	}
 	if Read(r) && !overwritten {
-		consulted = append(consulted, k.liveStanding(key.id, r))
+		consulted = append(consulted, x.liveStanding(key.id, r))
 	}
 	if len(r.Inputs) > 0 {
-		consulted = append(consulted, k.inputsStanding(key, r))
+		consulted = append(consulted, x.inputsStanding(key, r))
 	}
 	if key.horizon.IsZero() {
-		consulted = append(consulted, k.ageStanding(r))
+		consulted = append(consulted, x.ageStanding(r))
 	}
 	return join(consulted)
 }
@@ -86,10 +87,10 @@ func join(consulted []verify.Currency) verify.Currency {
 
 // ledgerStanding also reports whether the place that the record was read from is
 // known to hold a value from beyond the horizon, so that reading it shows nothing.
-func (k *Checker) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
-	by, err := k.Withdrawer(key.id, r.Author, ledger.Bounds{})
+func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
+	by, err := x.Withdrawer(key.id, r.Author, ledger.Bounds{})
 	if by == nil && err == nil && slices.Contains(Kinds, r.Kind) {
-		by, err = k.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.horizon}), k.rivals(key.id, r))
+		by, err = x.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.horizon}), x.rivals(key.id, r))
 		self := &ledger.Stored{Record: r, ID: key.id}
 		if by != nil && (ledger.Compare(by, self) <= 0 || !by.Erased() && agree(by.Record, r)) {
 			by = nil
@@ -104,7 +105,7 @@ func (k *Checker) ledgerStanding(key standingKey, r *record.Record) (_ verify.Cu
 		return verify.Currency{Status: verify.Superseded, Then: r.Value, Now: by.Value, Detail: "by " + by.Token().String()}, false
 	}
 	if !key.horizon.IsZero() && Read(r) {
-		if latest, _ := k.Answer(Query(r.Subject, r.Property, ledger.Bounds{}), k.Trusted); latest != nil && latest.Time > key.horizon.Last() {
+		if latest, _ := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{}), x.Trusted); latest != nil && latest.Time > key.horizon.Last() {
 			was, is := Summarize(r), Summarize(latest.Record)
 			overwritten = was.Source == is.Source && was.Select == is.Select
 		}
@@ -112,11 +113,11 @@ func (k *Checker) ledgerStanding(key standingKey, r *record.Record) (_ verify.Cu
 	return verify.Currency{Status: verify.Same, Detail: "nothing in the ledger replaces it"}, overwritten
 }
 
-func (k *Checker) inputsStanding(key standingKey, r *record.Record) verify.Currency {
+func (x *Examiner) inputsStanding(key standingKey, r *record.Record) verify.Currency {
 	inputs := make([]*record.Record, len(r.Inputs))
 	newest := map[[2]string]record.Time{}
 	for i, id := range r.Inputs {
-		input, err := k.record(id)
+		input, err := x.Record(id)
 		if errors.Is(err, verify.ErrErased) {
 			return verify.Currency{Status: verify.Gone, Detail: fmt.Sprintf("input %s is erased", id)}
 		}
@@ -130,15 +131,15 @@ func (k *Checker) inputsStanding(key standingKey, r *record.Record) verify.Curre
 		inputs[i] = input
 	}
 
-	keys := make([]standingKey, len(inputs)) // all before going deeper: see [Checker.outdated]
+	keys := make([]standingKey, len(inputs)) // all before going deeper: see [Examiner.outdated]
 	for i, input := range inputs {
-		keys[i] = standingKey{r.Inputs[i], k.horizon(key, r, input, newest)}
+		keys[i] = standingKey{r.Inputs[i], x.horizon(key, r, input, newest)}
 	}
 
 	all := verify.Currency{Status: verify.Same, Detail: "no input has changed"}
 	values, complete := make([]record.Value, len(inputs)), true
 	for i, input := range inputs {
-		one := k.inputStanding(keys[i], input)
+		one := x.inputStanding(keys[i], input)
 		if values[i] = input.Value; one.Stale() {
 			values[i], complete = one.Now, complete && one.Now != "" && input.Kind != KindBundle
 		}
@@ -154,10 +155,10 @@ func (k *Checker) inputsStanding(key standingKey, r *record.Record) verify.Curre
 		if d := (Derivation{}); complete && r.Kind == KindDerivation && r.DecodeBody(&d) == nil {
 			for i, input := range inputs {
 				if input.Kind == KindBundle {
-					values[i], _ = k.Operand(input)
+					values[i], _ = x.Operand(input)
 				}
 			}
-			all.Now, _ = k.Evaluate(d, values) // with an error there is no value to show
+			all.Now, _ = x.Evaluate(d, values) // with an error there is no value to show
 		}
 	}
 	return all
@@ -177,17 +178,17 @@ func gravity(c verify.Currency) int {
 }
 
 // inputStanding examines each input once, however many records rest on it.
-func (k *Checker) inputStanding(key standingKey, r *record.Record) verify.Currency {
-	found, ok := k.standings[key]
+func (x *Examiner) inputStanding(key standingKey, r *record.Record) verify.Currency {
+	found, ok := x.standings[key]
 	if !ok {
-		found = k.standing(key, r)
+		found = x.standing(key, r)
 		if len(r.Inputs) > 0 && found.Status == verify.Unknown {
 			found.Detail = fmt.Sprintf("%.400s", found.Detail) // or it would grow with each link of a chain
 		}
-		if k.standings == nil {
-			k.standings = map[standingKey]verify.Currency{}
+		if x.standings == nil {
+			x.standings = map[standingKey]verify.Currency{}
 		}
-		k.standings[key] = found
+		x.standings[key] = found
 	}
 	return found
 }
@@ -195,9 +196,9 @@ func (k *Checker) inputStanding(key standingKey, r *record.Record) verify.Curren
 // horizon returns the valid time up to which later records count against an
 // input. A record that cites the past on purpose, as a difference between two
 // visits does, goes stale through a correction but not through a new visit.
-func (k *Checker) horizon(key standingKey, r, input *record.Record, newest map[[2]string]record.Time) record.When {
+func (x *Examiner) horizon(key standingKey, r, input *record.Record, newest map[[2]string]record.Time) record.When {
 	switch {
-	case input.Time < newest[[2]string{input.Subject, input.Property}], Dated(input) && k.View != nil && k.outdated(input, r.Signed):
+	case input.Time < newest[[2]string{input.Subject, input.Property}], Dated(input) && x.View != nil && x.outdated(input, r.Signed):
 		return record.Instant(input.Time)
 	case Dated(r) || !key.horizon.IsZero():
 		return record.Instant(max(r.Time, input.Time))
@@ -211,23 +212,23 @@ type ceiling struct{ valid, signed record.Time }
 // outdated reports whether, at a signing time, the answer was a later visit than r.
 // The ledger finds that by passing over all that was signed since, so each search
 // starts where the last one ended: down a chain, that is one pass in all.
-func (k *Checker) outdated(r *record.Record, signed record.Time) bool {
+func (x *Examiner) outdated(r *record.Record, signed record.Time) bool {
 	about := [2]string{r.Subject, r.Property}
 	q := Query(r.Subject, r.Property, ledger.Bounds{KnownAt: record.Instant(signed)})
-	if last, ok := k.ceilings[about]; ok && signed <= last.signed {
+	if last, ok := x.ceilings[about]; ok && signed <= last.signed {
 		q.AsOf = record.Instant(last.valid)
 	}
-	latest, _ := ledger.First(k.View.History(q))
+	latest, _ := ledger.First(x.View.History(q))
 	if latest == nil {
 		return false
 	}
-	if k.ceilings == nil {
-		k.ceilings = map[[2]string]ceiling{}
+	if x.ceilings == nil {
+		x.ceilings = map[[2]string]ceiling{}
 	}
-	if k.ceilings[about] = (ceiling{latest.Time, signed}); latest.Time <= r.Time {
+	if x.ceilings[about] = (ceiling{latest.Time, signed}); latest.Time <= r.Time {
 		return false
 	}
 	q.AsOf = record.Instant(latest.Time)
-	then, _ := k.Answer(q, k.Trusted)
+	then, _ := x.Answer(q, x.Trusted)
 	return then != nil && then.Time > r.Time
 }

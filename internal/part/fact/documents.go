@@ -3,6 +3,7 @@ package fact
 import (
 	"errors"
 
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
@@ -41,15 +42,15 @@ func (d *documents) admit(data []byte, digest record.Digest, err error) document
 }
 
 // retained returns the sender's copy of a source.
-func (k *Checker) retained(digest record.Digest) document {
-	found, ok := k.documents.retained[digest]
+func (x *Examiner) retained(digest record.Digest) document {
+	found, ok := x.documents.retained[digest]
 	if !ok {
-		data, err := k.Evidence.Source(digest)
+		data, err := x.Evidence.Source(digest)
 		if err == nil && record.DigestOf(data) != digest {
 			err = verify.ErrBadSource
 		}
-		found = k.documents.admit(data, digest, err)
-		k.documents.retained[digest] = found
+		found = x.documents.admit(data, digest, err)
+		x.documents.retained[digest] = found
 	}
 	return found
 }
@@ -57,16 +58,16 @@ func (k *Checker) retained(digest record.Digest) document {
 var errNoRoot = errors.New("there is no repository or --source-root to read it from")
 
 // live returns a source as the receiver reads it now.
-func (k *Checker) live(place Place, name string) document {
+func (x *Examiner) live(place core.Place, name string) document {
 	if place.Root == "" && source.Local(name) {
 		return document{err: errNoRoot}
 	}
 	key := liveKey{place.Root, name}
-	found, ok := k.documents.live[key]
+	found, ok := x.documents.live[key]
 	if !ok {
-		data, err := place.Reread(k.Ctx, name)
-		found = k.documents.admit(data, record.DigestOf(data), err)
-		k.documents.live[key] = found
+		data, err := place.Reread(x.Ctx, name)
+		found = x.documents.admit(data, record.DigestOf(data), err)
+		x.documents.live[key] = found
 	}
 	return found
 }

@@ -23,9 +23,9 @@ func Provider(r *record.Record) string {
 	return "from " + name
 }
 
-// Part returns a fact's selector without the key that holds its valid time, so
+// PartRead returns a fact's selector without the key that holds its valid time, so
 // that the cells of one series have one part.
-func Part(r *record.Record) string {
+func PartRead(r *record.Record) string {
 	part, _ := withoutTime(r)
 	return part
 }

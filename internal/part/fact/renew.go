@@ -32,10 +32,7 @@ type Renewal struct {
 
 // A Renewer plans renewals. It reads sources, and writes nothing.
 type Renewer struct {
-	*Checker
-	// Again reads the source of a record that is not a selector's, and sets Read.
-	// It sets At if the source itself gives the time.
-	Again func(*Renewal) error
+	*Examiner
 
 	top   record.ID
 	plans map[standingKey]*Renewal // nil while one is being made
@@ -141,8 +138,8 @@ func (p *Renewer) planInputs(key standingKey, n *Renewal) error {
 
 func (p *Renewer) planReading(key standingKey, n *Renewal) error {
 	s := n.Of
-	if p.byOther(s.Record) {
-		if err := p.Again(n); err != nil {
+	if reader := p.readerOf(s.Record); reader != nil {
+		if err := reader.ObserveAgain(n); err != nil {
 			return blocked(s, "%v", err)
 		}
 		if n.At.IsZero() && (p.ownTime(s) || !key.horizon.IsZero()) {
@@ -191,11 +188,11 @@ func citedForItsTime(n *Renewal) error {
 // readAgain returns the record of what the same selector finds in a document. The
 // options that were detected in other bytes are tried first, and then none.
 func (how *reading) readAgain(d document) (*record.Record, error) {
-	r, err := Observe(d.Document, d.digest, how.selector, how.Body, true)
+	r, err := FromDocument(d.Document, d.digest, how.selector, how.Body, true)
 	if err != nil || r.Kind == KindAbsence {
 		afresh := how.Body
 		afresh.Options = nil
-		if plain, plainErr := Observe(d.Document, d.digest, how.selector, afresh, false); plainErr == nil {
+		if plain, plainErr := FromDocument(d.Document, d.digest, how.selector, afresh, false); plainErr == nil {
 			return plain, nil
 		}
 	}

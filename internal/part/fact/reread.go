@@ -3,6 +3,7 @@ package fact
 import (
 	"fmt"
 
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -75,7 +76,7 @@ func (p *Renewer) Reread(s *ledger.Stored) Rereading {
 }
 
 // misread mends a record from the same bytes, for the same time.
-func (how *reading) misread(s *ledger.Stored, own document, place Place) Rereading {
+func (how *reading) misread(s *ledger.Stored, own document, place core.Place) Rereading {
 	found := Rereading{Outcome: Misread, Detail: fmt.Sprintf("the bytes that it read from %.200q give something else", how.Source)}
 	r, err := how.readAgain(own)
 	if found.Unmendable = err; err != nil {
@@ -89,8 +90,8 @@ func (how *reading) misread(s *ledger.Stored, own document, place Place) Rereadi
 }
 
 // Replaced reports whether the ledger has a later answer than s.
-func (k *Checker) Replaced(s *ledger.Stored) bool {
-	standing, _ := k.ledgerStanding(standingKey{id: s.ID}, s.Record)
+func (x *Examiner) Replaced(s *ledger.Stored) bool {
+	standing, _ := x.ledgerStanding(standingKey{id: s.ID}, s.Record)
 	return standing.Stale()
 }
 

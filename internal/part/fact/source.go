@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/table"
@@ -24,9 +25,9 @@ var (
 	errUnknownReader = errors.New("this version of Docket does not have the reader")
 )
 
-// Observe returns the record of what a selector finds in a document. If that is
+// FromDocument returns the record of what a selector finds in a document. If that is
 // nothing, it is an absence with orAbsent, and otherwise an error.
-func Observe(d *selector.Document, digest record.Digest, s selector.Selector, body Body, orAbsent bool) (*record.Record, error) {
+func FromDocument(d *selector.Document, digest record.Digest, s selector.Selector, body Body, orAbsent bool) (*record.Record, error) {
 	r := &record.Record{Kind: Kind, Method: s.Method(), Sources: []record.Digest{digest}}
 	value, options, err := d.Select(s, body.Options)
 	if err == nil {
@@ -98,7 +99,7 @@ func (how *reading) caveat() string {
 
 // Source runs the source rung of a fact. Its details quote no reader's error,
 // since those quote the source.
-func (k *Checker) Source(c *verify.Case) verify.Finding {
+func (x *Examiner) Source(c *verify.Case) verify.Finding {
 	r := c.Record
 	how, err := readingOf(r)
 	switch {
@@ -111,7 +112,7 @@ func (k *Checker) Source(c *verify.Case) verify.Finding {
 		return verify.Failed("%v", err)
 	}
 
-	kept := k.retained(how.digest)
+	kept := x.retained(how.digest)
 	switch {
 	case errors.Is(kept.err, verify.ErrBadSource):
 		return verify.Failed("%v", verify.ErrBadSource)
@@ -120,10 +121,10 @@ func (k *Checker) Source(c *verify.Case) verify.Finding {
 	}
 
 	if source.Recorded(how.Source) {
-		return k.recordedSource(c, how, kept.err == nil)
+		return x.recordedSource(c, how, kept.err == nil)
 	}
 
-	live := k.live(k.Locate(c.ID, r), how.Source)
+	live := x.live(x.Locate(c.ID, r), how.Source)
 	independent := func(format string) verify.Finding {
 		found := verify.Passed(format, how.Source, how.outcome())
 		found.Independent = true
@@ -140,7 +141,7 @@ func (k *Checker) Source(c *verify.Case) verify.Finding {
 		return verify.Failed("%.200q cannot change, and is not the bytes that the record names", how.Source)
 	case live.err != nil:
 		why = live.err.Error()
-	case k.reread(how, live, r.Value).Status == verify.Same:
+	case x.reread(how, live, r.Value).Status == verify.Same:
 		return independent("independent: %.200q has changed, but still %s")
 	}
 	if kept.err != nil {
@@ -151,11 +152,8 @@ func (k *Checker) Source(c *verify.Case) verify.Finding {
 
 // recordedSource is the source rung of a fact that was read from a run's output.
 // It is never independent: the same signer recorded the output.
-func (k *Checker) recordedSource(c *verify.Case, how *reading, yields bool) verify.Finding {
-	if k.Recorded == nil {
-		return verify.NotRun("this checker cannot read the output of a run")
-	}
-	switch found := k.Recorded(c, how.Source, how.digest); {
+func (x *Examiner) recordedSource(c *verify.Case, how *reading, yields bool) verify.Finding {
+	switch found := core.Find[Recorder](x.Examination).Printed(c, how.Source, how.digest); {
 	case found.Status != verify.Pass:
 		return found
 	case !yields:
@@ -165,8 +163,8 @@ func (k *Checker) recordedSource(c *verify.Case, how *reading, yields bool) veri
 }
 
 // reread says what a source that has changed now gives for a fact.
-func (k *Checker) reread(how *reading, live document, then record.Value) verify.Currency {
-	now, note, err := k.reselect(how, live, then)
+func (x *Examiner) reread(how *reading, live document, then record.Value) verify.Currency {
+	now, note, err := x.reselect(how, live, then)
 	name := fmt.Sprintf("%.200q", how.Source)
 	switch {
 	case how.Reason == NoMatch && errors.Is(err, selector.ErrNoMatch):
@@ -183,19 +181,19 @@ func (k *Checker) reread(how *reading, live document, then record.Value) verify.
 	return verify.Currency{Status: verify.Same, Detail: name + " has changed, but not this value"}
 }
 
-func (k *Checker) reselect(how *reading, live document, then record.Value) (now record.Value, note string, err error) {
+func (x *Examiner) reselect(how *reading, live document, then record.Value) (now record.Value, note string, err error) {
 	if how.Reason == NoMatch {
 		now, err = Lacks(live.Document, how.selector, how.Options) // there is no text to follow
 		return now, "", err
 	}
-	return live.Reselect(how.selector, how.Options, then, k.retained(how.digest).Document)
+	return live.Reselect(how.selector, how.Options, then, x.retained(how.digest).Document)
 }
 
 // liveStanding says how a fact stands to its source. The result is empty if the
 // fact has no source that could change.
-func (k *Checker) liveStanding(id record.ID, r *record.Record) verify.Currency {
-	if k.byOther(r) {
-		return k.Other.Live(id, r)
+func (x *Examiner) liveStanding(id record.ID, r *record.Record) verify.Currency {
+	if reader := x.readerOf(r); reader != nil {
+		return reader.Live(id, r)
 	}
 	how, err := readingOf(r)
 	switch {
@@ -206,8 +204,8 @@ func (k *Checker) liveStanding(id record.ID, r *record.Record) verify.Currency {
 	case how.Source == source.Stream || source.Immutable(how.Source) || source.Recorded(how.Source):
 		return verify.Currency{}
 	}
-	place := k.Locate(id, r)
-	switch live := k.live(place, how.Source); {
+	place := x.Locate(id, r)
+	switch live := x.live(place, how.Source); {
 	case errors.Is(live.err, source.ErrGone) && (place.Expected || !source.Local(how.Source)):
 		return verify.Currency{Status: verify.Gone, Then: r.Value, Detail: live.err.Error()}
 	case live.err != nil:
@@ -215,7 +213,7 @@ func (k *Checker) liveStanding(id record.ID, r *record.Record) verify.Currency {
 	case live.digest == how.digest:
 		return verify.Currency{Status: verify.Same, Detail: fmt.Sprintf("%.200q is unchanged", how.Source)}
 	default:
-		return k.reread(how, live, r.Value)
+		return x.reread(how, live, r.Value)
 	}
 }
 

@@ -22,8 +22,8 @@ type State struct {
 }
 
 // States returns the rungs of a state.
-func (k *Checker) States() verify.Checker {
-	return verify.Checker{Recompute: recomputeState, Current: k.Current}
+func (x *Examiner) States() verify.Checker {
+	return verify.Checker{Recompute: recomputeState, Current: x.Current}
 }
 
 func recomputeState(c *verify.Case) verify.Finding {

@@ -23,12 +23,12 @@ type Tempo struct {
 }
 
 // Tempo returns a trusted author's latest declaration for a property.
-func (k *Checker) Tempo(property string) (Tempo, error) {
-	tempo, ok := k.tempos[property]
-	if ok || k.View == nil {
+func (x *Examiner) Tempo(property string) (Tempo, error) {
+	tempo, ok := x.tempos[property]
+	if ok || x.View == nil {
 		return tempo, nil
 	}
-	s, err := k.Answer(ledger.Query{Kinds: []record.Kind{KindTempo}, Property: property, Erased: true}, k.Trusted)
+	s, err := x.Answer(ledger.Query{Kinds: []record.Kind{KindTempo}, Property: property, Erased: true}, x.Trusted)
 	if err != nil {
 		return tempo, err
 	}
@@ -39,32 +39,32 @@ func (k *Checker) Tempo(property string) (Tempo, error) {
 		}
 		tempo.Token = s.Token()
 	}
-	if k.tempos == nil {
-		k.tempos = map[string]Tempo{}
+	if x.tempos == nil {
+		x.tempos = map[string]Tempo{}
 	}
-	k.tempos[property] = tempo
+	x.tempos[property] = tempo
 	return tempo, nil
 }
 
 // ageStanding says whether a record is too old to answer a question about now. The
 // result is empty if nothing limits its age.
-func (k *Checker) ageStanding(r *record.Record) verify.Currency {
+func (x *Examiner) ageStanding(r *record.Record) verify.Currency {
 	if !slices.Contains(Kinds, r.Kind) {
 		return verify.Currency{}
 	}
-	tempo, err := k.Tempo(r.Property)
+	tempo, err := x.Tempo(r.Property)
 	if err != nil {
 		return unknown("its tempo could not be read: %v", err)
 	}
 	life, limit := tempo.Life, fmt.Sprintf("the %s of tempo %s", tempo.Life, tempo.Name)
-	if k.MaxAge > 0 && (life == 0 || k.MaxAge < life) {
-		life, limit = k.MaxAge, "the limit of "+k.MaxAge.String()
+	if x.MaxAge > 0 && (life == 0 || x.MaxAge < life) {
+		life, limit = x.MaxAge, "the limit of "+x.MaxAge.String()
 	}
 	if life == 0 {
 		return verify.Currency{}
 	}
 	// A record is no fresher than its signature, whatever valid time it claims.
-	if age := k.Now.Sub(min(r.Time, r.Signed).UTC()); age > life {
+	if age := x.Now.Sub(min(r.Time, r.Signed).UTC()); age > life {
 		return verify.Currency{Status: verify.Expired, Then: r.Value, Detail: fmt.Sprintf("it is %s old, over %s", age.Round(time.Millisecond), limit)}
 	}
 	return verify.Currency{Status: verify.Same, Detail: "it is within " + limit}

@@ -215,7 +215,7 @@ func (s *survey) loadLanes(ctx context.Context) *lanes {
 }
 
 func (d *Desk) lane(ctx context.Context, version *Declaration) (lane *sensor.Lane, err error) {
-	err = d.Ledger.Read(ctx, func(v *ledger.View) error {
+	err = d.Session.Read(ctx, func(v *ledger.View) error {
 		anchors, err := readSealed(v, version.inputs)
 		if err == nil {
 			lane, err = version.lane(anchors)

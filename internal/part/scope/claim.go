@@ -26,8 +26,8 @@ const (
 // claimTerm finds the placements that claim a commit, in whichever scope.
 func claimTerm(commit string) string { return "scope-claim\x00" + commit }
 
-// IndexTerms indexes a placement under the commit that it claims.
-func IndexTerms(r *record.Record) []string {
+// Terms indexes a placement under the commit that it claims.
+func (Part) Terms(_ record.ID, r *record.Record) []string {
 	if r.Kind != PlacementKind {
 		return nil
 	}

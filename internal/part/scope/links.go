@@ -64,7 +64,7 @@ func shared[K comparable](a, b map[K]bool) (n int) {
 
 // orphans returns the placed commits that are not among some, latest first.
 func (s *survey) orphans(ctx context.Context, among map[string]bool) (orphans []orphan, err error) {
-	err = s.Ledger.Read(ctx, func(v *ledger.View) error {
+	err = s.Session.Read(ctx, func(v *ledger.View) error {
 		lines := 0
 		for _, p := range slices.Backward(s.placements) {
 			if len(orphans) == maxOrphans || lines > maxOrphanLines {

@@ -61,7 +61,7 @@ func (d *Desk) Review(ctx context.Context, req ReviewRequest) (*Reviewed, error)
 		return nil, fmt.Errorf("a note must be UTF-8 text of up to %d bytes", maxStatement)
 	}
 	result := &Reviewed{Review: &Review{Wrong: req.Wrong, Note: req.Note}, Pair: Limits()}
-	return result, d.Ledger.Write(ctx, func(tx *ledger.Tx) error {
+	return result, d.write(ctx, func(tx *ledger.Tx, _ shelf) error {
 		s, err := tx.Resolve(req.Placement)
 		if err != nil {
 			return err

@@ -63,7 +63,7 @@ func (s *survey) rivalRun(r Run) *rival {
 
 // namedRun returns the run that the caller asked for.
 func (s *survey) namedRun(ctx context.Context, token record.Token) (u *unit, err error) {
-	err = s.Ledger.Read(ctx, func(v *ledger.View) error {
+	err = s.Session.Read(ctx, func(v *ledger.View) error {
 		r, err := s.Runs.Find(v, token)
 		switch {
 		case err != nil:

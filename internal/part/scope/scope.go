@@ -21,6 +21,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -73,12 +75,10 @@ const Measure = "a conditional, contrastive form of normalized compression dista
 
 // A Desk is what the operations work with.
 type Desk struct {
-	Ledger *ledger.Ledger
-	Author *ledger.Author // nil will do for reading
-	Repo   *gitrepo.Repo  // nil outside a repository, where only records can be read
-	Runs   Runs
-	// Trust returns the user's trust, as it applies to a view.
-	Trust func(*ledger.View) (Trust, error)
+	Session *core.Session
+	Author  *ledger.Author // of the write that is under way
+	Repo    *gitrepo.Repo  // nil outside a repository, where only records can be read
+	Runs    Runs
 	// Progress, if set, is told how many units of a long job are done.
 	Progress func(done, total int)
 }
@@ -96,14 +96,17 @@ type shelf struct {
 	Trust
 }
 
-func (d *Desk) shelf(v *ledger.View) (shelf, error) {
-	trust, err := d.Trust(v)
-	return shelf{v, trust}, err
+func (d *Desk) shelf(ctx context.Context, v *ledger.View) (shelf, error) {
+	x, err := d.Session.ExamineIn(ctx, v, api.CheckOptions{})
+	if err != nil {
+		return shelf{}, err
+	}
+	return shelf{v, examinerIn(x).scopeTrust()}, nil
 }
 
 func (d *Desk) read(ctx context.Context, read func(shelf) error) error {
-	return d.Ledger.Read(ctx, func(v *ledger.View) error {
-		s, err := d.shelf(v)
+	return d.Session.Read(ctx, func(v *ledger.View) error {
+		s, err := d.shelf(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -112,8 +115,9 @@ func (d *Desk) read(ctx context.Context, read func(shelf) error) error {
 }
 
 func (d *Desk) write(ctx context.Context, write func(*ledger.Tx, shelf) error) error {
-	return d.Ledger.Write(ctx, func(tx *ledger.Tx) error {
-		s, err := d.shelf(tx.View)
+	return d.Session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		d.Author = me
+		s, err := d.shelf(ctx, tx.View)
 		if err != nil {
 			return err
 		}

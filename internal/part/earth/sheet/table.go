@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/plain"
 	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/record"
@@ -57,7 +59,7 @@ func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
 	}
 	t := &Table{Above: f.above, columns: headings}
 	for _, heading := range headings {
-		if !slices.Contains(columns, heading) && !f.locatesBy(heading) {
+		if !slices.Contains(api.SurveyColumns(), heading) && !f.locatesBy(heading) {
 			t.Unchecked = append(t.Unchecked, heading)
 		}
 	}
@@ -153,7 +155,7 @@ func (t *Table) bindRow(row *claim, r *record.Record) verify.Finding {
 		{"absent", want.Absent}, {"class", want.Class}, {"scene", want.Scene},
 	} {
 		have, text := row.cells[cell.column], strings.TrimSpace(cell.want)
-		if (have != "" || slices.Contains(t.columns, cell.column)) && have != text && have != strings.TrimSpace(inert(cell.want)) {
+		if (have != "" || slices.Contains(t.columns, cell.column)) && have != text && have != strings.TrimSpace(plain.Cell(cell.want)) {
 			return verify.Failed("its %s is %.100q, but the record's is %.100q", cell.column, have, text)
 		}
 	}

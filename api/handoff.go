@@ -1,0 +1,176 @@
+package api
+
+import (
+	"encoding/json"
+
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// An Attestation is a proof in the form of a signed in-toto statement.
+type Attestation struct {
+	ExportResult
+	// Envelope is the statement in its DSSE envelope. The proof is in its predicate.
+	Envelope json.RawMessage `json:"envelope,omitempty"`
+	// PublicKey is the signer's, as PEM. A receiver must get it by another way.
+	PublicKey string `json:"public_key"`
+}
+
+// CheckOptions are the receiver's side of any check.
+type CheckOptions struct {
+	// Proof is the content of a proof file. Without one, the ledger is the evidence.
+	Proof []byte `json:"proof,omitempty"`
+	// ProofSource names a file or URL to read the proof from instead.
+	ProofSource string `json:"proof_source,omitempty"`
+	// Trust is the text of a trust file. It replaces the user's own trust.
+	Trust string `json:"trust,omitempty"`
+	// Require adds to the rungs that must pass.
+	Require []verify.Rung `json:"require,omitempty"`
+	Reach
+	Replay
+}
+
+// A CheckRequest asks one question of some tokens. If it names none, it asks it
+// of each token that the proof is about.
+type CheckRequest struct {
+	verify.Question
+	// Tokens are checked as well as Question.Token.
+	Tokens []record.Token `json:"tokens,omitempty"`
+	CheckOptions
+}
+
+// A CheckTextRequest checks every token in a text. The format of a citation is
+// in docs/citations.md.
+type CheckTextRequest struct {
+	Text string `json:"text"`
+	// Exact refuses a value that is stated rounded.
+	Exact bool `json:"exact,omitempty"`
+	// Strict refuses a citation that does not state its subject and property, and
+	// lists the numbers that cite nothing.
+	Strict bool `json:"strict,omitempty"`
+	// Question is asked of every token, besides what the text states.
+	Question verify.Question `json:"question,omitzero"`
+	CheckOptions
+}
+
+// A Citation is the result for one mention of a token.
+type Citation struct {
+	Line int `json:"line"`
+	// Token is as the text has it, if it is not one of Docket's.
+	Token string `json:"token"`
+	// Stated is the link's text, which is a claim about the value.
+	Stated string `json:"stated,omitempty"`
+	// Rounded says that Stated is a correct rounding of Value.
+	Rounded bool `json:"rounded,omitempty"`
+	// Bound is what the text ties to the record: "value and title", "value only",
+	// "title only" or "token only". Whatever it leaves open, the reader must judge.
+	Bound string `json:"bound"`
+	// Doubt says why an accepted record may not hold now: it is a claim that is
+	// disputed, or it is cited for a past time and has gone stale since.
+	Doubt string `json:"doubt,omitempty"`
+	verify.Result
+}
+
+// An Uncited is a number in a text that is not part of a citation.
+type Uncited struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// A TextReport is the answer to Docket.CheckText.
+type TextReport struct {
+	Verdict     verify.Verdict `json:"verdict"` // the worst; undecided if nothing is cited
+	Results     []Citation     `json:"results"`
+	Uncited     []Uncited      `json:"uncited,omitempty"`
+	DoesNotShow []string       `json:"does_not_show"`
+}
+
+// An ExportRequest asks for one proof of some records.
+type ExportRequest struct {
+	Tokens []record.Token `json:"tokens"`
+	// Text adds the tokens that it cites.
+	Text string `json:"text,omitempty"`
+	// WithSources adds the whole of each source that the records were read from.
+	WithSources bool `json:"with_sources,omitempty"`
+	// SkipMissing leaves out records that are unknown or erased, instead of failing.
+	SkipMissing bool `json:"skip_missing,omitempty"`
+}
+
+// An ExportResult is a proof, and what it discloses.
+type ExportResult struct {
+	Proof  []byte         `json:"proof,omitempty"`
+	Size   int            `json:"size"`
+	Tokens []record.Token `json:"tokens"`
+	// Records counts the tokens' records and all that they rest on. Each is
+	// disclosed in full.
+	Records int              `json:"records"`
+	Sources []ExportedSource `json:"sources"`
+}
+
+// An ExportedSource is a source that a proof's records name.
+type ExportedSource struct {
+	Name   string        `json:"name,omitempty"`
+	Digest record.Digest `json:"digest"`
+	// Included says that the proof holds all its Size bytes. It is false if they
+	// were not asked for, or are not retained.
+	Included bool `json:"included"`
+	Size     int  `json:"size,omitempty"`
+	// Part says that it is not the whole of what Name names, but a scene's
+	// description, or a header or block of a raster.
+	Part bool `json:"part,omitempty"`
+}
+
+// A TraceRequest asks for the graph of what a record rests on.
+type TraceRequest struct {
+	Token record.Token `json:"token"`
+	// Reverse asks instead for what depends on it, which takes a ledger.
+	Reverse bool `json:"reverse,omitempty"`
+	// At is the time at which claims must hold for their values to be followed. The default is now.
+	At record.When `json:"at,omitzero"`
+	// Depth is how many edges to follow from the token. The default is all.
+	Depth int `json:"depth,omitempty"`
+	// Limit is the most nodes to return. The default is 1,000.
+	Limit int `json:"limit,omitempty"`
+	CheckOptions
+}
+
+// A TraceResult is a graph of records. Its first node is the one asked about.
+type TraceResult struct {
+	Nodes []TraceNode `json:"nodes"`
+	Edges []TraceEdge `json:"edges"`
+	// Truncated says that the depth or the limit left something out.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// A TraceNode is a record, with its verdict. What it says is withheld, as by
+// Docket.Check, if it is refused or undecided.
+type TraceNode struct {
+	Token   record.Token   `json:"token"`
+	Verdict verify.Verdict `json:"verdict"`
+	Reason  string         `json:"reason,omitempty"`
+
+	Subject   string       `json:"subject,omitempty"`
+	Property  string       `json:"property,omitempty"`
+	Value     record.Value `json:"value,omitempty"`
+	Unit      string       `json:"unit,omitempty"`
+	Absent    string       `json:"absent,omitempty"`
+	ValidTime *record.Time `json:"valid_time,omitempty"`
+	Method    string       `json:"method,omitempty"`
+	Source    string       `json:"source,omitempty"`
+	Select    string       `json:"select,omitempty"`
+	Expr      string       `json:"expr,omitempty"`
+	// Remarks are its author's: a purpose, an extent, a note, open questions.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+// A TraceEdge says that one record names another. It points the same way in a
+// reverse trace.
+type TraceEdge struct {
+	From record.ID `json:"from"`
+	To   record.ID `json:"to"`
+	// Relation is "input", "member", "previous", "cites", "supersedes" or, from a
+	// claim to the record or to the claims about the subject that it names, "value".
+	Relation string `json:"relation"`
+	// Name is what a formula calls the input, or the predicate of a claim's value.
+	Name string `json:"name,omitempty"`
+}

@@ -1,0 +1,31 @@
+package handoff
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+)
+
+// Brief returns a short briefing.
+func Brief(ctx context.Context, session *core.Session) (*api.Briefing, error) {
+	briefing := &api.Briefing{Lines: []string{}}
+	err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error {
+		if x.View == nil {
+			return nil
+		}
+		for briefer := range core.All[core.Briefer](x) {
+			lines, err := briefer.Brief()
+			if err != nil {
+				lines = append(lines, fmt.Sprintf("A part of this briefing is missing: %.200q", err))
+			}
+			briefing.Lines = append(briefing.Lines, lines...)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return briefing, nil
+}

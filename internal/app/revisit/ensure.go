@@ -1,0 +1,236 @@
+// Package revisit has the operations that compare and renew values over time, whether a
+// selector, a satellite or emem gave them.
+package revisit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/earth"
+	"github.com/docket/docket/internal/part/earth/sensing"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Ensure reuses a record that is fresh, and otherwise makes it again: it takes the
+// successors of superseded inputs, reads changed sources, and recomputes just what
+// depends on them.
+func Ensure(ctx context.Context, session *core.Session, req api.EnsureRequest) (*api.EnsureResult, error) {
+	byName := req.Subject != "" || req.Property != "" || req.Source != "" || req.Select != ""
+	switch {
+	case byName == (req.Token != record.Token{}), byName && (req.Subject == "" || req.Property == ""):
+		return nil, errors.New("name a token, or else a subject and a property")
+	case req.Source == source.Stream || req.Select != "" && req.Source == "":
+		return nil, errors.New("a selector needs a source that can be read again")
+	case req.MaxAge < 0:
+		return nil, errors.New("a maximum age cannot be negative")
+	}
+	options := api.CheckOptions{Reach: req.Reach}
+	var plan *fact.Renewal
+	err := session.Examine(ctx, options, func(x *core.Examination) (err error) {
+		plan, err = planRenewal(x, req)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &api.EnsureResult{Made: []api.MadeFact{}}
+	var fresh *ledger.Stored
+	switch {
+	case plan == nil:
+		fresh, err = makeFirst(ctx, session, req, result)
+	case !plan.Standing.Stale():
+		result.Fact = fact.Describe(plan.Of)
+		result.Current = plan.Standing
+		return result, nil
+	default:
+		err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+			x, err := session.ExamineIn(ctx, tx.View, options)
+			if err == nil {
+				fresh, err = (&renewer{x, tx, me, result, map[*fact.Renewal]*ledger.Stored{}}).renew(plan)
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Fact = fact.Describe(fresh)
+	err = session.Examine(ctx, options, func(x *core.Examination) error {
+		if result.Current = fact.In(x).Standing(fresh.ID, fresh.Record); result.Current.Stale() {
+			return fmt.Errorf("%s %w: it was just made, and is %s (%s)", fresh.Token(), fact.ErrStale, result.Current.Status, result.Current.Detail)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// planRenewal returns nil if there is no record to start from.
+func planRenewal(x *core.Examination, req api.EnsureRequest) (*fact.Renewal, error) {
+	start, err := startOf(x, req)
+	if start == nil || err != nil {
+		return nil, err
+	}
+	fact.In(x).MaxAge = req.MaxAge
+	plan, err := (&fact.Renewer{Examiner: fact.In(x)}).Plan(start)
+	if err != nil {
+		return nil, err
+	}
+	// Whatever is kept must pass a check, or it would be passed off as fresh.
+	var kept []record.Token
+	seen := map[*fact.Renewal]bool{}
+	for queue := []*fact.Renewal{plan}; len(queue) > 0; queue = queue[1:] {
+		if n := queue[0]; !seen[n] {
+			if seen[n], queue = true, append(queue, n.Inputs...); !n.Standing.Stale() {
+				kept = append(kept, n.Of.Token())
+			}
+		}
+	}
+	_, _, err = x.Sound(kept)
+	return plan, err
+}
+
+func startOf(x *core.Examination, req api.EnsureRequest) (*ledger.Stored, error) {
+	switch {
+	case x.View == nil && req.Subject == "":
+		return nil, ledger.ErrNoLedger
+	case x.View == nil:
+		return nil, nil
+	case req.Subject == "":
+		return x.View.Resolve(req.Token)
+	}
+	subject, property, err := fact.In(x).Known(req.Subject, req.Property)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := fact.In(x).Answer(fact.Query(subject, property, ledger.Bounds{}), x.Trusted)
+	if latest == nil || req.Source == "" {
+		return latest, err
+	}
+	asked := fact.Spell(verify.Question{Fields: map[string]string{"source": req.Source, "select": req.Select}}).Fields
+	if was := fact.Summarize(latest.Record); was.Source != asked["source"] || was.Select != asked["select"] {
+		return nil, nil
+	}
+	return latest, nil
+}
+
+// makeFirst observes a property that has no record to go by.
+func makeFirst(ctx context.Context, session *core.Session, req api.EnsureRequest, result *api.EnsureResult) (*ledger.Stored, error) {
+	if req.Source == "" && sensing.IsPlace(req.Subject) {
+		return earth.SurveyFirst(ctx, session, req, result)
+	}
+	if req.Source == "" {
+		return nil, fmt.Errorf("%.200q has no %.200q yet: name a source to observe it from", req.Subject, req.Property)
+	}
+	written, err := fact.Observe(ctx, session, api.ObserveRequest{
+		Reading: api.Reading{Source: req.Source}, Select: req.Select, Statement: api.Statement{Subject: req.Subject, Property: req.Property},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !written.Existing {
+		result.Made = append(result.Made, api.MadeFact{Fact: written.Fact, Action: "observed"})
+	}
+	return core.Read(ctx, session, func(v *ledger.View) (*ledger.Stored, error) { return v.Get(written.Token.ID) })
+}
+
+// A renewer carries out a plan in one transaction.
+type renewer struct {
+	*core.Examination
+	tx     *ledger.Tx
+	me     *ledger.Author
+	result *api.EnsureResult
+	done   map[*fact.Renewal]*ledger.Stored
+}
+
+func (w *renewer) renew(n *fact.Renewal) (fresh *ledger.Stored, err error) {
+	if fresh = w.done[n]; fresh != nil {
+		return fresh, nil
+	}
+	if !n.Standing.Stale() {
+		return w.tx.Get(n.Of.ID) // unless it was evicted meanwhile
+	}
+	inputs := make([]*ledger.Stored, len(n.Inputs))
+	for i, input := range n.Inputs {
+		if inputs[i], err = w.renew(input); err != nil {
+			return nil, err
+		}
+	}
+	old := n.Of.Token()
+	made := api.MadeFact{Replaces: &old, Why: string(n.Standing.Status) + ": " + n.Standing.Detail}
+	switch {
+	case n.Read != nil:
+		made.Action = "observed"
+		fresh, err = w.observed(n)
+	case n.Of.Kind == fact.KindBundle:
+		made.Action = "bundled"
+		fresh, err = w.bundled(n, inputs)
+	default:
+		made.Action = "recomputed"
+		fresh, err = w.recomputed(n, inputs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	made.Fact = fact.Describe(fresh)
+	w.done[n], w.result.Made = fresh, append(w.result.Made, made)
+	return fresh, nil
+}
+
+func (w *renewer) add(n *fact.Renewal, r *record.Record, corrects ...record.Token) (*ledger.Stored, error) {
+	next := fact.Draft{Statement: api.Statement{Subject: n.Of.Subject, Property: n.Of.Property, At: n.At, Supersedes: corrects}, Record: r, Renews: true}
+	if n.Root != "" {
+		next.Dir = w.Session.DirNote(source.Origin{Dir: n.Root})
+	}
+	s, _, err := fact.Put(w.Ctx, w.Session, w.tx, w.me, next)
+	return s, err
+}
+
+func (w *renewer) observed(n *fact.Renewal, corrects ...record.Token) (*ledger.Stored, error) {
+	if err := core.RetainAll(w.tx, n.Sources); err != nil {
+		return nil, err
+	}
+	return w.add(n, n.Read, corrects...)
+}
+
+func (w *renewer) bundled(n *fact.Renewal, members []*ledger.Stored) (*ledger.Stored, error) {
+	var body fact.Bundle
+	if err := n.Of.DecodeBody(&body); err != nil {
+		return nil, err
+	}
+	seen := map[record.ID]bool{} // two members may have one successor
+	members = slices.DeleteFunc(members, func(s *ledger.Stored) bool {
+		defer func() { seen[s.ID] = true }()
+		return seen[s.ID]
+	})
+	bundle, err := fact.AddBundle(w.tx, w.me, body, members)
+	if err == nil {
+		err = w.tx.Flush() // a formula reads the members from the ledger
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.tx.Get(bundle.Token.ID)
+}
+
+func (w *renewer) recomputed(n *fact.Renewal, inputs []*ledger.Stored) (*ledger.Stored, error) {
+	var body fact.Derivation
+	if err := n.Of.DecodeBody(&body); err != nil {
+		return nil, err
+	}
+	r, err := fact.In(w.Examination).Derive(body, inputs)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: %w", n.Of.Token(), fact.ErrStale, err)
+	}
+	return w.add(n, r)
+}

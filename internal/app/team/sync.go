@@ -1,0 +1,131 @@
+// Package team has the operations between people and their ledgers: keys, trust,
+// servers, witnesses and sync.
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/store/exchange"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/verify"
+)
+
+func transferOf(t exchange.Tally) api.Transfer {
+	transfer := api.Transfer{Batches: t.Batches, Records: t.Records, Sources: t.Sources, Refused: []api.SyncRefusal{}}
+	for _, r := range t.Refused {
+		transfer.Refused = append(transfer.Refused, api.SyncRefusal(r))
+	}
+	return transfer
+}
+
+// Sync gives the ledger and a peer each what only the other has, of every kind of
+// record, if its author is trusted.
+func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api.SyncResult, error) {
+	s := &exchange.Sync{
+		PullOnly: req.Pull, NoSources: req.NoSources,
+		Progress: func(work string, done int64) { session.Progress(work, done, 0) },
+		Trust: func(ctx context.Context) (*verify.Trust, string, error) {
+			p, err := session.TrustNow(ctx, req.Trust)
+			return p.Trust, p.Text, err
+		},
+	}
+	var err error
+	if s.Ledger, err = session.Ledger(ctx, true); err != nil {
+		return nil, err
+	}
+	if s.Peer, err = openPeer(ctx, session, req, s); err == nil {
+		err = errors.Join(s.Run(ctx), s.Peer.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("syncing with %.200s: %w", withoutPassword(ledger.Describe(req.Peer)), err)
+	}
+	result := &api.SyncResult{Received: transferOf(s.Received), Sent: transferOf(s.Sent)}
+	if pack, ok := s.Peer.(*exchange.Pack); ok && pack.Incomplete > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf(
+			"the pack ended in %d bytes of a write or copy that was not completed; their writer sends them again", pack.Incomplete))
+	}
+	if s.Rewritten {
+		result.Notes = append(result.Notes, "the peer was rewritten without what is erased; older copies of it still hold that")
+	}
+	if contract, err := claim.ShowContract(ctx, session, api.ContractRequest{}); err == nil { // the next view reports a failure
+		result.Notes = append(result.Notes, contract.Notes...)
+	}
+	return result, nil
+}
+
+// withoutPassword leaves out what comes before the host of a URL.
+func withoutPassword(name string) string {
+	scheme, rest, _ := strings.Cut(name, "://")
+	if at := strings.LastIndex(rest, "@"); at >= 0 {
+		return scheme + "://" + rest[at+1:]
+	}
+	return name
+}
+
+func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s *exchange.Sync) (exchange.Peer, error) {
+	if name, ok := strings.CutPrefix(req.Peer, "git:"); ok {
+		if strings.HasPrefix(name, "//") {
+			name = req.Peer
+		}
+		if session.Repo.Root == "" || name == "" {
+			return nil, errors.New("git:REMOTE names a remote, and works inside a git repository")
+		}
+		return &exchange.GitRemote{Dir: session.Dir, Remote: name}, nil
+	}
+	if ledger.IsPostgres(req.Peer) {
+		return replica(ctx, session, req.Peer, !req.Pull, s)
+	}
+	if remote.Is(req.Peer) {
+		c, err := session.Client(req.Peer)
+		return &remote.Peer{Client: c}, err
+	}
+	if req.Peer == "" || strings.Contains(req.Peer, "://") {
+		return nil, errors.New("name a ledger's folder, a pack file, a server's URL or git:REMOTE")
+	}
+
+	path, create := session.Path(req.Peer), !req.Pull
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && create:
+		if filepath.Ext(req.Peer) != "" && filepath.Ext(path) != filepath.Base(path) {
+			return &exchange.Pack{Path: path}, nil
+		}
+	case err != nil:
+		return nil, errors.Unwrap(err)
+	case !info.IsDir():
+		path, err = filepath.EvalSymlinks(path)
+		return &exchange.Pack{Path: path, ReadOnly: req.Pull}, err
+	default:
+		entries, _ := os.ReadDir(path)
+		if own := core.LedgerIn(path); own != path {
+			path = own
+		} else if len(entries) > 0 {
+			create = false // a mistyped folder is not to gain a ledger
+		}
+	}
+	return replica(ctx, session, path, create, s)
+}
+
+func replica(ctx context.Context, session *core.Session, location string, create bool, s *exchange.Sync) (exchange.Peer, error) {
+	other, err := ledger.Open(ctx, location, create, session.IndexTerms)
+	if errors.Is(err, ledger.ErrNoLedger) {
+		return nil, errors.New("it holds no ledger")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if other.Origin() == s.Ledger.Origin() {
+		return nil, errors.Join(errors.New("it is this ledger, or a copy of its files, and one log cannot grow in two places; "+
+			"make a second ledger by syncing with an empty folder"), other.Close())
+	}
+	return &exchange.Replica{Ledger: other, Trust: s.Trust}, nil
+}

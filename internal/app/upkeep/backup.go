@@ -1,0 +1,45 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
+)
+
+// Backup copies the ledger, as it stands at one moment, to a new file.
+func Backup(ctx context.Context, session *core.Session, req api.BackupRequest) (*api.BackupResult, error) {
+	if session.Server != nil {
+		return nil, core.ErrOperators
+	}
+	l, err := session.Ledger(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	result := &api.BackupResult{File: session.Path(req.File), Origin: l.Origin()}
+	if result.LogSize, err = l.Backup(ctx, result.File, session.ReportCopying); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// Restore creates the ledger from a backup, all of it or none, and audits it.
+func Restore(ctx context.Context, session *core.Session, req api.RestoreRequest) (*api.RestoreResult, error) {
+	if session.Server != nil {
+		return nil, core.ErrOperators
+	}
+	l, err := ledger.Restore(ctx, session.Path(req.File), session.Address, req.Takeover, session.IndexTerms, session.ReportCopying)
+	if err != nil {
+		return nil, err
+	}
+	result := &api.RestoreResult{Ledger: session.Location, Log: l.VerifierKey()}
+	if err = l.Close(); err == nil {
+		result.Audit, err = Audit(ctx, session)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the ledger is restored, but its audit did not finish: %w", err)
+	}
+	return result, nil
+}

@@ -1,0 +1,191 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// Evict erases records and the sources that nothing else cites, from the
+// database's files too, and logs that it did.
+func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*api.EvictResult, error) {
+	switch {
+	case len(req.Tokens) == 0:
+		return nil, errors.New("name at least one token to evict")
+	case req.DropSource && req.KeepSource:
+		return nil, errors.New("a source cannot be both dropped and kept")
+	}
+	l, err := session.Ledger(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	e := &evictor{d: session, req: req, going: map[record.ID]bool{}, shared: map[record.Digest]bool{}}
+	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		tokens, err := withWholeRuns(tx.View, req.Tokens)
+		if err != nil {
+			return err
+		}
+		for _, token := range tokens {
+			e.going[token.ID] = true
+		}
+		done := map[record.ID]bool{}
+		for _, token := range tokens {
+			if done[token.ID] {
+				continue
+			}
+			done[token.ID] = true
+			if err := e.evict(ctx, tx, me, token); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.Scrub(ctx); err != nil {
+		return nil, fmt.Errorf("the eviction is logged, but the database's files may still hold the bytes; evict it again: %w", err)
+	}
+	e.result.Token = e.result.Tokens[0]
+	return &e.result, nil
+}
+
+// withWholeRuns adds the other records of each run whose start or end is named.
+func withWholeRuns(v *ledger.View, named []record.Token) ([]record.Token, error) {
+	tokens := slices.Clone(named)
+	for _, token := range named {
+		s, err := v.Resolve(token)
+		if ledger.Absent(err) {
+			continue // which evicting it reports
+		}
+		if err != nil {
+			return nil, err
+		}
+		parts, err := run.Records(v, s)
+		if err != nil {
+			return nil, err
+		}
+		tokens = append(tokens, parts...)
+	}
+	return tokens, nil
+}
+
+type evictor struct {
+	d      *core.Session
+	req    api.EvictRequest
+	going  map[record.ID]bool
+	shared map[record.Digest]bool
+	result api.EvictResult
+
+	versions *fact.Versions
+}
+
+func (e *evictor) evict(ctx context.Context, tx *ledger.Tx, me *ledger.Author, token record.Token) error {
+	switch tombstone, err := tx.Tombstone(token.ID); {
+	case err != nil:
+		return err
+	case tombstone != nil:
+		e.note("%s was erased already", tombstone.Token())
+		e.result.Tokens = append(e.result.Tokens, *tombstone.Eviction)
+		return nil
+	}
+	target, err := tx.Resolve(token)
+	if err != nil {
+		return err
+	}
+	switch former, err := e.d.OwnKey(target.Author); {
+	case err != nil:
+		return err
+	case former != nil && target.Author != me.Public() && e.d.Entitle(ctx, tx.View, me, target, "evict") != nil:
+		me = &ledger.Author{Key: former, Agent: me.Agent, Now: me.Now}
+	}
+	if err := e.d.Entitle(ctx, tx.View, me, target, "evict"); err != nil {
+		return err
+	}
+	versions, err := e.versionsHolding(tx.View, target)
+	if err != nil {
+		return err
+	}
+	for _, digest := range slices.Concat(target.Sources, versions) {
+		if err := e.settleSource(tx.View, target, digest); err != nil {
+			return err
+		}
+	}
+	dependent, err := e.survivor(tx.View, target.ID, ledger.ByInputs)
+	if err != nil {
+		return err
+	}
+	if dependent != nil {
+		e.note("records that rest on %s, such as %s, are now stale, and may still reveal it", target.Token(), dependent.Token())
+	}
+	if target.Kind == fact.KindImported && len(target.Inputs) > 0 {
+		e.note("the files that came with %s may hold its value; `docket trace` lists them, to be evicted too", target.Token())
+	}
+	eviction, err := tx.Evict(me, target, e.req.DropSource, e.req.Reason, versions...)
+	if err == nil {
+		e.result.Tokens = append(e.result.Tokens, eviction.Token())
+	}
+	return err
+}
+
+// versionsHolding returns the other retained versions of a record's source that
+// hold its value too, as they do after a table is edited and imported again.
+func (e *evictor) versionsHolding(v *ledger.View, target *ledger.Stored) (digests []record.Digest, err error) {
+	if e.versions == nil {
+		e.versions = fact.NewVersions(v)
+	}
+	holders, err := e.versions.Holding(target.Record)
+	for _, holder := range holders {
+		// There is nothing to choose if the record that cites a version says the same.
+		if twin := holder.Subject == target.Subject && holder.Property == target.Property && holder.Value.Equal(target.Value); !twin {
+			digests = append(digests, holder.Sources[0])
+		} else if !e.going[holder.ID] {
+			e.note("%s states the same as %s, and is not erased", holder.Token(), target.Token())
+		}
+	}
+	return digests, err
+}
+
+// settleSource makes sure that the user has chosen what becomes of a shared source.
+func (e *evictor) settleSource(v *ledger.View, target *ledger.Stored, digest record.Digest) error {
+	if e.shared[digest] || digest == record.DigestOf(nil) { // as a silent command's output is
+		return nil
+	}
+	e.shared[digest] = true
+	if retained, err := v.Retained(digest); !retained || err != nil {
+		return err
+	}
+	switch other, err := e.survivor(v, digest, ledger.BySources); {
+	case other == nil:
+		return err
+	case e.req.DropSource:
+		e.note("other records, such as %s, have lost their copy of the source", other.Token())
+	case e.req.KeepSource:
+		e.note("the source of %s is kept, and still holds the value", target.Token())
+	default:
+		return fmt.Errorf("%s: %w, such as %s; pass --drop-source or --keep-source", target.Token(), api.ErrSharedSource, other.Token())
+	}
+	return nil
+}
+
+// survivor returns a record that cites target and is not being evicted, or nil.
+func (e *evictor) survivor(v *ledger.View, target [32]byte, rel ledger.Rel) (*ledger.Stored, error) {
+	for s, err := range v.Citing(target, rel) {
+		if err != nil || !e.going[s.ID] {
+			return s, err
+		}
+	}
+	return nil, nil
+}
+
+func (e *evictor) note(format string, args ...any) {
+	e.result.Notes = append(e.result.Notes, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,67 @@
+package core
+
+import (
+	"context"
+	"errors"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/trust/bearer"
+	"github.com/docket/docket/record"
+)
+
+// Authenticate returns the session of the caller who presents a secret, which signs
+// with that caller's key and name. The empty secret gives a nameless caller who may read.
+func (session *Session) Authenticate(ctx context.Context, secret string) (*Session, error) {
+	if session.Server != nil {
+		return nil, ErrOperators
+	}
+	if !session.Confined() {
+		return nil, errors.New("only a confined Docket can serve others")
+	}
+	l, err := session.Ledger(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	roll, err := session.roll.Roll(ctx, l, secret, func(r *bearer.Roll) error { return session.completeRoll(ctx, r) })
+	if err != nil {
+		return nil, err
+	}
+	served := *session
+	served.bearers, served.Right = roll.Trust, api.RightRead
+	if secret == "" {
+		return &served, nil
+	}
+	b, key := roll.Find(secret)
+	if b == nil {
+		return nil, api.ErrBadToken
+	}
+	served.Caller, served.Right = b.Name, api.Right(b.Right)
+	served.GivenKey, served.Agent = key, b.Name
+	return &served, nil
+}
+
+// completeRoll adds the operator's keys, and ends each token whose key is revoked:
+// nothing that it wrote would be accepted.
+func (session *Session) completeRoll(ctx context.Context, roll *bearer.Roll) error {
+	own, err := session.ownLines("operator")
+	if err != nil {
+		return err
+	}
+	roll.Trust += own
+	served := *session
+	served.bearers = roll.Trust
+	trust, err := served.TrustNow(ctx, "")
+	if err == nil {
+		roll.Drop(func(key record.Key) bool { return len(trust.Cutoffs(key)) > 0 })
+	}
+	return err
+}
+
+// Allows reports whether the caller has a right. Only the user has [api.RightUser],
+// and only a server's callers lack any other.
+func (session *Session) Allows(right api.Right) bool {
+	if right == api.RightUser {
+		return !session.Confined()
+	}
+	return session.Right == "" || session.Right.Includes(right)
+}

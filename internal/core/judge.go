@@ -1,0 +1,161 @@
+package core
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Check climbs the ladder for each question.
+func (x *Examination) Check(questions []verify.Question) *verify.Report {
+	return x.CheckRequiring(questions, x.Options.Require)
+}
+
+// CheckTokens is [Examination.Check] with nothing asked but whether the records stand.
+func (x *Examination) CheckTokens(tokens ...record.Token) []verify.Result {
+	return x.Check(Questions(verify.Question{}, tokens)).Results
+}
+
+// CheckRequiring is [Examination.Check] with other rungs required than the receiver named.
+func (x *Examination) CheckRequiring(questions []verify.Question, require []verify.Rung) *verify.Report {
+	options := verify.Options{Trust: x.Trust, Require: require, Now: x.Now, Checkers: x.checkers()}
+	if x.View != nil {
+		return verify.Check(x.Evidence, questions, options)
+	}
+	options.Seen = x.Session.Home.Seen
+	report := verify.Check(x.Evidence, questions, options)
+	if x.Session.Right != "" {
+		return report // a remote caller's proofs are not to fill the server's disk
+	}
+	if err := x.Session.Home.Remember(report.Sightings); err != nil {
+		report.DoesNotShow = append(report.DoesNotShow, "a later fork of this log, since its checkpoint could not be kept: "+err.Error())
+	}
+	return report
+}
+
+// checkers returns the rungs of every part's kinds.
+func (x *Examination) checkers() map[record.Kind]verify.Checker {
+	all := map[record.Kind]verify.Checker{}
+	for _, examiner := range x.examiners {
+		for kind, checker := range examiner.Checkers() {
+			if x.Auditing {
+				checker = withoutCurrent(checker)
+			}
+			all[kind] = checker
+		}
+	}
+	return all
+}
+
+// withoutCurrent returns a checker that never asks whether a record still holds.
+func withoutCurrent(checker verify.Checker) verify.Checker {
+	checker.Current = nil
+	if choose := checker.For; choose != nil {
+		checker.For = func(r *record.Record) verify.Checker { return withoutCurrent(choose(r)) }
+	}
+	return checker
+}
+
+// Trusted reports whether the receiver believes the author of a stored record,
+// given any revocation or enrolment. It does not verify the record: the ladder does.
+func (x *Examination) Trusted(s *ledger.Stored) bool {
+	if _, ok := x.Trust.Author(s.Author); !ok {
+		return false
+	}
+	if !s.Erased() && x.Trust.Admits(s.Record, x.Record) != nil {
+		return false
+	}
+	if s.Erased() || len(x.Trust.Cutoffs(s.Author)) == 0 {
+		return true
+	}
+	_, batch, err := x.Evidence.Entry(s.ID)
+	if err != nil {
+		return false
+	}
+	_, findings := verify.CheckBatch(batch, x.Trust)
+	return findings[0].Status == verify.Pass
+}
+
+// Sound returns the records that tokens name, for a new record to rest on. It is
+// an error if one is refused or undecided. The notes name those that are stale.
+func (x *Examination) Sound(tokens []record.Token) (results []verify.Result, notes []string, err error) {
+	results = x.CheckTokens(tokens...)
+	for _, result := range results {
+		if result.Record == nil {
+			return nil, nil, fmt.Errorf("%s is %s at %s", result.Token, result.Verdict, result.Reason)
+		}
+		if result.Verdict == verify.Stale {
+			notes = append(notes, fmt.Sprintf("%s is %s: %s", result.Token, result.Current.Status, result.Current.Detail))
+		}
+	}
+	return results, notes, x.Ctx.Err()
+}
+
+func (x *Examination) soundRecords(tokens []record.Token) (records []*ledger.Stored, notes []string, err error) {
+	results, notes, err := x.Sound(tokens)
+	seen := make(map[record.ID]bool, len(results))
+	for _, result := range results {
+		if id := result.Token.ID; !seen[id] {
+			seen[id], records = true, append(records, &ledger.Stored{Record: result.Record, ID: id})
+		}
+	}
+	if len(notes) > listedNotes {
+		notes = append(notes[:listedNotes], fmt.Sprintf("%d more are stale", len(notes)-listedNotes))
+	}
+	return records, notes, err
+}
+
+const listedNotes = 10
+
+// SoundRecords is [examination.sound] for the ledger. It returns each record once.
+func (session *Session) SoundRecords(ctx context.Context, tokens []record.Token) (records []*ledger.Stored, notes []string, err error) {
+	err = session.Examine(ctx, api.CheckOptions{}, func(x *Examination) (err error) {
+		records, notes, err = x.soundRecords(tokens)
+		return err
+	})
+	return records, notes, err
+}
+
+// Questions returns q once for each token.
+func Questions(q verify.Question, tokens []record.Token) []verify.Question {
+	all := make([]verify.Question, len(tokens))
+	for i, token := range tokens {
+		q.Token = token
+		all[i] = q
+	}
+	return all
+}
+
+// Peek returns a record from the evidence, before anything but its hash is checked.
+func (x *Examination) Peek(id record.ID) (*record.Record, error) {
+	entry, _, err := x.Evidence.Entry(id)
+	if err != nil {
+		return nil, err
+	}
+	if record.IDOf(entry.Bytes) != id {
+		return nil, fmt.Errorf("record %s does not match its id", id)
+	}
+	return record.Parse(entry.Bytes)
+}
+
+// Unchecked returns the record with an id, whoever signed it.
+func (x *Examination) Unchecked(id record.ID) (*ledger.Stored, error) {
+	if x.View != nil {
+		return x.View.Get(id)
+	}
+	r, err := x.Peek(id)
+	return &ledger.Stored{Record: r, ID: id}, err
+}
+
+// Record is [Examination.Unchecked] for a caller who needs only what the record says.
+func (x *Examination) Record(id record.ID) (*record.Record, error) {
+	s, err := x.Unchecked(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.Record, nil
+}

@@ -1,0 +1,126 @@
+package core
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/trust/keys"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+func (session *Session) UseKey(key ed25519.PrivateKey) error {
+	session.mu.Lock()
+	defer session.mu.Unlock()
+	session.homeKey = nil
+	return session.Home.SetKey(key)
+}
+
+// OwnKey returns the user's present or former key with a public half, or nil.
+func (session *Session) OwnKey(public record.Key) (ed25519.PrivateKey, error) {
+	all, err := session.OwnKeys()
+	if i := slices.IndexFunc(all, func(key ed25519.PrivateKey) bool { return PublicKey(key) == public }); i >= 0 {
+		return all[i], err
+	}
+	return nil, err
+}
+
+func (session *Session) OwnKeys() (all []ed25519.PrivateKey, err error) {
+	key, err := session.SigningKey(false)
+	if key == nil || session.GivenKey != nil {
+		return slices.DeleteFunc([]ed25519.PrivateKey{key}, func(k ed25519.PrivateKey) bool { return k == nil }), err
+	}
+	all, err = session.Home.Shelved()
+	return append(all, key), err
+}
+
+func (session *Session) trustText(ctx context.Context) (string, error) {
+	text, err := session.Home.Trust()
+	if err != nil {
+		return "", err
+	}
+	logs, err := session.Home.OwnLogs()
+	if err != nil {
+		return "", err
+	}
+	text += "\n" + logs
+	switch l, err := session.openLedger(ctx, false); {
+	case err == nil:
+		text += "log " + l.VerifierKey() + "\nlog " + session.LogKey(l) + "\n"
+	case !errors.Is(err, ledger.ErrNoLedger):
+		return "", err
+	}
+	own, err := session.ownLines("you")
+	return text + session.bearers + own, err
+}
+
+// ownLines returns an author line for each of the user's keys.
+func (session *Session) ownLines(name string) (lines string, err error) {
+	own, err := session.OwnKeys()
+	for _, key := range own {
+		lines += "author " + PublicKey(key).String() + " " + name + "\n"
+	}
+	return lines, err
+}
+
+// A Policy is a trust, with the text that it was read from.
+type Policy struct {
+	*verify.Trust
+	Text string
+}
+
+// Policy returns the trust in the given text, or the user's own if there is none.
+func (session *Session) Policy(ctx context.Context, given string) (p Policy, err error) {
+	if p.Text = given; given == "" {
+		if p.Text, err = session.trustText(ctx); err != nil {
+			return p, err
+		}
+	}
+	if p.Trust, err = verify.ParseTrust(p.Text); err != nil {
+		return p, fmt.Errorf("the trust file: %w", err)
+	}
+	return p, nil
+}
+
+// In returns the policy as a ledger's rotations and revocations change it.
+func (p Policy) In(v *ledger.View) (Policy, error) {
+	text, err := keys.Apply(v, p.Text)
+	if err != nil || text == p.Text {
+		return p, err
+	}
+	trust, err := verify.ParseTrust(text)
+	return Policy{trust, text}, err
+}
+
+// TrustIn is Docket.policy under the key changes in a view.
+func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given string) (Policy, error) {
+	p, err := session.Policy(ctx, given)
+	if err != nil {
+		return p, err
+	}
+	return p.In(v)
+}
+
+// TrustNow is Docket.policy under the key changes in the ledger, if there is one.
+func (session *Session) TrustNow(ctx context.Context, given string) (Policy, error) {
+	p, err := session.Policy(ctx, given)
+	if err != nil {
+		return p, err
+	}
+	return session.withKeyChanges(ctx, p)
+}
+
+func (session *Session) withKeyChanges(ctx context.Context, p Policy) (Policy, error) {
+	err := session.Read(ctx, func(v *ledger.View) (err error) {
+		p, err = p.In(v)
+		return err
+	})
+	if errors.Is(err, ledger.ErrNoLedger) {
+		err = nil
+	}
+	return p, err
+}

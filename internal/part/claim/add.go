@@ -1,0 +1,140 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/merge"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// AddClaim records a claim.
+func AddClaim(ctx context.Context, session *core.Session, req api.AddClaimRequest) (*api.AddedClaim, error) {
+	c, err := newClaim(&req)
+	if err != nil {
+		return nil, err
+	}
+	added := new(api.AddedClaim)
+	if len(req.Supersedes)+len(req.From) == 0 && !req.Replace {
+		// This needs no contract, so it goes on while replicas disagree about one.
+		c, err = put(ctx, session, c)
+	} else {
+		c, err = write(ctx, session, api.Viewpoint{AnyTime: true}, func(w *writer) (*merge.Claim, error) { return w.add(c, req, added) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The claim is durable, so whatever fails from here on must not hide its token.
+	added.Claim = claimOf(c)
+	if _, err := read(ctx, session, api.Viewpoint{AnyTime: true}, func(r *reader) (*api.AddedClaim, error) { return added, r.situate(c, added) }); err != nil {
+		added.Notes = append(added.Notes, "it is stored, but "+err.Error())
+	}
+	return added, nil
+}
+
+func newClaim(req *api.AddClaimRequest) (*merge.Claim, error) {
+	c := &merge.Claim{
+		Key: merge.Key(req.ClaimKey), Kind: cmp.Or(req.Kind, merge.Fact), Confidence: *cmp.Or(req.Confidence, new(1.0)),
+		Evidence: claimRefs(req.Evidence), From: claimRefs(req.From), Rule: req.Rule,
+	}
+	var errs [5]error
+	c.Value, errs[0] = normalValue("value", req.Value)
+	c.Provenance, errs[1] = normalValue("provenance", req.Provenance)
+	c.Context, errs[2] = normalContext(req.Context)
+	c.Valid, errs[3] = intervalOf(req.Validity)
+	_, errs[4] = merge.Encode(c)
+	return c, cmp.Or(errs[:]...)
+}
+
+// put writes an operation that takes no right, and returns it as it is stored.
+func put[Op merge.Op](ctx context.Context, session *core.Session, op Op) (stored Op, err error) {
+	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		stored, err = claimstore.Put(tx, me, op)
+		return err
+	})
+	return stored, err
+}
+
+func (w *writer) add(c *merge.Claim, req api.AddClaimRequest, added *api.AddedClaim) (*merge.Claim, error) {
+	for _, token := range slices.Concat(req.From, req.Supersedes) {
+		if _, err := w.claim(token); err != nil {
+			return nil, err
+		}
+	}
+	targets, notes, err := w.targets(req.Supersedes, req.Repeats)
+	if err != nil {
+		return nil, err
+	}
+	if req.Replace {
+		matches, err := w.matching(merge.Match{Key: c.Key, Context: c.Context}, func(old *merge.Claim) bool { return c.Valid.Covers(old.Valid) })
+		if err != nil {
+			return nil, err
+		}
+		entitled, leftOut := w.entitled(matches)
+		targets, notes = append(targets, entitled...), append(notes, leftOut...)
+	}
+	c.Supersedes, added.Superseded, added.Notes = claimRefs(targets), targets, notes
+	return claimstore.Put(w.tx, w.me, c)
+}
+
+// situate says how a new claim stands.
+func (r *reader) situate(c *merge.Claim, added *api.AddedClaim) error {
+	e, view, err := r.Entry(c)
+	if err != nil {
+		return err
+	}
+	line := e.Line()
+	line.Entry = e
+	lines, err := r.lines([]merge.Belief{line})
+	if err != nil {
+		return err
+	}
+	added.Claim = lines[0]
+	added.Conflicts, err = r.conflicts(slices.DeleteFunc(conflictsWith(view, e), (*merge.Conflict).Settled))
+	return err
+}
+
+// conflictsWith returns the conflicts that a claim is a candidate in.
+func conflictsWith(view *merge.View, e *merge.Entry) []*merge.Conflict {
+	return slices.DeleteFunc(view.ConflictsOn(e.Key), func(c *merge.Conflict) bool { return !slices.Contains(c.Candidates, e) })
+}
+
+// Decide records a decision.
+func Decide(ctx context.Context, session *core.Session, req api.DecideRequest) (*api.ClaimEvent, error) {
+	payload, err := normalValue("decision", req.Value)
+	if err != nil {
+		return nil, err
+	}
+	if req.Scope == "" || payload == "" {
+		return nil, errors.New("a decision needs a scope and a value")
+	}
+	return eventOrError(put(ctx, session, &merge.Decision{Scope: req.Scope, Payload: payload}))
+}
+
+// AddEvidence records a piece of evidence, on its author's word.
+func AddEvidence(ctx context.Context, session *core.Session, req api.AddEvidenceRequest) (_ *api.ClaimEvent, err error) {
+	if req.Pointer == "" {
+		return nil, errors.New("evidence needs a pointer")
+	}
+	e := &merge.Evidence{Pointer: req.Pointer}
+	if len(req.Labels) > 0 {
+		if e.Labels, err = record.ValueOf(req.Labels); err != nil {
+			return nil, fmt.Errorf("the labels: %w", err)
+		}
+	}
+	return eventOrError(put(ctx, session, e))
+}
+
+func eventOrError[Op merge.Op](op Op, err error) (*api.ClaimEvent, error) {
+	if err != nil {
+		return nil, err
+	}
+	return new(eventOf(op)), nil
+}

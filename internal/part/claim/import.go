@@ -1,0 +1,96 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim/imports"
+	"github.com/docket/docket/internal/part/claim/merge"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// ImportClaims signs another system's operations as the caller's.
+func ImportClaims(ctx context.Context, session *core.Session, req api.ImportClaimsRequest) (*api.ImportClaimsResult, error) {
+	body, origin, err := session.OpenSource(ctx, req.Source, req.Input)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	var lines []imports.Line
+	err = imports.Read(body, cmp.Or(req.Namespace, "memory"), func(line imports.Line) error {
+		lines = append(lines, line)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
+	}
+
+	result := &api.ImportClaimsResult{Tokens: []record.Token{}}
+	var plan []*claimstore.Arrival
+	err = session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
+		x := In(examination)
+		importer := claimstore.NewImporter(x.checker.Store)
+		for _, line := range lines {
+			arrivals, bad, err := importer.Plan(line)
+			if err != nil {
+				return err
+			}
+			if plan = append(plan, arrivals...); bad != nil {
+				result.Skipped = append(result.Skipped, api.BadLine{line.Number, bad.Error()})
+			}
+		}
+		engine, err := x.contract("")
+		if err == nil && engine.Contract.Profile != merge.ProfileStateFuse &&
+			slices.ContainsFunc(lines, func(line imports.Line) bool { return line.Format == imports.StateFuse }) {
+			result.Notes = append(result.Notes, "to read the log as StateFuse does, view with `--contract "+merge.ProfileStateFuse+"`, or set that contract")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(result.Skipped) > 0 && !req.SkipBad {
+		return nil, fmt.Errorf("%.200s: %s; nothing was stored, and --skip-bad imports the rest", origin.Name, describeBad(result.Skipped))
+	}
+
+	for chunk := range slices.Chunk(plan, core.ImportChunk) {
+		if err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error { return addArrivals(result, tx, me, chunk) }); err != nil {
+			return nil, fmt.Errorf("%.200s: %w (the import can be run again)", origin.Name, err)
+		}
+		session.Progress("importing", int64(len(result.Tokens)), int64(len(plan)))
+	}
+	return result, nil
+}
+
+func addArrivals(result *api.ImportClaimsResult, tx *ledger.Tx, me *ledger.Author, arrivals []*claimstore.Arrival) error {
+	for _, a := range arrivals {
+		if a.Token != (record.Token{}) {
+			result.Existing++
+		} else if stored, err := claimstore.Put(tx, me, a.Op); err == nil {
+			a.Token = merge.HeaderOf(stored).Token()
+		} else {
+			return err
+		}
+		result.Tokens = append(result.Tokens, a.Token)
+	}
+	return nil
+}
+
+func describeBad(lines []api.BadLine) string {
+	const shown = 10
+	var each []string
+	for _, bad := range lines[:min(len(lines), shown)] {
+		each = append(each, fmt.Sprintf("line %d: %s", bad.Line, bad.Reason))
+	}
+	if len(lines) > shown {
+		each = append(each, fmt.Sprintf("and %d more", len(lines)-shown))
+	}
+	return strings.Join(each, "; ")
+}

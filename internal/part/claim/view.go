@@ -1,0 +1,123 @@
+package claim
+
+import (
+	"context"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/claim/merge"
+	"github.com/docket/docket/record"
+)
+
+// ViewClaims returns the beliefs and the conflicts.
+func ViewClaims(ctx context.Context, session *core.Session, req api.ViewClaimsRequest) (*api.ClaimView, error) {
+	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.ClaimView, error) {
+		view, err := r.View(merge.Key(req.ClaimKey))
+		if err != nil {
+			return nil, err
+		}
+		return r.view(view)
+	})
+}
+
+// CiteView is Docket.ViewClaims, and also records the view.
+func CiteView(ctx context.Context, session *core.Session, req api.ViewClaimsRequest) (*api.ClaimView, error) {
+	return write(ctx, session, req.Viewpoint, func(w *writer) (*api.ClaimView, error) {
+		view, err := w.View(merge.Key(req.ClaimKey))
+		if err != nil {
+			return nil, err
+		}
+		r, err := view.Record(w.Now != nil)
+		if err != nil {
+			return nil, err
+		}
+		result, err := w.view(view)
+		if err != nil {
+			return nil, err
+		}
+		at := req.At
+		if w.Now != nil {
+			at = record.Instant(*w.Now)
+		}
+		s, err := w.tx.Add(w.me, r, at)
+		if err != nil {
+			return nil, err
+		}
+		result.Token = s.Token()
+		return result, nil
+	})
+}
+
+func (r *reader) view(view *merge.View) (result *api.ClaimView, err error) {
+	pin := view.Pin()
+	result = &api.ClaimView{
+		Contract: view.Engine.ID, Digest: pin.Digest, Operations: view.Ops.Len(), OperationSet: pin.Ops,
+		Authors: append([]record.Key{}, pin.Authors...), At: view.Query.At,
+		Bans: eventsOf(view.Bans), Decisions: eventsOf(view.Decisions), Ignored: ignoredIn(view), Notes: r.notes(),
+	}
+	for _, e := range view.Entries {
+		if e.State == merge.Inapplicable {
+			result.Inapplicable++
+		}
+	}
+	if result.Selected, err = r.lines(view.Selected); err != nil {
+		return nil, err
+	}
+	if result.Compatible, err = r.lines(view.Compatible); err != nil {
+		return nil, err
+	}
+	result.Conflicts, err = r.conflicts(view.Conflicts)
+	return result, err
+}
+
+// Conflicts returns the disagreements that wait for someone to settle them.
+func Conflicts(ctx context.Context, session *core.Session, req api.ConflictsRequest) (*api.ConflictsResult, error) {
+	advise, err := merge.Adviser(req.Policy, merge.Assurances{Replacement: req.AssumeReplacement, Ordering: req.AssumeOrdering})
+	if err != nil && req.Policy != "" {
+		return nil, err
+	}
+	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.ConflictsResult, error) {
+		view, err := r.View(merge.Key(req.ClaimKey))
+		if err != nil {
+			return nil, err
+		}
+		found := view.Conflicts
+		if !req.All {
+			found = slices.DeleteFunc(found, (*merge.Conflict).Settled)
+		}
+		result := &api.ConflictsResult{Contract: view.Engine.ID, Notes: r.notes()}
+		if result.Conflicts, err = r.conflicts(found); err != nil || advise == nil {
+			return result, err
+		}
+		for i, c := range found {
+			pick, reason := advise(c)
+			if result.Conflicts[i].Advice = (&api.Advice{Reason: reason}); pick != nil {
+				result.Conflicts[i].Advice.Pick = pick.Line().Token()
+			}
+		}
+		return result, nil
+	})
+}
+
+// Namespaces returns those that have a belief or an unsettled conflict.
+func Namespaces(ctx context.Context, session *core.Session, req api.NamespacesRequest) (*api.NamespacesResult, error) {
+	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.NamespacesResult, error) {
+		names, err := r.Namespaces(req.Prefix)
+		if err != nil {
+			return nil, err
+		}
+		result := &api.NamespacesResult{Namespaces: []api.Namespace{}}
+		for _, name := range names {
+			view, err := r.View(merge.Key{Namespace: name})
+			if err != nil {
+				return nil, err
+			}
+			n := api.Namespace{name, len(view.Selected) + len(view.Compatible), len(slices.DeleteFunc(view.Conflicts, (*merge.Conflict).Settled))}
+			if n.Beliefs+n.Conflicts > 0 {
+				result.Namespaces = append(result.Namespaces, n)
+			}
+		}
+		return result, nil
+	})
+}

@@ -1,0 +1,199 @@
+package earth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/earth/sensing"
+	"github.com/docket/docket/internal/part/earth/sheet"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+func readPoints(ctx context.Context, session *core.Session, places api.Places) (points []sensing.Point, err error) {
+	if places.File.Source != "" {
+		file, origin, err := session.OpenSource(ctx, places.File.Source, places.File.Input)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		if points, err = sheet.Points(file, places.IDColumn, places.File.Options); err != nil {
+			return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
+		}
+	}
+	if (places.Box == "") != (places.Grid == "") {
+		return nil, errors.New("a box and a grid go together, as in --box -3.52,-60.52,-3.5,-60.5 --grid 10x10")
+	}
+	if places.Box != "" {
+		grid, err := sheet.Grid(places.Box, places.Grid)
+		if err != nil {
+			return nil, err
+		}
+		points = append(points, grid...)
+	}
+	for _, text := range places.Points {
+		p, err := sensing.ParsePoint(text)
+		if err != nil {
+			return nil, err
+		}
+		points = append(points, p)
+	}
+	return points, nil
+}
+
+// Survey reads products at places, and stores a fact or an absence for each, with
+// one bundle of them all.
+func Survey(ctx context.Context, session *core.Session, req api.SurveyRequest) (*api.SurveyResult, error) {
+	library, err := Library(ctx, session, req.Definitions)
+	if err != nil {
+		return nil, err
+	}
+	q, err := surveyQuery(ctx, session, req)
+	if err != nil {
+		return nil, err
+	}
+	read := &sensing.Evidence{Discard: req.NoRetain}
+	defer read.Close()
+	survey, err := rasterReader(session, library, read).Survey(ctx, q)
+	if errors.Is(err, sensing.ErrUnread) && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w; nothing is stored (--keep-going stores the rest)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := new(api.SurveyResult)
+	for _, f := range survey.Failures {
+		result.Unread = append(result.Unread, f.String())
+	}
+	if len(survey.Observations) == 0 {
+		return nil, fmt.Errorf("nothing could be read: %s", result.Unread[0])
+	}
+	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		w := surveyWriter{session, tx, me, library, read, result}
+		return w.store(ctx, survey)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func surveyQuery(ctx context.Context, session *core.Session, req api.SurveyRequest) (q sensing.Query, err error) {
+	q = sensing.Query{
+		Products: req.Products, Now: session.Now(), Catalog: req.Catalog, Collection: req.Collection, Mirror: req.Mirror,
+		Screen: slices.Compact(slices.Sorted(slices.Values(req.Screen))), KeepGoing: req.KeepGoing,
+		Progress: func(done, total int) { session.Progress("reading scenes and tiles", int64(done), int64(total)) },
+	}
+	if req.Screen == nil {
+		q.Screen = sensing.DefaultScreen()
+	}
+	if !req.From.IsZero() {
+		q.From, q.To = req.From.First().UTC(), q.Now
+	}
+	if !req.To.IsZero() {
+		q.To = req.To.Last().UTC()
+	}
+	q.Points, err = readPoints(ctx, session, req.Places)
+	return q, err
+}
+
+// A surveyWriter adds a survey to a transaction.
+type surveyWriter struct {
+	*core.Session
+	tx      *ledger.Tx
+	me      *ledger.Author
+	library *sensing.Library
+	read    *sensing.Evidence
+	result  *api.SurveyResult
+}
+
+func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error {
+	bundle, err := survey.Record()
+	if err != nil {
+		return err
+	}
+	before, err := w.tx.Size()
+	if err != nil {
+		return err
+	}
+	w.result.Rows = make([]api.SurveyRow, len(survey.Observations))
+	for n, i := range survey.ByBlock() {
+		o := survey.Observations[i]
+		s, err := w.member(o, before > 0)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		w.result.Rows[i], bundle.Inputs = sheet.RowOf(o, s.Token()), append(bundle.Inputs, s.ID)
+		w.Progress("signing", int64(n+1), int64(len(survey.Observations)))
+	}
+	var stored *ledger.Stored
+	if w.result.Existing == len(bundle.Inputs) {
+		stored, err = w.existing(bundle, func(s *ledger.Stored) bool { return fact.Identical(s.Record, bundle) })
+	}
+	if stored == nil && err == nil {
+		stored, err = w.tx.Add(w.me, bundle, record.Instant(bundle.Time))
+	}
+	if err != nil {
+		return err
+	}
+	w.result.Token, w.result.Value, w.result.Query = stored.Token(), stored.Value, survey.Terms.String()
+	return nil
+}
+
+// member stores an observation and its evidence, unless the ledger has them.
+func (w *surveyWriter) member(o *sensing.Observation, mayExist bool) (s *ledger.Stored, err error) {
+	r, err := o.Record()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.library.Admit(r, o); err != nil {
+		return nil, fmt.Errorf("a check would refuse %s at %s: %w", r.Property, o.Point, err)
+	}
+	dropped, err := retainEvidence(w.tx, w.read, r)
+	if err != nil {
+		return nil, err
+	}
+	if dropped {
+		w.result.Notes = []string{core.DroppedNote}
+	}
+	if r.Time = o.Time; mayExist {
+		s, err = w.existing(r, func(s *ledger.Stored) bool {
+			return fact.Identical(s.Record, r) || sensing.Replaces(s.Record, r) && s.Value != r.Value
+		})
+	}
+	if s != nil || err != nil {
+		w.result.Existing++
+		return s, err
+	}
+	if err := w.tx.ReadFrom(w.read.Dir(o.Source)); err != nil {
+		return nil, err
+	}
+	return w.tx.Add(w.me, r, record.Instant(o.Time))
+}
+
+// existing finds the author's latest record for r's key and instant that decides
+// whether r is new. It returns that record if it says the same, and still stands.
+func (w *surveyWriter) existing(r *record.Record, decides func(*ledger.Stored) bool) (*ledger.Stored, error) {
+	q := fact.Query(r.Subject, r.Property, ledger.Bounds{At: record.Instant(r.Time)})
+	q.Kinds, q.Author = []record.Kind{r.Kind}, new(w.me.Public())
+	for s, err := range w.tx.History(q) {
+		switch {
+		case err != nil || s.Erased():
+			return nil, err
+		case !decides(s):
+			continue
+		case !fact.Identical(s.Record, r) || s.Agent != w.me.Agent:
+			return nil, nil
+		}
+		if withdrawers, err := w.tx.Superseding(s.ID); len(withdrawers) > 0 || err != nil {
+			return nil, err
+		}
+		return s, nil
+	}
+	return nil, nil
+}

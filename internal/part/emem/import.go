@@ -1,0 +1,143 @@
+package emem
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// ImportEmem keeps emem's records byte for byte, with their cell as the subject,
+// their band as the property and emem's signing time.
+func ImportEmem(ctx context.Context, session *core.Session, req api.ImportEmemRequest) (*api.ImportEmemResult, error) {
+	dossier, tokens, err := readEmem(req.Files)
+	if err != nil {
+		return nil, err
+	}
+	records := dossier.Records()
+	for _, r := range records {
+		tokens = append(tokens, r.Token())
+	}
+	for _, r := range dossier.Check(tokens, verify.Question{}, Options{AnyKey: true}) {
+		if r.Verdict == verify.Refused {
+			return nil, fmt.Errorf("nothing is stored, since %s is refused at %s", r.Token, r.Reason)
+		}
+	}
+	if len(records) == 0 {
+		return nil, errors.New("the files hold no record; import a receipt or a log proof together with its record")
+	}
+	var result *api.ImportEmemResult
+	evidence := dossier.Evidence()
+	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		result = new(api.ImportEmemResult)
+		keeper := &ememKeeper{tx, me, map[string]record.ID{}}
+		for _, r := range records {
+			s, existing, err := keeper.keep(r, evidence[r.Token().ID])
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.Token(), err)
+			}
+			result.Tokens = append(result.Tokens, s.Token())
+			result.Records = append(result.Records, api.ImportedEmem{Fact: fact.Describe(s), Emem: r.Token().String(), Existing: existing})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
+		x := In(examination)
+		for i, r := range x.CheckTokens(result.Tokens...) {
+			result.Records[i].Verdict, result.Records[i].Reason = r.Verdict, r.Reason
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+type ememKeeper struct {
+	tx    *ledger.Tx
+	me    *ledger.Author
+	files map[string]record.ID // by subject, which is a hash
+}
+
+// keep stores a record, unless the author has it with all of these files. A copy
+// that brings more evidence supersedes the earlier one, and inherits its files.
+func (k *ememKeeper) keep(original *Record, files [][]byte) (_ *ledger.Stored, existing bool, err error) {
+	r, err := original.Restate()
+	if err != nil {
+		return nil, false, err
+	}
+	// The ledger would date each of the author's later records after it.
+	if r.Signed > record.TimeOf(k.me.Now()) {
+		return nil, false, fmt.Errorf("it says that it was signed at %s, which is in the future", r.Signed)
+	}
+	earlier, err := k.find(r, ledger.Bounds{At: record.Instant(r.Time), KnownAt: record.Instant(r.Signed)})
+	if err != nil {
+		return nil, false, err
+	}
+	if earlier != nil {
+		r.Supersedes = []record.ID{earlier.ID}
+		r.Inputs = slices.DeleteFunc(slices.Clone(earlier.Inputs), func(id record.ID) bool {
+			_, err := k.tx.Get(id)
+			return errors.Is(err, verify.ErrErased)
+		})
+	}
+	for _, data := range files {
+		id, err := k.file(data)
+		if err != nil {
+			return nil, false, err
+		}
+		if !slices.Contains(r.Inputs, id) {
+			r.Inputs = append(r.Inputs, id)
+		}
+	}
+	if earlier != nil && slices.Equal(earlier.Inputs, r.Inputs) {
+		return earlier, true, nil
+	}
+	s, err := k.tx.AddCopy(k.me, r)
+	return s, false, err
+}
+
+func (k *ememKeeper) file(data []byte) (record.ID, error) {
+	r, err := File(data)
+	if id, kept := k.files[r.Subject]; kept || err != nil {
+		return id, err
+	}
+	s, err := k.find(r, ledger.Bounds{})
+	if s == nil && err == nil {
+		s, err = k.tx.Add(k.me, r, record.When{})
+	}
+	if err != nil {
+		return record.ID{}, err
+	}
+	k.files[r.Subject] = s.ID
+	return s.ID, nil
+}
+
+// find returns the author's standing record with r's body, or nil.
+func (k *ememKeeper) find(r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
+	q := ledger.Query{Kinds: []record.Kind{r.Kind}, Subject: r.Subject, Property: r.Property, Bounds: bounds, Author: new(k.me.Public())}
+	for s, err := range k.tx.History(q) {
+		if err != nil {
+			return nil, err
+		}
+		if !bytes.Equal(s.Body, r.Body) {
+			continue
+		}
+		if later, err := k.tx.Superseding(s.ID); len(later) == 0 || err != nil {
+			return s, err
+		}
+	}
+	return nil, nil
+}

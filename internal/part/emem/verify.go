@@ -1,0 +1,173 @@
+package emem
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// CheckEmem climbs the ladder on emem's own evidence.
+func CheckEmem(ctx context.Context, session *core.Session, req api.CheckEmemRequest) (*api.EmemReport, error) {
+	if req.Question.MaxAge < 0 {
+		return nil, errors.New("a maximum age cannot be negative")
+	}
+	dossier, tokens, err := readEmem(req.Files)
+	if err != nil {
+		return nil, err
+	}
+	if len(req.Tokens) > 0 {
+		tokens = make([]Token, len(req.Tokens))
+	}
+	for i, text := range req.Tokens {
+		if tokens[i], err = ParseToken(text); err != nil {
+			return nil, err
+		}
+	}
+	if len(tokens) == 0 {
+		return nil, errors.New("there is nothing to check: name an emem token, or a file that holds or names a record")
+	}
+	unfetched, err := fetchEmem(ctx, session, dossier, tokens, req.From)
+	if err != nil {
+		return nil, err
+	}
+	report := new(api.EmemReport)
+	err = session.Examine(ctx, api.CheckOptions{Trust: req.Trust, Require: req.Require, Reach: req.Reach}, func(examination *core.Examination) error {
+		x := In(examination)
+		if len(req.Files) == 0 && req.From == "" && x.View != nil {
+			if err := addImported(x.View, dossier, tokens); err != nil {
+				return err
+			}
+		}
+		var results []verify.Result
+		for i, r := range dossier.Check(tokens, req.Question, x.ememOptions()) {
+			if why := unfetched[tokens[i]]; why != nil && r.Verdict == verify.Undecided {
+				r.Reason += "; " + why.Error()
+			}
+			results, report.Results = append(results, r.Result), append(report.Results, api.EmemResult{r.Token.String(), r.Result})
+		}
+		all := verify.NewReport(results)
+		report.Verdict, report.DoesNotShow = all.Verdict, all.DoesNotShow
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+// readEmem pools files, and returns the tokens that they are about.
+func readEmem(files []api.EmemFile) (*Dossier, []Token, error) {
+	dossier := new(Dossier)
+	var tokens []Token
+	for _, file := range files {
+		about, err := dossier.Add(file.Data)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%.200q: %w", file.Name, err)
+		}
+		tokens = append(tokens, about...)
+	}
+	return dossier, Distinct(tokens), nil
+}
+
+// fetchEmem asks a service about each token, and returns what went wrong with each.
+func fetchEmem(ctx context.Context, session *core.Session, dossier *Dossier, tokens []Token, service string) (map[Token]error, error) {
+	if service == "" {
+		return nil, nil
+	}
+	root, err := url.Parse(service)
+	if err != nil || root.Scheme != "http" && root.Scheme != "https" || root.Host == "" || strings.ContainsAny(service, "?#") {
+		return nil, errors.New("an emem service is named by an http or https URL with no query")
+	}
+	// The service is the sender's side, so it cannot redirect to just anywhere.
+	access := source.Access{Hosts: []string{root.Host}}
+	if session.Confined() {
+		access = session.Access
+	}
+	get := func(path, accept string) ([]byte, error) {
+		return getEmem(ctx, access.Client(), strings.TrimSuffix(service, "/")+path, accept)
+	}
+	failures := map[Token]error{}
+	for i, token := range tokens {
+		if err := dossier.Fetch(token, get); err != nil {
+			failures[token] = fmt.Errorf("%s: %w", source.PublicName(root), err)
+		}
+		session.Progress("fetching", int64(i+1), int64(len(tokens)))
+	}
+	return failures, ctx.Err()
+}
+
+func getEmem(ctx context.Context, client *http.Client, address, accept string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which may hold a secret
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+		return io.ReadAll(io.LimitReader(response.Body, MaxFileSize+1))
+	case http.StatusNotFound:
+		return nil, verify.ErrNotFound
+	}
+	return nil, fmt.Errorf("HTTP %d", response.StatusCode)
+}
+
+// addImported adds the imported versions of each token's record, and their files.
+func addImported(v *ledger.View, dossier *Dossier, tokens []Token) error {
+	added := map[record.ID]bool{}
+	for _, token := range tokens {
+		versions, err := ImportedVersions(v, token)
+		if err != nil {
+			return err
+		}
+		for _, version := range versions {
+			for _, id := range append([]record.ID{version.ID}, version.Inputs...) {
+				if added[id] {
+					continue
+				}
+				s, err := v.Get(id)
+				if added[id] = true; err == nil {
+					err = dossier.AddImported(s.Record)
+				}
+				if err != nil && !errors.Is(err, verify.ErrErased) {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// ImportedVersions returns every import with the cell and band of a token's record.
+func ImportedVersions(v *ledger.View, token Token) ([]*ledger.Stored, error) {
+	for band, err := range v.Properties(Kind, token.Cell()) {
+		if err != nil {
+			return nil, err
+		}
+		versions, err := ledger.Collect(v.History(ledger.Query{Kinds: []record.Kind{Kind}, Subject: token.Cell(), Property: band}))
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range versions {
+			if r, err := Original(s.Record); err == nil && r.Token().ID == token.ID {
+				return versions, nil
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,90 @@
+package fact
+
+import (
+	"time"
+
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Part is the part about what agents saw.
+type Part struct{}
+
+// Examiner implements [core.Part].
+func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
+	return &Examiner{Examination: x}, nil
+}
+
+// An Examiner judges facts, and says of a record of any kind whether it still holds.
+// It reads each source once, however many facts cite it.
+type Examiner struct {
+	*core.Examination
+	// MaxAge, if it is set, is how old a fact may be, whatever its tempo.
+	MaxAge time.Duration
+
+	tempos    map[string]Tempo
+	ceilings  map[[2]string]ceiling
+	documents documents
+	formulas  map[string]compiled
+	standings map[standingKey]verify.Currency
+}
+
+// In returns an examination's judge of facts.
+func In(x *core.Examination) *Examiner { return core.Find[*Examiner](x) }
+
+// Checkers implements [core.Examiner].
+func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
+	read := verify.Checker{KnownAt: x.KnownAt, Source: x.Source, Current: x.Current}
+	return map[record.Kind]verify.Checker{
+		Kind:           x.refined(read),
+		KindAbsence:    x.refined(read),
+		KindDerivation: x.refined(verify.Checker{KnownAt: x.KnownAt, Recompute: x.Recompute, Current: x.Current}),
+		KindBundle:     x.refined(x.Bundles()),
+		KindState:      x.States(),
+	}
+}
+
+// refined lets each [Reader] change the rungs for the records that concern it.
+func (x *Examiner) refined(general verify.Checker) verify.Checker {
+	return verify.Checker{For: func(r *record.Record) verify.Checker {
+		checker := general
+		for reader := range core.All[Reader](x.Examination) {
+			checker = reader.Refine(checker, r)
+		}
+		return checker
+	}}
+}
+
+// Known returns the names under which the ledger has a subject and a property, which
+// a [Reader] may know by other names too.
+func (x *Examiner) Known(subject, property string) (_, _ string, err error) {
+	for reader := range core.All[Reader](x.Examination) {
+		if subject, property, err = reader.StoredNames(subject, property); err != nil {
+			break
+		}
+	}
+	return subject, property, err
+}
+
+// readerOf returns the Reader that made a record, or nil if a selector did.
+func (x *Examiner) readerOf(r *record.Record) Reader {
+	for reader := range core.All[Reader](x.Examination) {
+		if reader.Made(r) {
+			return reader
+		}
+	}
+	return nil
+}
+
+// rivals returns the filter for the records that could replace r.
+func (x *Examiner) rivals(id record.ID, r *record.Record) func(*ledger.Stored) bool {
+	reader := x.readerOf(r)
+	if reader == nil {
+		return x.Trusted
+	}
+	return func(s *ledger.Stored) bool {
+		return x.Trusted(s) && (s.ID == id || s.Erased() || reader.Replaces(s.Record, r))
+	}
+}

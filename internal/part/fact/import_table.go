@@ -1,0 +1,88 @@
+package fact
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// ImportTable records a fact for each cell outside the subject and time columns.
+func ImportTable(ctx context.Context, session *core.Session, req api.ImportRequest) (*api.ImportResult, error) {
+	body, origin, err := session.OpenSource(ctx, req.Source, req.Input)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	copied, digest, err := spool(body)
+	if err != nil {
+		return nil, fmt.Errorf("reading %.200q: %w", origin.Name, err)
+	}
+	defer os.Remove(copied.Name())
+	defer copied.Close()
+	plan, err := table.Survey(copied, table.Spec{SubjectColumn: req.SubjectColumn, TimeColumn: req.TimeColumn, Options: req.Options})
+	if err != nil {
+		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
+	}
+	result := &api.ImportResult{Rows: plan.RowCount}
+	if plan.RepeatedRows > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf(
+			"%d rows share their subject and time with another; all are stored, and recall answers with the last", plan.RepeatedRows))
+	}
+
+	next, stop := iter.Pull2(plan.Cells(copied))
+	defer stop()
+	importer := &Importer{Source: origin.Name, Dir: session.DirNote(origin), Digest: digest, Dated: req.TimeColumn != ""}
+	tokens := make([]record.Token, 0, min(core.ImportChunk, plan.CellCount))
+	for retain := !req.NoRetain; result.Facts < plan.CellCount; result.Facts += len(tokens) {
+		err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
+			tokens, err = importer.Add(tx, me, next, tokens[:0], min(core.ImportChunk, plan.CellCount-result.Facts))
+			if err != nil || !retain || !importer.Cited {
+				return err
+			}
+			retain = false
+			if dropped, err := tx.Dropped(digest); dropped || err != nil {
+				result.Notes = append(result.Notes, core.DroppedNote)
+				return err
+			}
+			return tx.RetainFrom(digest, io.NewSectionReader(copied, 0, 1<<62))
+		})
+		if err == nil && req.Stored != nil {
+			err = req.Stored(tokens)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%.200s: %w (%d facts are stored; the import can be run again)", origin.Name, err, result.Facts)
+		}
+		if req.Stored == nil {
+			result.Tokens = append(result.Tokens, tokens...)
+		}
+		session.Progress("importing", int64(result.Facts+len(tokens)), int64(plan.CellCount))
+	}
+	result.Existing = importer.Existing
+	return result, nil
+}
+
+// spool copies a source to a temporary file, so that it can be read twice and
+// cannot change in between.
+func spool(r io.Reader) (*os.File, record.Digest, error) {
+	file, err := os.CreateTemp("", "docket-import-*")
+	if err != nil {
+		return nil, record.Digest{}, err
+	}
+	_ = os.Remove(file.Name()) // where the system allows it, not even a kill leaves a copy
+	hasher := blake3.New()
+	if _, err := io.Copy(io.MultiWriter(file, hasher), r); err != nil {
+		file.Close()
+		return nil, record.Digest{}, err
+	}
+	return file, record.Digest(hasher.Sum(nil)), nil
+}

@@ -1,0 +1,160 @@
+package fact
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Recall returns the latest record of each property, by valid time, then signing
+// time, then id.
+func Recall(ctx context.Context, session *core.Session, req api.RecallRequest) (*api.RecallResult, error) {
+	if req.Subject == "" {
+		return nil, errors.New("name the subject to recall")
+	}
+	if req.Limit < 0 {
+		return nil, errors.New("a limit cannot be negative")
+	}
+	result := &api.RecallResult{Facts: []api.Fact{}}
+	err := session.Examine(ctx, api.CheckOptions{Reach: req.Reach}, func(examination *core.Examination) (err error) {
+		x := In(examination)
+		if x.View == nil && req.Receipt {
+			return fmt.Errorf("%w at %s to sign a receipt", ledger.ErrNoLedger, session.Location)
+		}
+		if x.View == nil {
+			return nil
+		}
+		if result.LogSize, err = core.LogSizeWithin(req.Bounds, x.View); err != nil {
+			return err
+		}
+		if req.Subject, req.Property, err = x.Known(req.Subject, req.Property); err != nil {
+			return err
+		}
+		if err = x.recall(req, result); err == nil && req.Receipt {
+			result.Receipt, err = x.signReceipt(req, result)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (x *Examiner) recall(req api.RecallRequest, result *api.RecallResult) error {
+	properties := []string{req.Property}
+	if req.Property == "" {
+		var err error
+		if properties, err = x.Properties(req.Subject); err != nil {
+			return err
+		}
+	}
+	bounds, keep := ledger.Bounds(req.Bounds), x.provenance(req)
+	for _, property := range properties {
+		answers, err := x.answers(Query(req.Subject, property, bounds), req, keep)
+		if err != nil {
+			return err
+		}
+		for _, s := range answers {
+			if s.Erased() {
+				result.Erased = append(result.Erased, erasedOf(s, property))
+			} else {
+				result.Facts = append(result.Facts, x.recalled(s, req.Bounds == api.Bounds{}))
+			}
+		}
+	}
+	if req.Property != "" {
+		return nil
+	}
+	nameless, err := x.View.Tombstones(req.Subject, properties...)
+	for _, s := range nameless {
+		if slices.Contains(Kinds, s.Kind) && bounds.Admits(s) && keep(s) {
+			result.Erased = append(result.Erased, erasedOf(s, ""))
+		}
+	}
+	return err
+}
+
+func (x *Examiner) Properties(subject string) (all []string, err error) {
+	for _, kind := range Kinds {
+		some, err := ledger.Collect(x.View.Properties(kind, subject))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
+func (x *Examiner) answers(q ledger.Query, req api.RecallRequest, keep func(*ledger.Stored) bool) ([]*ledger.Stored, error) {
+	if req.History {
+		var all []*ledger.Stored
+		for s, err := range x.View.History(q) {
+			if err != nil {
+				return nil, err
+			}
+			if !keep(s) {
+				continue
+			}
+			if all = append(all, s); len(all) == req.Limit {
+				break
+			}
+		}
+		slices.Reverse(all)
+		return all, nil
+	}
+	answer, err := x.Answer(q, keep)
+	if answer == nil {
+		return nil, err
+	}
+	return []*ledger.Stored{answer}, err
+}
+
+// provenance returns the request's filter. A tombstone has no source or agent
+// left, so it passes any filter that its record might have.
+func (x *Examiner) provenance(req api.RecallRequest) func(*ledger.Stored) bool {
+	isKey := new(record.Key).UnmarshalText([]byte(req.Author)) == nil
+	return func(s *ledger.Stored) bool {
+		name, _ := x.Trust.Author(s.Author)
+		byAuthor := req.Author == "" || strings.EqualFold(req.Author, s.Author.String()) ||
+			!isKey && (req.Author == name || req.Author == s.Agent || s.Erased())
+		return byAuthor && (req.Source == "" || s.Erased() || Summarize(s.Record).Source == sourceName(req.Source))
+	}
+}
+
+// recalled returns a record with how it stands, if the question is about now.
+func (x *Examiner) recalled(s *ledger.Stored, aboutNow bool) api.Fact {
+	f := Describe(s)
+	switch f.Untrusted = !x.Trusted(s) || x.restatesUntrusted(s.Record); {
+	case f.Untrusted:
+		// Only a trusted author's text may cause a file to be read.
+		f.Current = verify.Currency{Status: verify.Unknown, Detail: "its author is not trusted"}
+	case aboutNow:
+		f.Current = x.Standing(s.ID, s.Record)
+	default:
+		f.Current = verify.Currency{Status: verify.Unknown, Detail: "the question is about the past"}
+	}
+	return f
+}
+
+func erasedOf(s *ledger.Stored, property string) api.Erased {
+	return api.Erased{Token: s.Token(), Property: property, ValidTime: s.Time, SignedAt: s.Signed, Eviction: *s.Eviction}
+}
+
+func (x *Examiner) restatesUntrusted(r *record.Record) bool {
+	for restater := range core.All[Restater](x.Examination) {
+		if restater.RestatesUntrusted(r) {
+			return true
+		}
+	}
+	return false
+}

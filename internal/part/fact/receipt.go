@@ -1,0 +1,209 @@
+package fact
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/internal/trust/home"
+	"github.com/docket/docket/internal/trust/receipt"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// tokensOf returns all that a recall returned, in order.
+func tokensOf(r *api.RecallResult) (tokens []record.Token) {
+	for _, f := range r.Facts {
+		tokens = append(tokens, f.Token)
+	}
+	for _, e := range r.Erased {
+		tokens = append(tokens, e.Token)
+	}
+	return tokens
+}
+
+// signReceipt returns the log's word that it gave an answer to a question.
+func (x *Examiner) signReceipt(req api.RecallRequest, answer *api.RecallResult) (string, error) {
+	if req.Author != "" && new(record.Key).UnmarshalText([]byte(req.Author)) != nil {
+		return "", errors.New("for a receipt, give the author as a key: a name means something else to whoever audits it")
+	}
+	if x.Session.Server != nil {
+		req.LogSize = &answer.LogSize // the server's log may have grown since
+	}
+	req.Reach, req.Receipt = api.Reach{}, false
+	question, err := json.Marshal(req)
+	if err != nil {
+		return "", err
+	}
+	r := receipt.Receipt{Time: x.Session.Now().UTC().Format(time.RFC3339), Question: string(question), Tokens: tokensOf(answer)}
+	if r.Log, err = x.View.CheckpointAt(answer.LogSize); err != nil {
+		return "", err
+	}
+	if x.Session.Server != nil {
+		return fetchReceipt(x.Ctx, x.Session, req, r)
+	}
+	signed, err := x.View.Sign(r.Text())
+	return string(signed), err
+}
+
+// fetchReceipt has the server sign for a question that its mirror has answered.
+// If it signs for other tokens, the receipt is the evidence of that.
+func fetchReceipt(ctx context.Context, session *core.Session, req api.RecallRequest, want receipt.Receipt) (string, error) {
+	req.Receipt = true
+	var theirs struct{ Receipt string }
+	if err := session.Server.Call(ctx, "recall", req, &theirs); err != nil {
+		return "", err
+	}
+	r, err := receipt.Open(theirs.Receipt, session.Mirror.Log)
+	if err == nil && (r.Question != want.Question || r.Log.Size != want.Log.Size) {
+		err = &remote.Breach{Reason: session.Server.URL + " sent the receipt for another question"}
+	}
+	return theirs.Receipt, err
+}
+
+// AuditReceipt asks a receipt's question again at its log size.
+func AuditReceipt(ctx context.Context, session *core.Session, req api.AuditReceiptRequest) (*api.ReceiptAudit, error) {
+	if req.From != "" {
+		mirror, err := session.Mirroring(req.From)
+		if err != nil {
+			return nil, err
+		}
+		defer mirror.Close()
+		session = mirror
+	}
+	var audit *api.ReceiptAudit
+	err := session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
+		x := In(examination)
+		if x.View == nil {
+			return fmt.Errorf("%w at %s; name the server with --from", ledger.ErrNoLedger, session.Location)
+		}
+		var logs []string
+		for _, line := range home.TrustLines(x.Policy.Text) {
+			if words := strings.Fields(line); words[0] == "log" {
+				logs = append(logs, words[1])
+			}
+		}
+		r, err := receipt.Open(req.Receipt, logs...)
+		if errors.Is(err, receipt.ErrForged) {
+			audit = &api.ReceiptAudit{Verdict: verify.Refused, Detail: "no trusted log has signed this receipt, so it shows nothing about any"}
+			return nil
+		}
+		if err == nil {
+			audit, err = x.answerAgain(r)
+		}
+		return err
+	})
+	return audit, err
+}
+
+func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
+	audit := &api.ReceiptAudit{Verdict: verify.Undecided, LogSize: r.Log.Size}
+	if err := json.Unmarshal([]byte(r.Question), &audit.Question); err != nil || audit.Question == nil {
+		return nil, errors.New("the receipt's question cannot be read")
+	}
+	if err := audit.Time.UnmarshalText([]byte(r.Time)); err != nil {
+		return nil, errors.New("the receipt's time cannot be read")
+	}
+	if conclusion, err := x.holdsLog(r.Log, audit); conclusion || err != nil {
+		return audit, err
+	}
+	question, answer := *audit.Question, new(api.RecallResult)
+	question.LogSize = &r.Log.Size
+	if err := x.recall(question, answer); err != nil {
+		return nil, err
+	}
+	audit.Hidden, audit.Surplus = lacking(r.Tokens, tokensOf(answer)), lacking(tokensOf(answer), r.Tokens)
+	if len(audit.Hidden)+len(audit.Surplus) == 0 {
+		return audit, x.askLater(r, audit)
+	}
+	audit.Verdict, audit.Detail = verify.Refused, "the log signed for an answer that its own records contradict"
+	var excuse string
+	for _, token := range audit.Hidden {
+		var err error
+		if excuse, err = x.excuse(token, question, answer); excuse == "" || err != nil {
+			return audit, err
+		}
+	}
+	if excuse != "" {
+		audit.Verdict, audit.Detail = verify.Undecided, excuse
+	}
+	return audit, nil
+}
+
+// excuse says why an honest log may have left out one of the auditor's answers.
+func (x *Examiner) excuse(token record.Token, question api.RecallRequest, answer *api.RecallResult) (string, error) {
+	if slices.ContainsFunc(answer.Erased, func(e api.Erased) bool { return e.Token == token }) {
+		return "the answers differ in erased records, which may not have matched the question", nil
+	}
+	withdrawers, err := x.View.Superseding(token.ID)
+	known := ledger.Bounds{KnownAt: question.KnownAt, LogSize: question.LogSize}
+	if i := slices.IndexFunc(withdrawers, known.Admits); i >= 0 && !question.History {
+		return fmt.Sprintf("the log may have let %s supersede a record; in your trust that key is no admin, or is revoked", withdrawers[i].Author), err
+	}
+	return "", err
+}
+
+// askLater concludes the audit of an answer that was right at its size. Unless
+// that size was asked for, the log chose it, and may have chosen an old one.
+func (x *Examiner) askLater(r *receipt.Receipt, audit *api.ReceiptAudit) error {
+	if question, answer := *audit.Question, new(api.RecallResult); question.LogSize == nil {
+		if question.KnownAt.IsZero() || question.KnownAt.Last() >= audit.Time {
+			question.KnownAt = record.Instant(audit.Time)
+		}
+		if err := x.recall(question, answer); err != nil {
+			return err
+		}
+		for _, token := range lacking(r.Tokens, tokensOf(answer)) {
+			s, err := x.View.Get(token.ID)
+			if err != nil && !ledger.Absent(err) {
+				return err
+			}
+			if err == nil && !(ledger.Bounds{LogSize: &r.Log.Size}).Admits(s) {
+				audit.Hidden = append(audit.Hidden, token)
+			}
+		}
+	}
+	if audit.Detail = "the log has later answers that were signed before the receipt: they reached it late, or it answered from an old state"; len(audit.Hidden) == 0 {
+		audit.Verdict, audit.Detail = verify.Accepted, "the log gives the same answer at that size"
+	}
+	return nil
+}
+
+// holdsLog concludes an audit unless the ledger's tree once had a state.
+func (x *Examiner) holdsLog(state verify.Checkpoint, audit *api.ReceiptAudit) (concluded bool, err error) {
+	l, err := x.Session.Ledger(x.Ctx, false)
+	if err != nil {
+		return false, err
+	}
+	size, err := x.View.Size()
+	if err != nil {
+		return false, err
+	}
+	var own verify.Checkpoint
+	if state.Size <= size {
+		if own, err = x.View.CheckpointAt(state.Size); err != nil || own.Root == state.Root {
+			return false, err
+		}
+	}
+	if audit.Detail = "the receipt is from another log, " + state.Origin + "; name its server with --from"; state.Origin == core.OriginOf(x.Session.LogKey(l)) {
+		audit.Verdict, audit.Detail = verify.Refused, "the receipt names a state that this log never had: it has shown two histories"
+	}
+	return true, nil
+}
+
+// lacking returns the tokens in of that have does not hold.
+func lacking(have, of []record.Token) []record.Token {
+	held := map[record.Token]bool{}
+	for _, token := range have {
+		held[token] = true
+	}
+	return slices.DeleteFunc(slices.Clone(of), func(token record.Token) bool { return held[token] })
+}

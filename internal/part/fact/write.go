@@ -1,0 +1,112 @@
+package fact
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+func Describe(s *ledger.Stored) api.Fact {
+	body := Summarize(s.Record)
+	return api.Fact{
+		Token: s.Token(), Subject: s.Subject, Property: s.Property, Value: s.Value, Unit: body.Unit, Sigma: body.Sigma,
+		ValidTime: s.Time, SignedAt: s.Signed, Author: s.Author, Agent: s.Agent,
+		Source: body.Source, Select: body.Select, Expr: body.Expr, Checkpoint: body.Checkpoint, Absent: body.Absent(s.Record),
+	}
+}
+
+// MeasureOf validates the statement, and returns its part of a body.
+func MeasureOf(s *api.Statement) (Measure, error) {
+	checkpoint, err := memory.Checkpoint(s.Checkpoint)
+	if err != nil {
+		return Measure{}, err
+	}
+	switch sigma, err := record.ParseValue([]byte(s.Sigma)); {
+	case s.Subject == "" || s.Property == "":
+		return Measure{}, errors.New("a value needs a subject and a property")
+	case len(s.Unit) > record.MaxName:
+		return Measure{}, fmt.Errorf("the unit has %d bytes, over the limit of %d", len(s.Unit), record.MaxName)
+	case s.Sigma == "":
+		return Measure{Unit: s.Unit, Checkpoint: checkpoint}, nil
+	case err != nil || !sigma.IsNumber() || sigma.Reduced()[0] == '-':
+		return Measure{}, fmt.Errorf("sigma must be a number that is not negative, not %.40s", s.Sigma)
+	default:
+		return Measure{Unit: s.Unit, Sigma: sigma, Checkpoint: checkpoint}, nil
+	}
+}
+
+// A Draft is a value that is ready to be signed.
+type Draft struct {
+	api.Statement
+	Record *record.Record // lacking what the statement gives
+	Dir    string         // see dirNote
+	// renews says to write it even if the author's latest record is the same.
+	Renews bool
+}
+
+// Add is [Put] for an operation that answers with the fact.
+func Add(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, next Draft) (*api.Written, error) {
+	s, existing, err := Put(ctx, session, tx, me, next)
+	if err != nil {
+		return nil, err
+	}
+	f := Describe(s)
+	return &api.Written{Fact: f, Citation: f.Cite(), Existing: existing}, nil
+}
+
+// Put adds a draft to a transaction. If it says nothing new, Put returns the record
+// that says so already.
+func Put(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, next Draft) (_ *ledger.Stored, existing bool, err error) {
+	r := next.Record
+	r.Subject, r.Property = next.Subject, next.Property
+	if next.Checkpoint != "" && r.Kind != KindAbsence && memory.Vector(r.Value) == nil {
+		return nil, false, errors.New("only a vector, which is a list of numbers, has a checkpoint")
+	}
+	if r.Supersedes, err = superseded(ctx, session, tx.View, me, next.Supersedes); err != nil {
+		return nil, false, err
+	}
+	if !next.Renews {
+		same, err := Existing(tx.View, me, r, next.At)
+		if err != nil {
+			return nil, false, err
+		}
+		if same != nil {
+			// Two folders may hold files of one name and content, that change apart.
+			if dir, err := tx.Dir(same.Pos); dir == next.Dir || err != nil {
+				return same, true, err
+			}
+		}
+	}
+	if err := tx.ReadFrom(next.Dir); err != nil {
+		return nil, false, err
+	}
+	s, err := tx.Add(me, r, next.At)
+	return s, false, err
+}
+
+// superseded returns the ids of records that the author may supersede.
+func superseded(ctx context.Context, session *core.Session, v *ledger.View, me *ledger.Author, tokens []record.Token) (ids []record.ID, err error) {
+	for _, token := range tokens {
+		old, err := v.Resolve(token)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(Kinds, old.Kind) {
+			return nil, fmt.Errorf("%s is not a fact, so a fact cannot supersede it", old.Token())
+		}
+		if err := session.Entitle(ctx, v, me, old, "supersede"); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(ids, old.ID) {
+			ids = append(ids, old.ID)
+		}
+	}
+	return ids, nil
+}

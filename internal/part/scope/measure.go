@@ -1,0 +1,89 @@
+package scope
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/scope/cost"
+	"github.com/docket/docket/internal/part/scope/missrate"
+	"github.com/docket/docket/internal/part/scope/sensor"
+)
+
+// A MissRateResult is the figures, and what they bear on.
+type MissRateResult struct {
+	*missrate.Result
+	Pair
+}
+
+// MeasureMissRate writes nothing.
+func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRateRequest) (*MissRateResult, error) {
+	switch {
+	case req.Repo == (req.Corpus != ""):
+		return nil, errors.New("measure either on a corpus or on this repository")
+	case !req.Repo && (req.Name != "" || len(req.Paths) > 0 || req.Commits != 0):
+		return nil, errors.New("a corpus has lanes and commits of its own")
+	case req.Commits < 0 || req.Commits > maxMeasuredCommits:
+		return nil, fmt.Errorf("the number of commits must be from 1 to %d", maxMeasuredCommits)
+	case req.Threshold != nil && (*req.Threshold < 0 || *req.Threshold >= sensor.MaxDistance):
+		return nil, fmt.Errorf("the threshold must be from 0 to %d", sensor.MaxDistance-1)
+	}
+	lanes, err := measuredLanes(ctx, session, &req)
+	if err != nil {
+		return nil, err
+	}
+	m := missrate.Measurement{Threshold: *cmp.Or(req.Threshold, new(sensor.DefaultThreshold)),
+		Progress: func(done int) { session.Progress("lanes measured", int64(done), 0) }}
+	if m.Sensor, err = sensor.Find(cmp.Or(req.Sensor, sensor.Default)); err != nil {
+		return nil, err
+	}
+	if req.Cost {
+		m.Cost = &cost.Meter{Now: session.Now}
+	}
+	defer session.Progress("lanes measured", 1, 1)
+	if req.Repo {
+		repo, err := gitRepo(ctx, session)
+		if err == nil {
+			err = m.History(ctx, repo, lanes, cmp.Or(req.Commits, missrate.DefaultCommits))
+		}
+		if err != nil {
+			return nil, err
+		}
+	} else if err := m.Corpus(ctx, session.Path(req.Corpus)); err != nil {
+		return nil, err
+	}
+	rates, err := m.Result()
+	return orNil(&MissRateResult{rates, Limits()}, err)
+}
+
+const maxMeasuredCommits = 10_000
+
+// measuredLanes also gives req the named scope's sensor and threshold.
+func measuredLanes(ctx context.Context, session *core.Session, req *api.MissRateRequest) (lanes []missrate.Lane, _ error) {
+	if !req.Repo {
+		return nil, nil
+	}
+	if len(req.Paths) > 0 {
+		paths, _, err := TidyGlobs(req.Paths, nil)
+		return []missrate.Lane{{Name: cmp.Or(req.Name, "paths"), Paths: paths}}, err
+	}
+	listing, err := Scopes(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range listing.Scopes {
+		if s.Name == req.Name {
+			req.Sensor, req.Threshold = cmp.Or(req.Sensor, s.Sensor), cmp.Or(req.Threshold, &s.Threshold)
+		} else if req.Name != "" {
+			continue
+		}
+		lanes = append(lanes, missrate.Lane{Name: s.Name, Statement: s.Statement, Paths: s.Paths})
+	}
+	if req.Name != "" && lanes == nil {
+		return nil, Undeclared(req.Name)
+	}
+	return lanes, nil
+}

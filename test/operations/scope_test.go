@@ -1,0 +1,119 @@
+package operations
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/docket/docket"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/testkit/scopetest"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// A trusted key signs each of these, so only recomputing can tell.
+func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	commit := func(files map[string]string) {
+		for name, text := range files {
+			_ = os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o700)
+			_ = os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+		}
+		for _, args := range [][]string{{"init"}, {"add", "-A"}, {"-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "work"}} {
+			cmd := exec.Command("git", args...)
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, out)
+			}
+		}
+	}
+	commit(scopetest.Files())
+	d, err := docket.Open(docket.Options{Dir: dir, Home: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	declared, err := d.DeclareScope(ctx, docket.DeclareScopeRequest{Name: "api", Terms: docket.ScopeTerms{Statement: "Maintain the HTTP API", Paths: []string{"api/**"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	commit(map[string]string{"api/good.txt": scopetest.Text("api", 9, 12)})
+	commit(map[string]string{"api/bad.txt": scopetest.Text("db", 9, 12)})
+	placed, err := d.Place(ctx, docket.PlaceRequest{Name: "api"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	good, bad := placed.Placements[0], placed.Placements[1]
+
+	check := func(from *docket.Placement, lie func(*docket.Placement)) *verify.Report {
+		var token record.Token
+		err := sessionOf(t, d, docket.Options{}).Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+			honest, err := tx.Get(from.Token.ID)
+			if err != nil {
+				return err
+			}
+			p := *from
+			lie(&p)
+			r := &record.Record{Kind: honest.Kind, Subject: honest.Subject, Property: honest.Property, Method: honest.Method,
+				Inputs: slices.Clone(honest.Inputs), Value: record.Text(string(p.Verdict))}
+			if err := r.SetBody(&p); err != nil {
+				return err
+			}
+			forged, err := tx.Add(me, r, record.When{})
+			if err == nil {
+				token = forged.Token()
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := d.Check(ctx, docket.CheckRequest{Tokens: []record.Token{token}, Question: verify.Question{Fields: map[string]string{"scope": "api"}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return got
+	}
+	for name, test := range map[string]struct {
+		from *docket.Placement
+		lie  func(*docket.Placement)
+		want verify.Verdict
+	}{
+		"no lie":             {bad, func(*docket.Placement) {}, verify.Accepted},
+		"the verdict":        {bad, func(p *docket.Placement) { p.Verdict = scope.In }, verify.Refused},
+		"the threshold":      {bad, func(p *docket.Placement) { p.Verdict, p.Threshold = scope.In, 999 }, verify.Refused},
+		"the distance":       {good, func(p *docket.Placement) { p.Distance++ }, verify.Refused},
+		"the cell":           {good, func(p *docket.Placement) { p.Cell[0]++ }, verify.Refused},
+		"another's diff":     {good, func(p *docket.Placement) { p.Commit, p.Parents = bad.Commit, bad.Parents }, verify.Refused},
+		"an earlier commit":  {good, func(p *docket.Placement) { p.Commit = declared.Base }, verify.Refused},
+		"other test vectors": {good, func(p *docket.Placement) { p.Vectors = "00" }, verify.Undecided},
+	} {
+		if got := check(test.from, test.lie); got.Verdict != test.want {
+			t.Errorf("%s: got %+v, want %s", name, got, test.want)
+		}
+	}
+
+	// Work cannot borrow the date of a run that began before an amendment.
+	started, err := d.StartRun(ctx, docket.StartRunRequest{Item: "early"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended, err := d.EndRun(ctx, docket.EndRunRequest{Run: started.Token})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := d.AmendScope(ctx, docket.AmendScopeRequest{Name: "api", Reason: "fresh anchors"}); err != nil {
+		t.Fatal(err)
+	}
+	got := check(good, func(p *docket.Placement) {
+		p.Commit, p.Parents, p.Run, p.Trees = "", nil, ended.Token.String(), []string{strings.Repeat("1", 40), strings.Repeat("2", 40)}
+	})
+	if got.Verdict != verify.Undecided || !strings.Contains(got.Results[0].Reason, "before the amendment") {
+		t.Errorf("another run's trees: got %+v", got)
+	}
+}

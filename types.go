@@ -1,0 +1,283 @@
+package docket
+
+import (
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/scope/cost"
+	"github.com/docket/docket/internal/part/scope/missrate"
+)
+
+// The requests and results of the operations. Package api documents each one.
+type (
+	AuditResult      = api.AuditResult
+	ReindexResult    = api.ReindexResult
+	AuditLiveRequest = api.AuditLiveRequest
+	AuditLiveResult  = api.AuditLiveResult
+	AuditFinding     = api.AuditFinding
+
+	ClaimKey   = api.ClaimKey
+	Validity   = api.Validity
+	Viewpoint  = api.Viewpoint
+	Claim      = api.Claim
+	ClaimMark  = api.ClaimMark
+	Conflict   = api.Conflict
+	Advice     = api.Advice
+	ClaimEvent = api.ClaimEvent
+
+	ExplainRequest       = api.ExplainRequest
+	Explanation          = api.Explanation
+	Clash                = api.Clash
+	SearchClaimsRequest  = api.SearchClaimsRequest
+	FoundClaims          = api.FoundClaims
+	HydrateClaimsRequest = api.HydrateClaimsRequest
+	ViewClaimsRequest    = api.ViewClaimsRequest
+	ClaimView            = api.ClaimView
+	ConflictsRequest     = api.ConflictsRequest
+	ConflictsResult      = api.ConflictsResult
+	NamespacesRequest    = api.NamespacesRequest
+	Namespace            = api.Namespace
+	NamespacesResult     = api.NamespacesResult
+
+	AddClaimRequest     = api.AddClaimRequest
+	AddedClaim          = api.AddedClaim
+	DecideRequest       = api.DecideRequest
+	AddEvidenceRequest  = api.AddEvidenceRequest
+	ClaimMatch          = api.ClaimMatch
+	RetractRequest      = api.RetractRequest
+	Correction          = api.Correction
+	BanRequest          = api.BanRequest
+	ImportClaimsRequest = api.ImportClaimsRequest
+	ImportClaimsResult  = api.ImportClaimsResult
+	BadLine             = api.BadLine
+	ResolveRequest      = api.ResolveRequest
+	Resolution          = api.Resolution
+
+	ContractRequest     = api.ContractRequest
+	Contract            = api.Contract
+	ContractResult      = api.ContractResult
+	DiffContractRequest = api.DiffContractRequest
+	ContractDiff        = api.ContractDiff
+	RuleChange          = api.RuleChange
+
+	Location          = api.Location
+	Product           = api.Product
+	ProductsRequest   = api.ProductsRequest
+	ProductsResult    = api.ProductsResult
+	Places            = api.Places
+	SurveyRequest     = api.SurveyRequest
+	SurveyResult      = api.SurveyResult
+	SurveyRow         = api.SurveyRow
+	CheckTableRequest = api.CheckTableRequest
+	TableReport       = api.TableReport
+	MissingRow        = api.MissingRow
+
+	EmemFile          = api.EmemFile
+	CheckEmemRequest  = api.CheckEmemRequest
+	EmemReport        = api.EmemReport
+	EmemResult        = api.EmemResult
+	ImportEmemRequest = api.ImportEmemRequest
+	ImportEmemResult  = api.ImportEmemResult
+	ImportedEmem      = api.ImportedEmem
+
+	RunEvalRequest      = api.RunEvalRequest
+	EvalRuns            = api.EvalRuns
+	ImportEvalRequest   = api.ImportEvalRequest
+	Replay              = api.Replay
+	ScoreEvalRequest    = api.ScoreEvalRequest
+	CompareEvalsRequest = api.CompareEvalsRequest
+	PullModelRequest    = api.PullModelRequest
+	PulledModel         = api.PulledModel
+	RunModelRequest     = api.RunModelRequest
+	Generation          = api.Generation
+
+	AbsentRequest     = api.AbsentRequest
+	DeriveRequest     = api.DeriveRequest
+	DeriveEachRequest = api.DeriveEachRequest
+	DeriveEachResult  = api.DeriveEachResult
+	SkippedSubject    = api.SkippedSubject
+	ImportRequest     = api.ImportRequest
+	ImportResult      = api.ImportResult
+	Reading           = api.Reading
+	ObserveRequest    = api.ObserveRequest
+	RecordRequest     = api.RecordRequest
+	Statement         = api.Statement
+	Fact              = api.Fact
+	Written           = api.Written
+
+	Attestation      = api.Attestation
+	CheckOptions     = api.CheckOptions
+	CheckRequest     = api.CheckRequest
+	CheckTextRequest = api.CheckTextRequest
+	Citation         = api.Citation
+	Uncited          = api.Uncited
+	TextReport       = api.TextReport
+	ExportRequest    = api.ExportRequest
+	ExportResult     = api.ExportResult
+	ExportedSource   = api.ExportedSource
+	TraceRequest     = api.TraceRequest
+	TraceResult      = api.TraceResult
+	TraceNode        = api.TraceNode
+	TraceEdge        = api.TraceEdge
+
+	Right                 = api.Right
+	Bearer                = api.Bearer
+	AddBearerRequest      = api.AddBearerRequest
+	RevokeBearerRequest   = api.RevokeBearerRequest
+	BearersResult         = api.BearersResult
+	EnrolDeviceRequest    = api.EnrolDeviceRequest
+	PublishOutputsRequest = api.PublishOutputsRequest
+	PublishOutputsResult  = api.PublishOutputsResult
+	KeyChange             = api.KeyChange
+	RevokeKeyRequest      = api.RevokeKeyRequest
+	KeyStatus             = api.KeyStatus
+	KeysResult            = api.KeysResult
+	Identity              = api.Identity
+	WhoamiRequest         = api.WhoamiRequest
+	TrustLines            = api.TrustLines
+	AddTrustRequest       = api.AddTrustRequest
+
+	BackupRequest  = api.BackupRequest
+	BackupResult   = api.BackupResult
+	RestoreRequest = api.RestoreRequest
+	RestoreResult  = api.RestoreResult
+	Briefing       = api.Briefing
+	EvictRequest   = api.EvictRequest
+	EvictResult    = api.EvictResult
+	Info           = api.Info
+	Entry          = api.Entry
+	ShowRequest    = api.ShowRequest
+	LogRequest     = api.LogRequest
+	LogResult      = api.LogResult
+
+	BundleRequest    = api.BundleRequest
+	Bundle           = api.Bundle
+	CompetingRequest = api.CompetingRequest
+	CompetingResult  = api.CompetingResult
+	Contest          = api.Contest
+	Rival            = api.Rival
+	DiffRequest      = api.DiffRequest
+	Visit            = api.Visit
+	DiffResult       = api.DiffResult
+	Attribution      = api.Attribution
+	DriftRequest     = api.DriftRequest
+	DriftResult      = api.DriftResult
+	EnsureRequest    = api.EnsureRequest
+	EnsureResult     = api.EnsureResult
+	MadeFact         = api.MadeFact
+	SaveStateRequest = api.SaveStateRequest
+	State            = api.State
+	StatesRequest    = api.StatesRequest
+	StatesResult     = api.StatesResult
+
+	Reach     = api.Reach
+	Options   = api.Options
+	Operation = api.Operation
+
+	ExcerptRequest      = api.ExcerptRequest
+	Excerpt             = api.Excerpt
+	Bounds              = api.Bounds
+	RecallRequest       = api.RecallRequest
+	RecallResult        = api.RecallResult
+	Erased              = api.Erased
+	AuditReceiptRequest = api.AuditReceiptRequest
+	ReceiptAudit        = api.ReceiptAudit
+	SubjectsRequest     = api.SubjectsRequest
+	SubjectsResult      = api.SubjectsResult
+	SetTempoRequest     = api.SetTempoRequest
+	Tempo               = api.Tempo
+	TemposResult        = api.TemposResult
+
+	CaptureRequest  = api.CaptureRequest
+	ExecRequest     = api.ExecRequest
+	ExecResult      = api.ExecResult
+	StartRunRequest = api.StartRunRequest
+	Step            = api.Step
+	AddStepRequest  = api.AddStepRequest
+	EndRunRequest   = api.EndRunRequest
+	RunProgress     = api.RunProgress
+	ShowRunRequest  = api.ShowRunRequest
+	RunsRequest     = api.RunsRequest
+	RunSummary      = api.RunSummary
+	RunsResult      = api.RunsResult
+
+	OpenReviewsRequest = api.OpenReviewsRequest
+	MissRateRequest    = api.MissRateRequest
+
+	CosignRequest      = api.CosignRequest
+	CosignResult       = api.CosignResult
+	Cosignature        = api.Cosignature
+	FetchRequest       = api.FetchRequest
+	AuditServerRequest = api.AuditServerRequest
+	ServerAudit        = api.ServerAudit
+	LogState           = api.LogState
+	SyncRequest        = api.SyncRequest
+	SyncResult         = api.SyncResult
+	Transfer           = api.Transfer
+	SyncRefusal        = api.SyncRefusal
+	Fork               = api.Fork
+)
+
+// The requests and results of scope attestation, which docs/scope.md describes.
+type (
+	DeclareScopeRequest = scope.DeclareRequest
+	AmendScopeRequest   = scope.AmendRequest
+	DeclareScopeResult  = scope.Declared
+	ScopesResult        = scope.Listing
+	PlaceRequest        = scope.PlaceRequest
+	PlaceResult         = scope.Placed
+	ReviewDriftRequest  = scope.ReviewRequest
+	ReviewDriftResult   = scope.Reviewed
+	OpenReviewsResult   = scope.Waiting
+	ReportScopeRequest  = scope.ReportRequest
+	ScopeReport         = scope.Report
+)
+
+// The parts of those.
+type (
+	Scope            = scope.Declaration // one version of it
+	ScopeTerms       = scope.Terms
+	ScopeEntry       = scope.Entry
+	ScopeLimits      = scope.Pair
+	ScopeStanding    = scope.Standing
+	ScopeVersion     = scope.Version
+	ScopeSummary     = scope.Summary
+	ScopeGap         = scope.Gap
+	ScopeGapCause    = scope.Cause
+	ScopeHole        = scope.Hole
+	ScopeOther       = scope.Other
+	ScopeUncommitted = scope.Uncommitted
+
+	Placement        = scope.Placement
+	PlacementOutcome = scope.Outcome
+	PlacementVerdict = scope.Verdict // "in" or "drift"
+	PlacementClaim   = scope.Claim
+	PlacementStep    = scope.Step
+	PlacementPassage = scope.Passage
+	PlacementUnread  = scope.Unread
+	DriftReview      = scope.Review
+	OpenReview       = scope.Pass
+
+	MissRates       = missrate.Result
+	MissRateFigures = missrate.Figures
+	MissRate        = missrate.Rate
+	SensorCost      = cost.Cost
+)
+
+type (
+	MissRateResult  = scope.MissRateResult
+	Run             = run.Run
+	ShowRunResult   = run.ShowRunResult
+	PlanEvalRequest = eval.PlanEvalRequest
+	EvalPlan        = eval.EvalPlan
+	EvalSettings    = eval.Settings
+	EvalExample     = eval.Example
+	EvalModel       = eval.Model
+	EvalScore       = eval.Score
+	EvalTally       = eval.Tally
+	EvalOutcome     = eval.Outcome
+	EvalSample      = eval.Sample
+	EvalComparison  = eval.Comparison
+	EvalPairing     = eval.Pairing
+)
