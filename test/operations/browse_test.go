@@ -80,7 +80,7 @@ func TestAnExcerptIsBounded(t *testing.T) {
 		want             docket.Excerpt
 	}{
 		{table, "csv:v[k=97]", docket.Excerpt{Line: 93, Head: "k,v", Before: "91,7\n92,7\n93,7\n94,7\n95,7\n96,7\n97,", Cited: "7", After: "\n98,7\n99,7\n"}},
-		{wide + "=7 " + wide, `regexp:=(\d)`, docket.Excerpt{Line: 1, Before: wide[:contextBytes-2] + "=", Cited: "7", After: " " + wide[:contextBytes-2]}},
+		{wide + "=7 " + wide, `regexp:=(\d)`, docket.Excerpt{Line: 1, Before: wide[:1000-2] + "=", Cited: "7", After: " " + wide[:1000-2]}},
 		{wide + "\nmore", "lines:1", docket.Excerpt{Line: 1, Cited: wide[:(32 << 10)], Cut: true}},
 	} {
 		fact, err := d.Observe(t.Context(), docket.ObserveRequest{
