@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// Lag is how long a server may go on accepting a revoked token.
+	// Lag is how long a server may go on accepting a revoked secret.
 	Lag = time.Second
-	// pause is the least time between two readings, however many unknown tokens arrive.
+	// pause is the least time between two readings of the ledger, however many unknown secrets arrive.
 	pause = 50 * time.Millisecond
 )
 
@@ -26,16 +26,17 @@ type Cache struct {
 	last    atomic.Pointer[Roll]
 }
 
-// A Roll is the tokens as they stood at one moment.
+// A Roll is the bearers as they stood at one moment.
 type Roll struct {
-	// Trust has the line of each.
+	// Trust has each bearer's trust line.
 	Trust string
 
 	read   time.Time
-	byHash map[[sha256.Size]byte]*unlockable
+	byHash map[[sha256.Size]byte]*entry
 }
 
-type unlockable struct {
+// An entry is a bearer, and its key once a caller has presented the secret.
+type entry struct {
 	*Bearer
 	dropped bool
 	once    sync.Once
@@ -52,35 +53,39 @@ func (r *Roll) Find(secret string) (*Bearer, ed25519.PrivateKey) {
 	return b.Bearer, b.key
 }
 
-// Drop ends the tokens whose author key is revoked.
+// Drop disables the bearers whose author key is revoked.
 func (r *Roll) Drop(revoked func(record.Key) bool) {
 	for _, b := range r.byHash {
 		b.dropped = revoked(b.Author)
 	}
 }
 
-// Roll returns a roll that is no older than [Lag], and that has the secret if it
-// was added before the call. It has each roll that it reads completed first.
+// Roll returns a snapshot that is no older than [Lag], and that has the secret if it
+// was added before the call. It passes each new snapshot to complete before using it.
 func (c *Cache) Roll(ctx context.Context, l *ledger.Ledger, secret string, complete func(*Roll) error) (*Roll, error) {
 	now := time.Now()
-	serves := func(r *Roll) bool {
-		return r != nil && (r.read.After(now) || now.Sub(r.read) < Lag && (secret == "" || r.byHash[sha256.Sum256([]byte(secret))] != nil))
+	usable := func(r *Roll) bool {
+		if r == nil {
+			return false
+		}
+		hasSecret := secret == "" || r.byHash[sha256.Sum256([]byte(secret))] != nil
+		return r.read.After(now) || now.Sub(r.read) < Lag && hasSecret
 	}
-	if r := c.last.Load(); serves(r) {
+	if r := c.last.Load(); usable(r) {
 		return r, nil
 	}
 	c.loading.Lock()
 	defer c.loading.Unlock()
-	if r := c.last.Load(); serves(r) {
+	if r := c.last.Load(); usable(r) {
 		return r, nil
 	} else if r != nil {
 		time.Sleep(time.Until(r.read.Add(pause)))
 	}
-	r := &Roll{read: time.Now(), byHash: map[[sha256.Size]byte]*unlockable{}}
+	r := &Roll{read: time.Now(), byHash: map[[sha256.Size]byte]*entry{}}
 	err := l.Read(ctx, func(v *ledger.View) error {
 		all, err := All(v)
 		for _, b := range all {
-			r.byHash[b.hash] = &unlockable{Bearer: b}
+			r.byHash[b.hash] = &entry{Bearer: b}
 			r.Trust += b.Line()
 		}
 		return err
