@@ -22,16 +22,17 @@ func (session *Session) Authenticate(ctx context.Context, secret string) (*Sessi
 	if err != nil {
 		return nil, err
 	}
-	roll, err := session.roll.Roll(ctx, l, secret, func(r *bearer.Roll) error { return session.completeRoll(ctx, r) })
+	complete := func(s *bearer.Snapshot) error { return session.completeSnapshot(ctx, s) }
+	snapshot, err := session.bearerCache.Snapshot(ctx, l, secret, complete)
 	if err != nil {
 		return nil, err
 	}
 	served := *session
-	served.bearers, served.Right = roll.Trust, api.RightRead
+	served.bearers, served.Right = snapshot.Trust, api.RightRead
 	if secret == "" {
 		return &served, nil
 	}
-	b, key := roll.Find(secret)
+	b, key := snapshot.Find(secret)
 	if b == nil {
 		return nil, api.ErrBadToken
 	}
@@ -40,19 +41,19 @@ func (session *Session) Authenticate(ctx context.Context, secret string) (*Sessi
 	return &served, nil
 }
 
-// completeRoll adds the operator's keys, and ends each token whose key is revoked:
+// completeSnapshot adds the operator's keys, and disables each bearer whose key is revoked:
 // nothing that it wrote would be accepted.
-func (session *Session) completeRoll(ctx context.Context, roll *bearer.Roll) error {
+func (session *Session) completeSnapshot(ctx context.Context, snapshot *bearer.Snapshot) error {
 	own, err := session.ownLines("operator")
 	if err != nil {
 		return err
 	}
-	roll.Trust += own
+	snapshot.Trust += own
 	served := *session
-	served.bearers = roll.Trust
+	served.bearers = snapshot.Trust
 	trust, err := served.TrustNow(ctx, "")
 	if err == nil {
-		roll.Drop(func(key record.Key) bool { return len(trust.Cutoffs(key)) > 0 })
+		snapshot.Drop(func(key record.Key) bool { return len(trust.Cutoffs(key)) > 0 })
 	}
 	return err
 }

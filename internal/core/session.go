@@ -51,12 +51,12 @@ type Session struct {
 // A store opens the ledger and the home's key when they are first needed, since
 // checking a proof needs neither.
 type store struct {
-	Address  string // may hold a password
-	Location string // the address, as it may be shown
-	mu       sync.Mutex
-	opened   *ledger.Ledger
-	homeKey  ed25519.PrivateKey
-	roll     bearer.Cache
+	Address     string // may hold a password
+	Location    string // the address, as it may be shown
+	mu          sync.Mutex
+	opened      *ledger.Ledger
+	homeKey     ed25519.PrivateKey
+	bearerCache bearer.Cache
 
 	// These are set if the ledger is a server's.
 	Server *remote.Client

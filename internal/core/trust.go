@@ -34,7 +34,7 @@ func (session *Session) OwnKeys() (all []ed25519.PrivateKey, err error) {
 	if key == nil || session.GivenKey != nil {
 		return slices.DeleteFunc([]ed25519.PrivateKey{key}, func(k ed25519.PrivateKey) bool { return k == nil }), err
 	}
-	all, err = session.Home.Shelved()
+	all, err = session.Home.OtherKeys()
 	return append(all, key), err
 }
 

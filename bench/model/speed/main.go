@@ -67,7 +67,7 @@ func compare(folder string, ggufs []string, rounds, threads int) {
 	claimed := measure.Must(model.Generate(ctx, plain))
 	digested := func() infer.Request {
 		request := plain
-		request.Observe = model.NewWitness(plain.Prompt).Add
+		request.Observe = model.NewLogitsDigest(plain.Prompt).Add
 		return request
 	}
 	timed := func(name string, work func() ([]uint32, error)) *contestant {

@@ -49,7 +49,7 @@ func Deviation(ctx context.Context, session *core.Session, req api.DriftRequest)
 	case sigma == nil || sigma.Sign() <= 0:
 		result.Notes = append(result.Notes, "there is no positive sigma, so any difference at all is a contradiction")
 	}
-	score, standing := memory.Drift(value, at, sigma)
+	score, standing := memory.Deviation(value, at, sigma)
 	result.Score, result.Standing = score, string(standing)
 	return result, nil
 }

@@ -46,7 +46,7 @@ func RotateKey(ctx context.Context, session *core.Session) (*api.KeyChange, erro
 // newKey shelves a new key beside the old one, so that a crash loses neither.
 func newKey(session *core.Session, old ed25519.PrivateKey) (ed25519.PrivateKey, error) {
 	_, next, _ := ed25519.GenerateKey(rand.Reader) // it cannot fail
-	return next, errors.Join(session.Home.Shelve(old), session.Home.Shelve(next))
+	return next, errors.Join(session.Home.AddOtherKey(old), session.Home.AddOtherKey(next))
 }
 
 func logChange(tx *ledger.Tx, by *ledger.Author, change keys.Change) (record.Token, error) {

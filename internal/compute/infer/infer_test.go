@@ -32,8 +32,8 @@ func load(t testing.TB, folder fs.FS, options infer.Options) *infer.Model {
 // run generates, or replays if it is given claimed tokens.
 func run(t testing.TB, model *infer.Model, prompt []uint32, limit int, claimed []uint32) ([]uint32, string) {
 	t.Helper()
-	witness := model.NewWitness(prompt)
-	request := infer.Request{Prompt: prompt, Limit: limit, Observe: witness.Add}
+	digest := model.NewLogitsDigest(prompt)
+	request := infer.Request{Prompt: prompt, Limit: limit, Observe: digest.Add}
 	var ids []uint32
 	var err error
 	if claimed == nil {
@@ -44,16 +44,16 @@ func run(t testing.TB, model *infer.Model, prompt []uint32, limit int, claimed [
 	if err != nil {
 		t.Fatal(err)
 	}
-	return ids, hex.EncodeToString(witness.Sum())
+	return ids, hex.EncodeToString(digest.Sum())
 }
 
-func requireVector(t *testing.T, model *infer.Model, prompt, want []uint32, wantWitness string) {
+func requireVector(t *testing.T, model *infer.Model, prompt, want []uint32, wantDigest string) {
 	t.Helper()
 	for _, claimed := range [][]uint32{nil, want} {
 		model.Forget()
-		ids, witness := run(t, model, prompt, len(want), claimed)
-		if !slices.Equal(ids, want) || witness != wantWitness {
-			t.Errorf("%s kernels, claimed %v: got %v %s, want %v %s", model.Kernels(), claimed, ids, witness, want, wantWitness)
+		ids, digest := run(t, model, prompt, len(want), claimed)
+		if !slices.Equal(ids, want) || digest != wantDigest {
+			t.Errorf("%s kernels, claimed %v: got %v %s, want %v %s", model.Kernels(), claimed, ids, digest, want, wantDigest)
 		}
 	}
 }
@@ -90,12 +90,12 @@ func TestKernelsThreadsBatchesAndCacheChangeNoBit(t *testing.T) {
 	for _, length := range []int{1, 130, 63, 64, 65, 5} {
 		prompt := append(slices.Clone(stem[:length-1]), randomIDs(random, 1)...)
 		reference.Forget()
-		want, wantWitness := run(t, reference, prompt, 70, nil)
+		want, wantDigest := run(t, reference, prompt, 70, nil)
 		for _, options := range everyPath[1:] {
-			requireVector(t, load(t, files, options), prompt, want, wantWitness)
+			requireVector(t, load(t, files, options), prompt, want, wantDigest)
 		}
-		if _, witness := run(t, warm, prompt, len(want), want); witness != wantWitness {
-			t.Errorf("a prompt of %d tokens gives another witness after an earlier request", length)
+		if _, digest := run(t, warm, prompt, len(want), want); digest != wantDigest {
+			t.Errorf("a prompt of %d tokens gives another digest after an earlier request", length)
 		}
 	}
 }

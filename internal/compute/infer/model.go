@@ -2,7 +2,7 @@
 // on every machine, as CIS-2 v0.3b specifies. Decoding is greedy.
 //
 // Load a model, then call [Model.Generate], or [Model.Replay] to check tokens
-// that someone claims it gave. A [Witness] digests all the logits of either.
+// that someone claims it gave. A [LogitsDigest] covers all the logits of either.
 package infer
 
 import (

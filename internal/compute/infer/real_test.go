@@ -35,16 +35,16 @@ func TestRealNormativeVector(t *testing.T) {
 }
 
 func TestRealPortablePath(t *testing.T) {
-	_, witness := run(t, loadReal(t, baseModel, infer.Options{Portable: true}), onceUponATime, 16, nil)
-	if want := "d82743059d1db929e710236fe4ec37f89e6f932524801345a006980f7c3cc9df"; witness != want {
-		t.Errorf("the witness is %s, want %s", witness, want)
+	_, digest := run(t, loadReal(t, baseModel, infer.Options{Portable: true}), onceUponATime, 16, nil)
+	if want := "d82743059d1db929e710236fe4ec37f89e6f932524801345a006980f7c3cc9df"; digest != want {
+		t.Errorf("the digest is %s, want %s", digest, want)
 	}
 }
 
 func TestRealLongVector(t *testing.T) {
-	_, witness := run(t, loadReal(t, baseModel, infer.Options{}), onceUponATime, 2048, nil)
-	if want := "4924cacf1ad9d90ba0e90516612b296aa2dca5068c8158ecdf9d4d44f142f86a"; witness != want {
-		t.Errorf("the witness is %s, want %s", witness, want)
+	_, digest := run(t, loadReal(t, baseModel, infer.Options{}), onceUponATime, 2048, nil)
+	if want := "4924cacf1ad9d90ba0e90516612b296aa2dca5068c8158ecdf9d4d44f142f86a"; digest != want {
+		t.Errorf("the digest is %s, want %s", digest, want)
 	}
 }
 

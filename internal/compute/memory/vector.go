@@ -12,10 +12,10 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// Checkpoint returns a model's digest in its one spelling: lower case, and with
+// ModelDigest returns a model's digest in its one spelling: lower case, and with
 // "sha256:" before 64 bare hex digits. A model's name is refused, since it may
 // stand for other weights tomorrow.
-func Checkpoint(text string) (string, error) {
+func ModelDigest(text string) (string, error) {
 	algorithm, digits, named := strings.Cut(strings.ToLower(text), ":")
 	if !named {
 		algorithm, digits = "sha256", algorithm

@@ -104,7 +104,7 @@ func TestOtherWeightsAreCaught(t *testing.T) {
 		"step 1, witness": must(infer.Load(edited, infer.Options{})),
 		"step 1, tokens[": must(infer.Load(infertest.Random(2), infer.Options{})),
 	} {
-		witness, forged := genuine.NewWitness(prompt), clone(honest)
+		witness, forged := genuine.NewLogitsDigest(prompt), clone(honest)
 		tokens := must(model.Generate(t.Context(), infer.Request{Prompt: prompt, Limit: 6, Observe: witness.Add}))
 		editTurn(&forged.Steps[0], func(turn *eval.Turn) { turn.Tokens, turn.Witness = tokens, hex.EncodeToString(witness.Sum()) })
 		result := l.check(l.sign(forged)...)[0]

@@ -73,9 +73,9 @@ func RunModel(ctx context.Context, session *core.Session, req api.RunModelReques
 		}
 	}
 
-	witness, done := model.NewWitness(g.PromptIDs), int64(0)
+	digest, done := model.NewLogitsDigest(g.PromptIDs), int64(0)
 	request.Prompt, request.Observe = g.PromptIDs, func(logits []float32, token uint32) {
-		witness.Add(logits, token)
+		digest.Add(logits, token)
 		done++
 		session.Progress("generating", done, int64(req.Tokens))
 	}
@@ -83,7 +83,7 @@ func RunModel(ctx context.Context, session *core.Session, req api.RunModelReques
 		return nil, err
 	}
 	session.Progress("generating", done, done)
-	g.Witness = hex.EncodeToString(witness.Sum())
+	g.Witness = hex.EncodeToString(digest.Sum())
 	spoken := g.IDs
 	if req.Chat && request.Stop(spoken) {
 		spoken = spoken[:len(spoken)-1]

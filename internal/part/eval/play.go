@@ -159,8 +159,8 @@ func (e *Engine) reply(item *Item, before Transcript, decode func(infer.Request)
 	if room < 1 {
 		return Turn{}, nil
 	}
-	witness, tools := e.model.NewWitness(prompt), e.settings.tools()
-	tokens, err := decode(infer.Request{Prompt: prompt, Limit: min(room, e.settings.Tokens), Observe: witness.Add, Stop: func(output []uint32) bool {
+	digest, tools := e.model.NewLogitsDigest(prompt), e.settings.tools()
+	tokens, err := decode(infer.Request{Prompt: prompt, Limit: min(room, e.settings.Tokens), Observe: digest.Add, Stop: func(output []uint32) bool {
 		text, ended := e.text(output)
 		_, called := findCall(text, tools)
 		return ended || called
@@ -169,7 +169,7 @@ func (e *Engine) reply(item *Item, before Transcript, decode func(infer.Request)
 		return Turn{}, err
 	}
 	text, _ := e.text(tokens)
-	return Turn{Text: text, Tokens: tokens, Witness: hex.EncodeToString(witness.Sum())}, nil
+	return Turn{Text: text, Tokens: tokens, Witness: hex.EncodeToString(digest.Sum())}, nil
 }
 
 func (e *Engine) text(tokens []uint32) (text string, ended bool) {

@@ -19,7 +19,7 @@ func Spell(q verify.Question) verify.Question {
 	if s, err := selector.Parse(q.Fields["select"]); err == nil && q.Fields["select"] != "" {
 		q.Fields["select"] = s.String()
 	}
-	if digest, err := memory.Checkpoint(q.Fields["checkpoint"]); err == nil && digest != "" {
+	if digest, err := memory.ModelDigest(q.Fields["checkpoint"]); err == nil && digest != "" {
 		q.Fields["checkpoint"] = digest
 	}
 	return q

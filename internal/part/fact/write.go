@@ -24,7 +24,7 @@ func Describe(s *ledger.Stored) api.Fact {
 
 // MeasureOf validates the statement, and returns its part of a body.
 func MeasureOf(s *api.Statement) (Measure, error) {
-	checkpoint, err := memory.Checkpoint(s.Checkpoint)
+	modelDigest, err := memory.ModelDigest(s.Checkpoint)
 	if err != nil {
 		return Measure{}, err
 	}
@@ -34,11 +34,11 @@ func MeasureOf(s *api.Statement) (Measure, error) {
 	case len(s.Unit) > record.MaxName:
 		return Measure{}, fmt.Errorf("the unit has %d bytes, over the limit of %d", len(s.Unit), record.MaxName)
 	case s.Sigma == "":
-		return Measure{Unit: s.Unit, Checkpoint: checkpoint}, nil
+		return Measure{Unit: s.Unit, Checkpoint: modelDigest}, nil
 	case err != nil || !sigma.IsNumber() || sigma.Reduced()[0] == '-':
 		return Measure{}, fmt.Errorf("sigma must be a number that is not negative, not %.40s", s.Sigma)
 	default:
-		return Measure{Unit: s.Unit, Sigma: sigma, Checkpoint: checkpoint}, nil
+		return Measure{Unit: s.Unit, Sigma: sigma, Checkpoint: modelDigest}, nil
 	}
 }
 

@@ -23,11 +23,11 @@ const (
 // concurrent use.
 type Cache struct {
 	loading sync.Mutex
-	last    atomic.Pointer[Roll]
+	last    atomic.Pointer[Snapshot]
 }
 
-// A Roll is the bearers as they stood at one moment.
-type Roll struct {
+// A Snapshot is the bearers as they stood at one moment.
+type Snapshot struct {
 	// Trust has each bearer's trust line.
 	Trust string
 
@@ -44,8 +44,8 @@ type entry struct {
 }
 
 // Find returns the bearer of a secret with its key, or nil if it is unknown or revoked.
-func (r *Roll) Find(secret string) (*Bearer, ed25519.PrivateKey) {
-	b := r.byHash[sha256.Sum256([]byte(secret))]
+func (s *Snapshot) Find(secret string) (*Bearer, ed25519.PrivateKey) {
+	b := s.byHash[sha256.Sum256([]byte(secret))]
 	if b == nil || b.Revoked != 0 || b.dropped {
 		return nil, nil
 	}
@@ -54,48 +54,48 @@ func (r *Roll) Find(secret string) (*Bearer, ed25519.PrivateKey) {
 }
 
 // Drop disables the bearers whose author key is revoked.
-func (r *Roll) Drop(revoked func(record.Key) bool) {
-	for _, b := range r.byHash {
+func (s *Snapshot) Drop(revoked func(record.Key) bool) {
+	for _, b := range s.byHash {
 		b.dropped = revoked(b.Author)
 	}
 }
 
-// Roll returns a snapshot that is no older than [Lag], and that has the secret if it
+// Snapshot returns a snapshot that is no older than [Lag], and that has the secret if it
 // was added before the call. It passes each new snapshot to complete before using it.
-func (c *Cache) Roll(ctx context.Context, l *ledger.Ledger, secret string, complete func(*Roll) error) (*Roll, error) {
+func (c *Cache) Snapshot(ctx context.Context, l *ledger.Ledger, secret string, complete func(*Snapshot) error) (*Snapshot, error) {
 	now := time.Now()
-	usable := func(r *Roll) bool {
-		if r == nil {
+	usable := func(s *Snapshot) bool {
+		if s == nil {
 			return false
 		}
-		hasSecret := secret == "" || r.byHash[sha256.Sum256([]byte(secret))] != nil
-		return r.read.After(now) || now.Sub(r.read) < Lag && hasSecret
+		hasSecret := secret == "" || s.byHash[sha256.Sum256([]byte(secret))] != nil
+		return s.read.After(now) || now.Sub(s.read) < Lag && hasSecret
 	}
-	if r := c.last.Load(); usable(r) {
-		return r, nil
+	if s := c.last.Load(); usable(s) {
+		return s, nil
 	}
 	c.loading.Lock()
 	defer c.loading.Unlock()
-	if r := c.last.Load(); usable(r) {
-		return r, nil
-	} else if r != nil {
-		time.Sleep(time.Until(r.read.Add(pause)))
+	if s := c.last.Load(); usable(s) {
+		return s, nil
+	} else if s != nil {
+		time.Sleep(time.Until(s.read.Add(pause)))
 	}
-	r := &Roll{read: time.Now(), byHash: map[[sha256.Size]byte]*entry{}}
+	s := &Snapshot{read: time.Now(), byHash: map[[sha256.Size]byte]*entry{}}
 	err := l.Read(ctx, func(v *ledger.View) error {
 		all, err := All(v)
 		for _, b := range all {
-			r.byHash[b.hash] = &entry{Bearer: b}
-			r.Trust += b.Line()
+			s.byHash[b.hash] = &entry{Bearer: b}
+			s.Trust += b.Line()
 		}
 		return err
 	})
 	if err == nil {
-		err = complete(r)
+		err = complete(s)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.last.Store(r)
-	return r, nil
+	c.last.Store(s)
+	return s, nil
 }

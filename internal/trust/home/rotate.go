@@ -8,14 +8,14 @@ import (
 	"github.com/docket/docket/internal/base/durable"
 )
 
-// Shelve keeps a key that is not, or not yet, the signing key. Records under it
+// AddOtherKey keeps a key that is no longer, or not yet, the signing key. Its records
 // stay the user's own, and it can still evict them or revoke itself.
-func (d Dir) Shelve(key ed25519.PrivateKey) error {
+func (d Dir) AddOtherKey(key ed25519.PrivateKey) error {
 	return d.create(FormatKey(key)+"\n", "keys", fileName(FormatKey(key)))
 }
 
-// Shelved returns the keys that [Dir.Shelve] was given.
-func (d Dir) Shelved() (keys []ed25519.PrivateKey, _ error) {
+// OtherKeys returns the keys that [Dir.AddOtherKey] was given.
+func (d Dir) OtherKeys() (keys []ed25519.PrivateKey, _ error) {
 	for _, path := range d.files("keys") {
 		text, err := os.ReadFile(path)
 		if err != nil {

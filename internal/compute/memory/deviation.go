@@ -18,13 +18,13 @@ const (
 	ContradictedFrom = 0.75
 )
 
-// Drift scores the distance d between two numbers as r/(1+r), where r = d/3σ.
+// Deviation scores the distance d between two numbers as r/(1+r), where r = d/3σ.
 // Without a valid sigma there is no scale: the score is 0 if they are equal, and
 // otherwise 1.
 //
 // The arithmetic is on exact decimals, so a value that is written exactly 3σ
 // away is in tension, whatever binary rounding would make of it.
-func Drift(value, anchor, sigma *big.Rat) (float64, Standing) {
+func Deviation(value, anchor, sigma *big.Rat) (float64, Standing) {
 	distance := new(big.Rat).Sub(value, anchor)
 	if distance.Abs(distance).Sign() == 0 {
 		return 0, Consistent
