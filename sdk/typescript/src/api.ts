@@ -118,7 +118,7 @@ export interface Operations {
   /** List runs. */
   "run/list": { request: RunsRequest; result: RunsResult };
   /** Show a run and its steps. */
-  "run/show": { request: ShowRunRequest; result: ShowRunResult };
+  "run/show": { request: ShowRunRequest; result: RunShowRunResult };
   /** Start a run. */
   "run/start": { request: StartRunRequest; result: RunProgress };
   /** Add a step to a run. */
@@ -1763,7 +1763,7 @@ export type RunEnd = {
   time: string;
 };
 
-export type ShowRunResult = {
+export type RunShowRunResult = {
   token: string;
   start: string;
   author: string;

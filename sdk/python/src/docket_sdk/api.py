@@ -1742,7 +1742,7 @@ class RunEnd(TypedDict):
     time: str
 
 
-class ShowRunResult(TypedDict):
+class RunShowRunResult(TypedDict):
     token: str
     start: str
     author: str
@@ -2365,7 +2365,7 @@ class Operations:
         """List runs."""
 
     @overload
-    def call(self, operation: Literal["run/show"], /, **request: Unpack[ShowRunRequest]) -> ShowRunResult:
+    def call(self, operation: Literal["run/show"], /, **request: Unpack[ShowRunRequest]) -> RunShowRunResult:
         """Show a run and its steps."""
 
     @overload
