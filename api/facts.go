@@ -35,7 +35,7 @@ func (f *Fact) Cite() string {
 // A DeriveRequest computes a value from other records.
 type DeriveRequest struct {
 	Statement
-	// Expr is a formula in the subset of CEL that docs/formulas.md describes.
+	// Expr is a formula in the subset of CEL that docs/reference/formulas.md describes.
 	Expr string `json:"expr"`
 	// Inputs are the records that Expr refers to, by name.
 	Inputs map[string]record.Token `json:"inputs"`
@@ -97,7 +97,7 @@ type Reading struct {
 	Source string    `json:"source"`
 	Input  io.Reader `json:"input,omitzero"`
 	// Options settle what the bytes leave open, such as "encoding" or "decimal".
-	// They are listed in docs/sources.md.
+	// They are listed in docs/reference/sources.md.
 	Options map[string]string `json:"options,omitempty"`
 	// NoRetain keeps only the hash of the bytes, and no copy.
 	NoRetain bool `json:"no_retain,omitempty"`

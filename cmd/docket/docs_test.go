@@ -76,8 +76,8 @@ func TestTheManualsExamplesRun(t *testing.T) {
 				world.AddSeasons(64)
 				world.AddForest()
 				earth := httptest.NewServer(&world)
-				defer sensing.Close()
-				cmd.Env = append(cmd.Env, "EARTH="+sensing.URL)
+				defer earth.Close()
+				cmd.Env = append(cmd.Env, "EARTH="+earth.URL)
 			}
 			if got := u.run(cmd); got.status != 0 {
 				t.Errorf("status %d after:\n%s", got.status, got.stderr[max(0, len(got.stderr)-1500):])
