@@ -119,7 +119,11 @@ func newDesk(ctx context.Context, session *core.Session, name string, use deskUs
 	} else if err != nil {
 		return nil, err
 	}
-	return desk, nil
+	if use&needsRepo != 0 { // those operations ask who signs before they write
+		desk.Author = &ledger.Author{Agent: session.Agent}
+		desk.Author.Key, err = session.SigningKey(true)
+	}
+	return desk, err
 }
 
 func (x *Examiner) scopeTrust() Trust {
