@@ -54,7 +54,7 @@ func during(first, last int) func(*merge.Claim) {
 	return func(c *merge.Claim) { c.Valid = days(first, last) }
 }
 
-func (w *world) retract(author record.Key, targets ...claim.Ref) merge.Ref {
+func (w *world) retract(author record.Key, targets ...merge.Ref) merge.Ref {
 	return w.write(author, &merge.Retraction{Targets: targets})
 }
 
@@ -63,7 +63,7 @@ func (w *world) view() *merge.View {
 }
 
 // rule settles the only conflict.
-func (w *world) rule(author record.Key, outcome merge.Outcome, selected ...claim.Ref) merge.Ref {
+func (w *world) rule(author record.Key, outcome merge.Outcome, selected ...merge.Ref) merge.Ref {
 	view, choice := w.view(), merge.Choice{Outcome: outcome}
 	for _, ref := range selected {
 		id, _ := ref.ID()
