@@ -28,7 +28,7 @@ type checkArgs struct {
 }
 
 func checkTool() tool {
-	return newTool("check", reads, "Verify a token before you rely on it. Ask what YOU need, not what the sender says: "+
+	return newTool("check", "check", "Verify a token before you rely on it. Ask what YOU need, not what the sender says: "+
 		"subject and property, or command and exit_code, or ask. Gives the value only if accepted.",
 		func(ctx context.Context, d *docket.Docket, a checkArgs) (any, error) {
 			q := verify.Question{Token: a.Token, Subject: a.Subject, Property: a.Property, Value: record.Value(a.Value), At: a.At}

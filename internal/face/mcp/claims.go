@@ -86,7 +86,7 @@ func (a *rememberArgs) tokens() []record.Token {
 // beliefs shows claims that say the same as one belief, with one token. So correcting or
 // retracting that token here applies to all of those claims.
 func rememberTool() tool {
-	return newTool("remember", writes,
+	return newTool("remember", "claim/add",
 		"Add a claim (subject, predicate, value) to memory shared between agents. "+
 			"A different value opens a conflict, and neither wins until resolved.",
 		func(ctx context.Context, d *docket.Docket, a rememberArgs) (any, error) {
@@ -190,7 +190,7 @@ func beliefsTool() tool {
 		At        record.When `json:"at,omitzero"`
 		Offset    int         `json:"offset,omitempty"`
 	}
-	return newTool("beliefs", reads, "Look up shared memory: open conflicts, then what is believed.",
+	return newTool("beliefs", "claim/view", "Look up shared memory: open conflicts, then what is believed.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			viewpoint := docket.Viewpoint{At: a.At}
 			if a.Query == "" {

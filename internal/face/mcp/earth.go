@@ -16,7 +16,7 @@ func earthTool() tool {
 		Catalog  string      `json:"catalog,omitempty" doc:"STAC URL"`
 		Offset   int         `json:"offset,omitempty"`
 	}
-	return newTool("earth", writes, "Record satellite data: every scene of the days from..to, else the latest clear one. "+
+	return newTool("earth", "earth/survey", "Record satellite data: every scene of the days from..to, else the latest clear one. "+
 		"Cite the bundle's token.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			found, err := d.Survey(ctx, docket.SurveyRequest{

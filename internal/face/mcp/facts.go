@@ -50,7 +50,7 @@ func observeTool() tool {
 		ModelDigest string            `json:"checkpoint,omitempty" doc:"a vector's model digest"`
 		Supersedes  []record.Token    `json:"supersedes,omitempty"`
 	}
-	return newTool("observe", writes, "Read a value from a source and record it. Gives a token and a citation to paste.",
+	return newTool("observe", "observe", "Read a value from a source and record it. Gives a token and a citation to paste.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			statement := docket.Statement{Subject: a.Subject, Property: a.Property, Unit: a.Unit, At: a.At,
 				Sigma: record.Value(a.Sigma), Checkpoint: a.ModelDigest, Supersedes: a.Supersedes}
@@ -73,7 +73,7 @@ func deriveTool() tool {
 		Inputs   map[string]record.Token `json:"inputs" doc:"name: token"`
 		Unit     string                  `json:"unit,omitempty"`
 	}
-	return newTool("derive", writes, "Compute a value from tokens and record it, so that others can recompute it.",
+	return newTool("derive", "derive", "Compute a value from tokens and record it, so that others can recompute it.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			return written(d.Derive(ctx, docket.DeriveRequest{
 				Statement: docket.Statement{Subject: a.Subject, Property: a.Property, Unit: a.Unit}, Expr: a.Expr, Inputs: a.Inputs}))
@@ -107,7 +107,7 @@ func recallTool() tool {
 		History  bool        `json:"history,omitempty"`
 		Offset   int         `json:"offset,omitempty"`
 	}
-	return newTool("recall", reads, "List a subject's recorded values, and whether each still holds.",
+	return newTool("recall", "recall", "List a subject's recorded values, and whether each still holds.",
 		func(ctx context.Context, d *docket.Docket, a args) (any, error) {
 			found, err := d.Recall(ctx, docket.RecallRequest{
 				Subject: a.Subject, Property: a.Property, History: a.History, Bounds: docket.Bounds{AsOf: a.AsOf, KnownAt: a.KnownAt}})

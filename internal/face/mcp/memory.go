@@ -45,7 +45,7 @@ func memoryTool() tool {
 		"tempo":      {"property text", (*memoryArgs).tempo},
 		"audit":      {"value text", (*memoryArgs).audit},
 	}
-	return newTool("memory", writes, "diff (2 tokens, or subject+property): the change and what explains it. "+
+	return newTool("memory", "ensure", "diff (2 tokens, or subject+property): the change and what explains it. "+
 		"competing (subject): disagreeing providers. ensure (token, or subject+property): a fresh value, redone if stale. "+
 		"drift (value, anchor token). trace, dependents (token). bundle (tokens, text=purpose): one citable set. "+
 		"state (subject=task, tokens, text): checkpoint what you rely on. "+

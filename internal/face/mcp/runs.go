@@ -23,7 +23,7 @@ type runArgs struct {
 }
 
 func runTool() tool {
-	return newTool("run", writes, "Log your work: start(item,prompt,nonce), step(run,name,input,output), end(run,output). "+
+	return newTool("run", "run/start", "Log your work: start(item,prompt,nonce), step(run,name,input,output), end(run,output). "+
 		"Hand over the end's token. For commands, use `docket exec -- CMD` in a shell.",
 		func(ctx context.Context, d *docket.Docket, a runArgs) (any, error) {
 			switch {

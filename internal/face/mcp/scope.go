@@ -19,7 +19,7 @@ type scopeArgs struct {
 // scopeTool cannot declare, amend or review: an agent must not set its own scope,
 // or excuse its own drift.
 func scopeTool() tool {
-	return newTool("scope", writes, "What you may work on (list), and whether committed work stayed there: "+
+	return newTool("scope", "scope/place", "What you may work on (list), and whether committed work stayed there: "+
 		"place(name,work), report(name). Only the user declares, amends or reviews.",
 		func(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error) {
 			switch {

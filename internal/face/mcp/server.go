@@ -53,7 +53,7 @@ func NewServer(d *docket.Docket, o Options) *sdk.Server {
 		Capabilities: &sdk.ServerCapabilities{Tools: new(sdk.ToolCapabilities)},
 	})
 	for _, t := range tools() {
-		if t.effect == reads || !o.ReadOnly {
+		if !t.writes || !o.ReadOnly {
 			server.AddTool(t.listing(), t.handler(d))
 		}
 	}

@@ -17,18 +17,10 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// An effect says whether a tool can add to the ledger. None destroys anything.
-type effect bool
-
-const (
-	reads  effect = false
-	writes effect = true
-)
-
 // A tool is one row of the table in server.go.
 type tool struct {
 	name, description string
-	effect            effect
+	writes            bool
 	params            []param
 	call              func(context.Context, *docket.Docket, json.RawMessage) (any, error)
 }
@@ -40,12 +32,18 @@ type param struct {
 	required bool
 }
 
-// newTool makes a tool from a function whose answer encodes as a JSON object.
+// newTool makes a tool from a function whose answer encodes as a JSON object. Name an
+// operation of the table that it calls, and one that writes if any does: the tool is
+// listed for the callers who have that right.
+//
 // The fields of Args are its arguments: each has a json tag, and is required
 // unless that says omitempty or omitzero. A doc tag describes one, and an enum
 // tag lists its choices. Keep them short: they are sent in every conversation.
-func newTool[Args any](name string, effect effect, description string, call func(context.Context, *docket.Docket, Args) (any, error)) tool {
-	t := tool{name: name, description: description, effect: effect}
+func newTool[Args any](name, operation, description string, call func(context.Context, *docket.Docket, Args) (any, error)) tool {
+	t := tool{name: name, description: description}
+	operations := docket.Operations()
+	row := slices.IndexFunc(operations, func(op docket.Operation) bool { return op.Name == operation })
+	t.writes = operations[row].Right != docket.RightRead
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Args]()) {
 		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			t.params = append(t.params, param{name, field, options == ""})
@@ -151,7 +149,7 @@ func (t *tool) listing() *sdk.Tool {
 		}
 	}
 	hints := &sdk.ToolAnnotations{ReadOnlyHint: true}
-	if t.effect == writes {
+	if t.writes {
 		hints = &sdk.ToolAnnotations{DestructiveHint: new(false)}
 	}
 	return &sdk.Tool{Name: t.name, Description: t.description, InputSchema: input, Annotations: hints}
