@@ -25,14 +25,14 @@ func (d *Docket) Place(ctx context.Context, req PlaceRequest) (*PlaceResult, err
 	return app.Place(ctx, d.session, req)
 }
 
-// ReviewDrift closes a corrective pass, by recording whether the work or the scope
+// ReviewDrift records, for a placement that drifted, whether the work or the scope
 // was wrong. The placement's verdict stands either way.
 func (d *Docket) ReviewDrift(ctx context.Context, req ReviewDriftRequest) (*ReviewDriftResult, error) {
 	return app.ReviewDrift(ctx, d.session, req)
 }
 
-// OpenReviews returns the drift that awaits review, in the named scope or, given
-// "", in all.
+// OpenReviews returns the drift that awaits review, in the scope that the request
+// names, or else in all.
 func (d *Docket) OpenReviews(ctx context.Context, req OpenReviewsRequest) (*OpenReviewsResult, error) {
 	return app.OpenReviews(ctx, d.session, req)
 }
@@ -48,7 +48,8 @@ func (d *Docket) Scopes(ctx context.Context) (*ScopesResult, error) {
 	return app.Scopes(ctx, d.session, struct{}{})
 }
 
-// MeasureMissRate writes nothing. The protocol is in docs/scope.md.
+// MeasureMissRate measures how often the sensor misses drift or raises a false alarm.
+// It writes nothing. The protocol is in docs/guides/scope.md.
 func (d *Docket) MeasureMissRate(ctx context.Context, req MissRateRequest) (*MissRateResult, error) {
 	return app.MeasureMissRate(ctx, d.session, req)
 }

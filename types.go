@@ -4,9 +4,6 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/eval"
 	"github.com/docket/docket/internal/part/run"
-	"github.com/docket/docket/internal/part/scope"
-	"github.com/docket/docket/internal/part/scope/cost"
-	"github.com/docket/docket/internal/part/scope/missrate"
 )
 
 // The requests and results of the operations. Package api documents each one.
@@ -219,54 +216,53 @@ type (
 	Fork               = api.Fork
 )
 
-// The requests and results of scope attestation, which docs/scope.md describes.
+// The requests and results of scope attestation, which docs/guides/scope.md describes.
 type (
-	DeclareScopeRequest = scope.DeclareRequest
-	AmendScopeRequest   = scope.AmendRequest
-	DeclareScopeResult  = scope.Declared
-	ScopesResult        = scope.Listing
-	PlaceRequest        = scope.PlaceRequest
-	PlaceResult         = scope.Placed
-	ReviewDriftRequest  = scope.ReviewRequest
-	ReviewDriftResult   = scope.Reviewed
-	OpenReviewsResult   = scope.Waiting
-	ReportScopeRequest  = scope.ReportRequest
-	ScopeReport         = scope.Report
+	DeclareScopeRequest = api.DeclareScopeRequest
+	AmendScopeRequest   = api.AmendScopeRequest
+	DeclareScopeResult  = api.DeclareScopeResult
+	ScopesResult        = api.ScopesResult
+	PlaceRequest        = api.PlaceRequest
+	PlaceResult         = api.PlaceResult
+	ReviewDriftRequest  = api.ReviewDriftRequest
+	ReviewDriftResult   = api.ReviewDriftResult
+	OpenReviewsResult   = api.OpenReviewsResult
+	ReportScopeRequest  = api.ReportScopeRequest
+	ScopeReport         = api.ScopeReport
 )
 
 // The parts of those.
 type (
-	Scope            = scope.Declaration // one version of it
-	ScopeTerms       = scope.Terms
-	ScopeEntry       = scope.Entry
-	ScopeLimits      = scope.Pair
-	ScopeStanding    = scope.Standing
-	ScopeVersion     = scope.Version
-	ScopeSummary     = scope.Summary
-	ScopeGap         = scope.Gap
-	ScopeGapCause    = scope.Cause
-	ScopeHole        = scope.Hole
-	ScopeOther       = scope.Other
-	ScopeUncommitted = scope.Uncommitted
+	Scope            = api.Scope // one version of it
+	ScopeTerms       = api.ScopeTerms
+	ScopeEntry       = api.ScopeEntry
+	ScopeLimits      = api.ScopeLimits
+	ScopeStanding    = api.ScopeStanding
+	ScopeVersion     = api.ScopeVersion
+	ScopeSummary     = api.ScopeSummary
+	ScopeGap         = api.ScopeGap
+	ScopeGapCause    = api.ScopeGapCause
+	SequenceRange    = api.SequenceRange
+	ExcludedCommit   = api.ExcludedCommit
+	ScopeUncommitted = api.ScopeUncommitted
 
-	Placement        = scope.Placement
-	PlacementOutcome = scope.Outcome
-	PlacementVerdict = scope.Verdict // "in" or "drift"
-	PlacementClaim   = scope.Claim
-	PlacementStep    = scope.Step
-	PlacementPassage = scope.Passage
-	PlacementUnread  = scope.Unread
-	DriftReview      = scope.Review
-	OpenReview       = scope.Pass
+	Placement        = api.Placement
+	PlacementOutcome = api.PlacementOutcome
+	PlacementVerdict = api.PlacementVerdict // "in" or "drift"
+	PlacementClaim   = api.PlacementClaim
+	PlacementStep    = api.PlacementStep
+	PlacementPassage = api.PlacementPassage
+	PlacementUnread  = api.PlacementUnread
+	DriftReview      = api.DriftReview
+	OpenReview       = api.OpenReview
 
-	MissRates       = missrate.Result
-	MissRateFigures = missrate.Figures
-	MissRate        = missrate.Rate
-	SensorCost      = cost.Cost
+	MissRateResult  = api.MissRateResult
+	MissRateFigures = api.MissRateFigures
+	MissRate        = api.MissRate
+	SensorCost      = api.SensorCost
 )
 
 type (
-	MissRateResult  = scope.MissRateResult
 	Run             = run.Run
 	ShowRunResult   = run.ShowRunResult
 	PlanEvalRequest = eval.PlanEvalRequest

@@ -108,7 +108,7 @@ func (a *app) printDeclared(r *docket.DeclareScopeResult) {
 		r.Name, r.Version, strings.Join(r.Paths, " "), r.AnchoredAt, r.LaneAnchors)
 	lineIfSet(a.notef, "each commit will be placed by %s", r.Hook)
 	a.notes(r.Warnings)
-	printLimits(a.notef, r.Pair)
+	printLimits(a.notef, r.ScopeLimits)
 	a.printTokens(r.Token)
 }
 
@@ -201,7 +201,7 @@ With --open [NAME], list the drift that nobody has reviewed.`,
 			result, err := d.ReviewDrift(ctx, req)
 			return output(a, result, err, func(r *docket.ReviewDriftResult) {
 				a.notef("recorded that the %s was wrong; the placement in %s stands", r.Wrong, r.Name)
-				printLimits(a.notef, r.Pair)
+				printLimits(a.notef, r.ScopeLimits)
 				a.printTokens(r.Token)
 			})
 		}),

@@ -56,7 +56,7 @@ func (a *app) printMissRates(r *docket.MissRateResult) {
 	}
 	lineIfSet(a.linef, "The sensor's time for a commit: %s", r.Cost)
 	eachLine(a.linef, "note: %s", r.Notes)
-	printLimits(a.linef, r.Pair)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 func percent(r docket.MissRate) float64 { return 100 * float64(r.Count) / float64(r.Total) }

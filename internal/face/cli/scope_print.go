@@ -64,7 +64,7 @@ func firstFew(items []string, total int) string {
 }
 
 // uncovered says what has no placement, and why.
-func uncovered(gaps, refused []*docket.ScopeGap, others []docket.ScopeOther, edits *docket.ScopeUncommitted) (lines []string) {
+func uncovered(gaps, refused []*docket.ScopeGap, others []docket.ExcludedCommit, edits *docket.ScopeUncommitted) (lines []string) {
 	for _, g := range gaps {
 		state := "gap"
 		if !g.Open {
@@ -110,7 +110,7 @@ func (a *app) printPlaced(r *docket.PlaceResult, hook bool) {
 	for line := range strings.Lines(r.Reviewer) {
 		a.notef("%s", strings.TrimRight(line, "\r\n"))
 	}
-	printLimits(a.notef, r.Pair)
+	printLimits(a.notef, r.ScopeLimits)
 	for _, p := range r.Placements {
 		a.printTokens(p.Token)
 	}
@@ -124,7 +124,7 @@ func (a *app) printOpenReviews(r *docket.OpenReviewsResult) {
 		a.linef("%s in %s", open.Token, open.Name)
 		describePlacement(a.linef, open.Placement)
 	}
-	printLimits(a.linef, r.Pair)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 func (a *app) printScopes(r *docket.ScopesResult) {
@@ -139,7 +139,7 @@ func (a *app) printScopes(r *docket.ScopesResult) {
 				s.Name, s.Version, cmp.Or(s.Agent, "-"), cmp.Or(s.Branch, "-"), s.Placed, s.Waiting, firstFew(s.Paths, len(s.Paths)))
 		}
 	})
-	printLimits(a.linef, r.Pair)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 // reportSummary is a sentence that holds none of the users' text.
@@ -188,7 +188,7 @@ func (a *app) printScopeReport(r *docket.ScopeReport) {
 	}
 	eachLine(a.linef, "%s", reportUncovered(r))
 	a.linef("\nThe distance is %s.", r.Measure)
-	printLimits(a.linef, r.Pair)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 // markdownRows keeps a report short enough for a comment on a pull request.
@@ -241,7 +241,7 @@ func (a *app) printScopeMarkdown(r *docket.ScopeReport) {
 		a.markdownList(lines)
 	}
 	a.linef("\nThe distance is %s.", r.Measure)
-	printLimits(a.linef, r.Pair)
+	printLimits(a.linef, r.ScopeLimits)
 }
 
 func (a *app) markdownList(lines []string) {

@@ -63,7 +63,7 @@ func listScopes(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error)
 		Scopes []listed `json:"scopes"`
 		Next   int      `json:"next,omitempty"`
 		docket.ScopeLimits
-	}{scopes, next, found.Pair}, nil
+	}{scopes, next, found.ScopeLimits}, nil
 }
 
 func placeWork(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error) {
@@ -78,7 +78,7 @@ func placeWork(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error) 
 		Waiting int `json:"waiting"`
 		scopeWork
 		docket.ScopeLimits
-	}{len(placed.Placements), placed.Waiting, work, placed.Pair}, nil
+	}{len(placed.Placements), placed.Waiting, work, placed.ScopeLimits}, nil
 }
 
 func reportScope(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error) {
@@ -93,7 +93,7 @@ func reportScope(ctx context.Context, d *docket.Docket, a scopeArgs) (any, error
 		scopeWork
 		Notes []string `json:"notes,omitempty"`
 		docket.ScopeLimits
-	}{r.Status, r.Summary, work, r.Notes, r.Pair}, nil
+	}{r.Status, r.Summary, work, r.Notes, r.ScopeLimits}, nil
 }
 
 // A scopeWork is a page of placements, drift first so that no page hides it, and

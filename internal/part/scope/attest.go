@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/part/scope/sensor"
@@ -16,12 +18,12 @@ import (
 
 // A unit is work on its way to a placement or, if gap is set, to none.
 type unit struct {
-	Placement
-	version *Declaration
+	api.Placement
+	version *api.Scope
 	run     record.ID
 	diff    []byte
 	files   []patch.File
-	gap     *Gap
+	gap     *api.ScopeGap
 }
 
 // A batch of units is judged and then written together, so that the ledger is
@@ -32,14 +34,14 @@ const (
 )
 
 // placeAll writes the placements and the gaps, and returns the gaps that are new.
-func (s *survey) placeAll(ctx context.Context, sel *selection, lanes *lanes, gaps []*Gap) (recorded []*Gap, err error) {
+func (s *survey) placeAll(ctx context.Context, sel *selection, lanes laneLoader, gaps []*api.ScopeGap) (recorded []*api.ScopeGap, err error) {
 	var orphans []orphan
 	if len(sel.units) > 0 && sel.among != nil {
 		if orphans, err = s.orphans(ctx, sel.among); err != nil {
 			return nil, err
 		}
 	}
-	gaps = slices.DeleteFunc(gaps, func(g *Gap) bool { return s.unrecorded(g) == nil })
+	gaps = slices.DeleteFunc(gaps, func(g *api.ScopeGap) bool { return s.unrecorded(g) == nil })
 	for rest := sel.units; len(rest) > 0 || len(gaps) > 0; gaps = nil {
 		n := 0
 		for size := 0; n < min(len(rest), batchUnits) && size < batchBytes; n++ {
@@ -55,9 +57,9 @@ func (s *survey) placeAll(ctx context.Context, sel *selection, lanes *lanes, gap
 		if err != nil {
 			return nil, err
 		}
-		if recorded, rest = append(recorded, written...), rest[n:]; s.Progress != nil {
-			s.Progress(len(sel.units)-len(rest), len(sel.units))
-		}
+		recorded = append(recorded, written...)
+		rest = rest[n:]
+		s.session.Progress("placing", int64(len(sel.units)-len(rest)), int64(len(sel.units)))
 	}
 	return recorded, nil
 }
@@ -66,17 +68,17 @@ func (s *survey) readDiff(ctx context.Context, u *unit) (err error) {
 	if u.gap != nil {
 		return nil
 	}
-	u.diff, err = s.objects.Diff(ctx, u.objects()...)
+	u.diff, err = s.objects.Diff(ctx, objectsOf(&u.Placement)...)
 	switch {
 	case errors.Is(err, gitrepo.ErrTooLarge):
-		u.diff, u.gap = nil, gapAt(TooLarge, u.Unit())
+		u.diff, u.gap = nil, gapAt(api.CauseTooLarge, u.Unit())
 		return nil
 	case err != nil && u.Run != "":
 		if has, _ := s.objects.Has(ctx, u.Trees...); !has && ctx.Err() == nil {
-			u.gap = gapAt(NoTrees, u.Run)
+			u.gap = gapAt(api.CauseNoTrees, u.Run)
 			return nil
 		}
-	case err != nil && s.Repo.Fetch(ctx, u.Commit) == nil:
+	case err != nil && s.repo.Fetch(ctx, u.Commit) == nil:
 		u.diff, err = s.objects.Diff(ctx, u.Commit)
 	}
 	if err == nil {
@@ -86,15 +88,15 @@ func (s *survey) readDiff(ctx context.Context, u *unit) (err error) {
 }
 
 // judge gives each unit that has a diff its outcome, or its refusal.
-func judge(units []*unit, lanes *lanes) error {
-	byVersion := map[*Declaration][]*unit{}
+func judge(units []*unit, lanes laneLoader) error {
+	byVersion := map[*api.Scope][]*unit{}
 	for _, u := range units {
 		if u.gap == nil {
 			byVersion[u.version] = append(byVersion[u.version], u)
 		}
 	}
 	for version, units := range byVersion {
-		lane, err := lanes.of(version)
+		lane, err := lanes(version)
 		if err != nil {
 			return fmt.Errorf("the anchors of %s: %w", version.Token, err)
 		}
@@ -106,16 +108,16 @@ func judge(units []*unit, lanes *lanes) error {
 		for i, reading := range lane.Read(diffs...) {
 			switch u := units[i]; {
 			case !reading.Empty():
-				u.Sensor, u.Vectors, u.Outcome = lane.Sensor.ID, vectors, outcomeOf(lane, &reading)
+				u.Sensor, u.Vectors, u.PlacementOutcome = lane.Sensor.ID, vectors, outcomeOf(lane, &reading)
 			case len(u.files) > 0:
-				u.gap = gapAt(Unreadable, u.Unit())
+				u.gap = gapAt(api.CauseUnreadable, u.Unit())
 				for _, file := range reading.Unread[:min(maxListed, len(reading.Unread))] {
 					u.gap.Unread = append(u.gap.Unread, plainPath(file.Path)+" ("+file.Why+")")
 				}
 			case len(u.Parents) > 1:
-				u.gap = gapAt(CleanMerge, u.Commit)
+				u.gap = gapAt(api.CauseCleanMerge, u.Commit)
 			default:
-				u.gap = gapAt(Empty, u.Unit())
+				u.gap = gapAt(api.CauseEmpty, u.Unit())
 			}
 		}
 	}
@@ -123,17 +125,17 @@ func judge(units []*unit, lanes *lanes) error {
 }
 
 // commit records a batch in one transaction, and returns the gaps that are new.
-func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, gaps []*Gap) (recorded []*Gap, err error) {
-	err = s.write(ctx, func(tx *ledger.Tx, v shelf) error {
+func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, gaps []*api.ScopeGap) (recorded []*api.ScopeGap, err error) {
+	err = write(ctx, s.session, s.name(), func(w writer, v trustedView) error {
 		// Another process may have placed the same work meanwhile.
-		if size, err := tx.Size(); err != nil {
+		if size, err := w.tx.Size(); err != nil {
 			return err
 		} else if size != s.logSize {
-			if s.book, err = readBook(v, s.latest().Token.String()); err != nil {
+			if s.scopeRecords, err = readRecords(v, s.latest().Token.String()); err != nil {
 				return err
 			}
 		}
-		_, last := s.holes(s.Author.Public())
+		_, last := s.sequenceGaps(s.me)
 		for _, u := range units {
 			switch {
 			case s.settled(u.Unit()):
@@ -141,7 +143,7 @@ func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, ga
 				gaps = append(gaps, u.gap)
 			default:
 				last++
-				if err := s.attest(tx, u, last, orphans); err != nil {
+				if err := s.attest(w, u, last, orphans); err != nil {
 					return err
 				}
 			}
@@ -149,25 +151,25 @@ func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, ga
 		}
 		for _, g := range gaps {
 			if g = s.unrecorded(g); g != nil {
-				if err := s.record(tx, s.book, g); err != nil {
+				if err := s.recordGap(w, g); err != nil {
 					return err
 				}
 				recorded = append(recorded, g)
 			}
 		}
-		if err := tx.Flush(); err != nil {
+		if err := w.tx.Flush(); err != nil {
 			return err
 		}
-		s.logSize, err = tx.Size()
+		s.logSize, err = w.tx.Size()
 		return err
 	})
 	return recorded, err
 }
 
-func (s *survey) attest(tx *ledger.Tx, u *unit, sequence int, orphans []orphan) error {
+func (s *survey) attest(w writer, u *unit, sequence int, orphans []orphan) error {
 	p := &u.Placement
 	p.Scope, p.Sequence, p.New = s.identity(), sequence, true
-	diff, err := s.seal(tx, s.name(), u.diff)
+	diff, err := w.seal(u.diff)
 	if err != nil {
 		return err
 	}
@@ -180,47 +182,36 @@ func (s *survey) attest(tx *ledger.Tx, u *unit, sequence int, orphans []orphan) 
 			r.Refs = append(r.Refs, earlier.ID)
 		}
 	}
-	entry, err := s.add(tx, s.name(), r, p)
+	entry, err := w.add(r, p)
 	if err == nil {
-		p.settle(entry)
+		complete(p, entry)
 		s.enter(p)
 	}
 	return err
 }
 
-// lanes loads each version's anchors once.
-type lanes struct {
-	of   func(*Declaration) (*sensor.Lane, error)
-	wait func()
-}
+// A laneLoader returns a version of the scope as the sensor needs it. It reads each version's anchors once.
+type laneLoader func(*api.Scope) (*sensor.Lane, error)
 
-// loadLanes starts on the latest version at once, while git is being asked what
-// there is to place.
-func (s *survey) loadLanes(ctx context.Context) *lanes {
+func (s *survey) laneLoader(ctx context.Context) laneLoader {
 	var mu sync.Mutex
 	loaded := map[record.Token]*sensor.Lane{}
-	of := func(version *Declaration) (lane *sensor.Lane, err error) {
+	return func(version *api.Scope) (lane *sensor.Lane, err error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if lane = loaded[version.Token]; lane == nil {
-			lane, err = s.lane(ctx, version)
-			loaded[version.Token] = lane
+		if loaded[version.Token] == nil {
+			loaded[version.Token], err = s.readLane(ctx, version)
 		}
-		return lane, err
+		return loaded[version.Token], err
 	}
-	var ahead sync.WaitGroup
-	latest := s.latest()
-	ahead.Go(func() { _, _ = of(latest) }) // an error comes up again when the lane is needed
-	return &lanes{of, ahead.Wait}
 }
 
-func (d *Desk) lane(ctx context.Context, version *Declaration) (lane *sensor.Lane, err error) {
-	err = d.Session.Read(ctx, func(v *ledger.View) error {
-		anchors, err := readSealed(v, version.inputs)
-		if err == nil {
-			lane, err = version.lane(anchors)
+func (s *survey) readLane(ctx context.Context, version *api.Scope) (*sensor.Lane, error) {
+	return core.Read(ctx, s.session, func(v *ledger.View) (*sensor.Lane, error) {
+		anchors, err := readSealed(v, version.Inputs)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return laneOf(version, anchors)
 	})
-	return lane, err
 }

@@ -3,6 +3,7 @@ package scope
 import (
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -11,7 +12,7 @@ import (
 
 // bind answers "scope", which is a name or the token of one version, and "commit",
 // which is a full id or anything that the receiver's checkout resolves to one.
-func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.Finding {
+func (x *Examiner) bind(c *verify.Case, q *verify.Question, field string) verify.Finding {
 	p, err := parsePlacement(entryOfCase(c), c.Record)
 	if err != nil {
 		return malformed(err)
@@ -19,7 +20,7 @@ func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.
 	want := q.Fields[field]
 	if field == "scope" {
 		if want == c.Record.Subject {
-			return k.bindName(want, p)
+			return x.bindName(want, p)
 		}
 		if token, err := record.ParseToken(want); err != nil || token.ID != p.Version.ID {
 			return verify.Failed("asked for scope %.110q, but the work was placed under %s", want, p.Version)
@@ -27,9 +28,9 @@ func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.
 		return verify.Passed("scope")
 	}
 	if !gitrepo.IsID(want) {
-		repo, err := k.checkout()
+		repo, err := x.checkout()
 		if err == nil {
-			want, err = repo.Resolve(k.Context, want)
+			want, err = repo.Resolve(x.Ctx, want)
 		}
 		if err != nil {
 			return verify.NotRun("the commit cannot be told; give its full id: %v", err)
@@ -44,19 +45,22 @@ func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.
 // bindName holds a placement against what the receiver's ledger knows by the name,
 // since an agent can declare a wider scope of that name for itself, or go on placing
 // its work under terms that were narrowed.
-func (k *Checker) bindName(name string, p *Placement) verify.Finding {
+func (x *Examiner) bindName(name string, p *api.Placement) verify.Finding {
 	finding := verify.Passed("scope")
-	err := k.Own(func(v *ledger.View, trust Trust) error {
-		versions, err := readVersions(shelf{v, trust}, name)
-		i := slices.IndexFunc(versions, func(s *Declaration) bool { return s.Token == p.Version })
+	err := x.inOwnLedger(func(v trustedView) error {
+		versions, err := readVersions(v, name)
+		i := slices.IndexFunc(versions, func(s *api.Scope) bool { return s.Token == p.Version })
 		switch {
 		case len(versions) == 0:
-		case slices.ContainsFunc(versions, func(s *Declaration) bool { return s.identity() != p.Scope }):
-			finding = verify.NotRun("your ledger has another scope named %s than %s, where the work was placed; give the token of the one that you mean", name, p.Version)
+		case slices.ContainsFunc(versions, func(s *api.Scope) bool { return s.Identity() != p.Scope }):
+			finding = verify.NotRun("your ledger has another scope named %s than %s, where the work was placed; "+
+				"give the token of the one that you mean", name, p.Version)
 		case i < 0:
-			finding = verify.NotRun("the work was placed under %s, which your ledger does not know as an amendment of %s by its declarer; sync, or give that token", p.Version, name)
-		case i+1 < len(versions) && !k.predates(v, p, versions[i+1]):
-			finding = verify.NotRun("the work was placed under %s, and nothing shows that it came before the amendment %s; give the token of the version that you mean", p.Version, versions[i+1].Token)
+			finding = verify.NotRun("the work was placed under %s, which your ledger does not know as an amendment of %s by its declarer; "+
+				"sync, or give that token", p.Version, name)
+		case i+1 < len(versions) && !predates(v.View, p, versions[i+1]):
+			finding = verify.NotRun("the work was placed under %s, and nothing shows that it came before the amendment %s; "+
+				"give the token of the version that you mean", p.Version, versions[i+1].Token)
 		}
 		return err
 	})
@@ -68,14 +72,14 @@ func (k *Checker) bindName(name string, p *Placement) verify.Finding {
 
 // predates reports whether a ledger shows that placed work came before a version.
 // The log's order is only that of arrival, so the times of signing must agree with it.
-func (k *Checker) predates(v *ledger.View, p *Placement, version *Declaration) bool {
-	if held, err := v.Get(p.Token.ID); err == nil && held.Pos < version.pos && held.Signed <= version.Time {
+func predates(v *ledger.View, p *api.Placement, version *api.Scope) bool {
+	if held, err := v.Get(p.Token.ID); err == nil && int64(held.Pos) < version.Position && held.Signed <= version.Time {
 		return true
 	}
 	token, err := record.ParseToken(p.Run)
 	if err != nil {
-		return p.Commit != "" && version.lists(p.Commit)
+		return p.Commit != "" && existedBefore(version, p.Commit)
 	}
-	run, err := k.Runs.Find(v, token)
-	return err == nil && run.Began < version.pos && run.Signed <= version.Time && slices.Equal(p.Trees, []string{run.Before, run.After})
+	r, err := findRun(v, token)
+	return err == nil && r.Began < version.Position && r.Signed <= version.Time && slices.Equal(p.Trees, []string{r.Before, r.After})
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 )
 
 // Brief says what may be worked on, in the agent's own scopes first. Those
 // of other agents are listed too, since a label is often not set.
 func (x *Examiner) Brief() ([]string, error) {
-	listing, err := List(x.View, x.scopeTrust())
+	listing, err := x.listScopes()
 	if err != nil || len(listing.Scopes) == 0 {
 		return nil, err
 	}
@@ -24,11 +25,12 @@ func (x *Examiner) Brief() ([]string, error) {
 		}
 	}
 	all := slices.Concat(own, others)
-	heading := fmt.Sprintf("Scopes (%d): your commits and runs are held against yours, so ask the user before you work outside it.", len(all))
+	heading := fmt.Sprintf("Scopes (%d): your commits and runs are held against yours, so ask the user before you work outside it.",
+		len(all))
 	return append([]string{heading}, all[:min(len(all), core.BriefedLines)]...), nil
 }
 
-func briefScope(s Standing) string {
+func briefScope(s api.ScopeStanding) string {
 	line := fmt.Sprintf("- %.60q", s.Name)
 	if s.Agent != "" {
 		line += fmt.Sprintf(" for agent %.60q", s.Agent)

@@ -2,55 +2,28 @@ package scope
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/wire"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/part/scope/sensor"
-	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// A Checker runs the rungs of a scope's records, for one check. Recompute needs
-// nothing but the records; only source reads git.
-type Checker struct {
-	Context context.Context
-	// Dir is in the receiver's checkout, or is empty if there is none.
-	Dir string
-	// Own calls use with the receiver's ledger, if they have one, even if the
-	// evidence is a proof.
-	Own  func(use func(*ledger.View, Trust) error) error
-	Runs Runs
-	// Standing says whether the receiver's ledger has replaced a record.
-	Standing func(record.ID, *record.Record) verify.Currency
-
-	lanes   map[record.ID]*sensor.Lane
-	anchors map[record.ID]verify.Finding
-	repo    *gitrepo.Repo
-}
-
-// Checkers returns the checker of each kind.
-func (k *Checker) Checkers() map[record.Kind]verify.Checker {
-	k.lanes, k.anchors = map[record.ID]*sensor.Lane{}, map[record.ID]verify.Finding{}
-	return map[record.Kind]verify.Checker{
-		ScopeKind:     {Recompute: k.wellFormed, Source: k.anchorsOf, Current: k.current},
-		PlacementKind: {Bind: k.bind, Recompute: k.recompute, Source: k.diffFromGit},
-		ReviewKind:    {Recompute: reviewsDrift, Current: k.current},
-	}
-}
-
 // current leaves the inputs out: an amendment does not outdate what came before it.
-func (k *Checker) current(c *verify.Case) verify.Currency {
+func (x *Examiner) current(c *verify.Case) verify.Currency {
 	alone := *c.Record
 	alone.Inputs = nil
-	return k.Standing(c.ID, &alone)
+	return fact.In(x.Examination).Standing(c.ID, &alone)
 }
 
-func entryOfCase(c *verify.Case) Entry { return Entry{Token: c.Token(), inputs: c.Record.Inputs} }
+func entryOfCase(c *verify.Case) api.ScopeEntry {
+	return api.ScopeEntry{Token: c.Token(), Inputs: c.Record.Inputs}
+}
 
 func recordsOf(cases []*verify.Case) []*record.Record {
 	records := make([]*record.Record, len(cases))
@@ -69,41 +42,41 @@ func malformed(err error) verify.Finding {
 }
 
 // scopeOf returns the declaration of a case whose inputs stand, and its lane.
-func (k *Checker) scopeOf(c *verify.Case) (*Declaration, *sensor.Lane, error) {
+func (x *Examiner) scopeOf(c *verify.Case) (*api.Scope, *sensor.Lane, error) {
 	s, err := parseDeclaration(entryOfCase(c), c.Record)
-	if err != nil || k.lanes[c.ID] != nil {
-		return s, k.lanes[c.ID], err
+	if err != nil || x.lanes[c.ID] != nil {
+		return s, x.lanes[c.ID], err
 	}
 	anchors, err := unseal(recordsOf(c.Inputs))
 	if err == nil {
-		k.lanes[c.ID], err = s.lane(anchors)
+		x.lanes[c.ID], err = laneOf(s, anchors)
 	}
-	return s, k.lanes[c.ID], err
+	return s, x.lanes[c.ID], err
 }
 
-func (k *Checker) wellFormed(c *verify.Case) verify.Finding {
-	if _, _, err := k.scopeOf(c); err != nil {
+func (x *Examiner) wellFormed(c *verify.Case) verify.Finding {
+	if _, _, err := x.scopeOf(c); err != nil {
 		return malformed(err)
 	}
 	return verify.Passed("its sealed anchors make a lattice")
 }
 
-// A redone is a placement together with all that it rests on.
-type redone struct {
-	*Placement
-	version *Declaration
+// An openedPlacement is a placement together with all that it rests on.
+type openedPlacement struct {
+	*api.Placement
+	version *api.Scope
 	lane    *sensor.Lane
 	diff    []byte
 }
 
-func (k *Checker) open(c *verify.Case) (r redone, err error) {
+func (x *Examiner) open(c *verify.Case) (r openedPlacement, err error) {
 	if slices.ContainsFunc(c.Inputs, func(input *verify.Case) bool { return input.Record == nil }) {
 		return r, errors.New("an input is not there")
 	}
 	if r.Placement, err = parsePlacement(entryOfCase(c), c.Record); err != nil {
 		return r, err
 	}
-	if r.version, r.lane, err = k.scopeOf(c.Inputs[0]); err != nil {
+	if r.version, r.lane, err = x.scopeOf(c.Inputs[0]); err != nil {
 		return r, err
 	}
 	r.diff, err = unseal(recordsOf(c.Inputs[1:]))
@@ -111,26 +84,26 @@ func (k *Checker) open(c *verify.Case) (r redone, err error) {
 }
 
 // judge returns the outcome for a diff.
-func (r redone) judge(diff []byte) (Outcome, error) {
+func (r openedPlacement) judge(diff []byte) (api.PlacementOutcome, error) {
 	files, err := patch.Parse(string(diff))
 	if err != nil {
-		return Outcome{}, err
+		return api.PlacementOutcome{}, err
 	}
 	reading := r.lane.Read(files)[0]
 	if reading.Empty() {
-		return Outcome{}, errors.New("the diff holds nothing to judge")
+		return api.PlacementOutcome{}, errors.New("the diff holds nothing to judge")
 	}
 	return outcomeOf(r.lane, &reading), nil
 }
 
-func (k *Checker) recompute(c *verify.Case) verify.Finding {
-	r, err := k.open(c)
+func (x *Examiner) recompute(c *verify.Case) verify.Finding {
+	r, err := x.open(c)
 	switch {
 	case err != nil:
 		return malformed(err)
-	case r.Scope != r.version.identity() || c.Record.Subject != r.version.Name || r.Sensor != r.version.Sensor:
+	case r.Scope != r.version.Identity() || c.Record.Subject != r.version.Name || r.Sensor != r.version.Sensor:
 		return verify.Failed("it is filed under another scope or sensor than the one that it rests on")
-	case r.Commit != "" && r.version.lists(r.Commit):
+	case r.Commit != "" && existedBefore(r.version, r.Commit):
 		return verify.Failed("the commit existed before the scope that it was placed in")
 	case r.Vectors != r.lane.Sensor.Vectors():
 		return verify.NotRun("%v: this build's %s gives other results for the test vectors than the author's", errLater, r.Sensor)
@@ -140,12 +113,12 @@ func (k *Checker) recompute(c *verify.Case) verify.Finding {
 		return verify.Failed("%v", err)
 	}
 	want, errWant := wire.Encode(outcome)
-	have, errHave := wire.Encode(r.Outcome)
+	have, errHave := wire.Encode(r.PlacementOutcome)
 	if errWant != nil || errHave != nil || !bytes.Equal(want, have) || outcome.Verdict != r.Verdict {
 		return verify.Failed("the sealed diff and anchors give another placement than the recorded one")
 	}
-	limits := Limits()
-	return verify.Passed("%s gives the same cell, distance and verdict for the sealed diff of %s; that is sufficient for %s, and not sufficient for %s",
+	return verify.Passed("%s gives the same cell, distance and verdict for the sealed diff of %s; "+
+		"that is sufficient for %s, and not sufficient for %s",
 		r.Sensor, short(r.Unit()), limits.SufficientFor, limits.NotSufficientFor)
 }
 
@@ -154,7 +127,7 @@ func reviewsDrift(c *verify.Case) verify.Finding {
 		return malformed(err)
 	}
 	p, err := parsePlacement(entryOfCase(c.Inputs[0]), c.Inputs[0].Record)
-	if err != nil || p.Verdict != Drift || c.Record.Subject != c.Inputs[0].Record.Subject {
+	if err != nil || p.Verdict != api.VerdictDrift || c.Record.Subject != c.Inputs[0].Record.Subject {
 		return verify.Failed("it does not rest on a placement that drifted from its scope")
 	}
 	return verify.Passed("the placement that it reviews stands; the finding is the reviewer's own")

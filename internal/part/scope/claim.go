@@ -6,21 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/record"
-)
-
-// A Claim is why a commit is known to be one scope's. A scope answers for every
-// commit on its line that is not known to be another's, so work that nobody
-// claims is placed in each scope, and never in none.
-type Claim string
-
-// The claims.
-const (
-	ByName   Claim = "name"   // its author or a trailer names the scope's agent
-	ByHook   Claim = "hook"   // it was committed under that agent's label
-	ByBranch Claim = "branch" // it was made on the scope's branch, and on no rival's
-	ByCaller Claim = "caller" // someone asked for this one commit to be placed here
 )
 
 // claimTerm finds the placements that claim a commit, in whichever scope.
@@ -31,7 +19,7 @@ func (Part) Terms(_ record.ID, r *record.Record) []string {
 	if r.Kind != PlacementKind {
 		return nil
 	}
-	p, err := parsePlacement(Entry{inputs: r.Inputs}, r)
+	p, err := parsePlacement(api.ScopeEntry{Inputs: r.Inputs}, r)
 	if err != nil || p.Claim == "" || p.Commit == "" {
 		return nil
 	}
@@ -40,38 +28,26 @@ func (Part) Terms(_ record.ID, r *record.Record) []string {
 
 // A rival is a scope for another agent, or on another branch.
 type rival struct {
-	*Declaration      // its first version
-	otherAgent   bool // both scopes have an agent, and they differ
-	tip          string
+	*api.Scope      // its first version
+	otherAgent bool // both scopes have an agent, and they differ
+	tip        string
 
 	line, earlier map[string]bool
 }
 
-func rivalOf(own, other *Declaration) *rival {
+func rivalOf(own, other *api.Scope) *rival {
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	if !differ(own.Agent, other.Agent) && !differ(own.Branch, other.Branch) {
 		return nil
 	}
-	return &rival{Declaration: other, otherAgent: differ(own.Agent, other.Agent)}
-}
-
-// An Other is a commit that a scope does not answer for.
-type Other struct {
-	Commit string `json:"commit"`
-	Scope  string `json:"scope,omitempty"`  // the one that does
-	Author string `json:"author,omitempty"` // or its author, whom the scope leaves out
-}
-
-func (o Other) String() string {
-	if o.Scope != "" {
-		return short(o.Commit) + " answers to scope " + o.Scope
-	}
-	return short(o.Commit) + " is by " + o.Author + ", whom the scope does not cover"
+	return &rival{Scope: other, otherAgent: differ(own.Agent, other.Agent)}
 }
 
 // divide splits commits into the scope's own, with their claims, and others'.
 // The caller's claim is on the last of them.
-func (s *survey) divide(ctx context.Context, ids []string, callers Claim) (own []string, claims map[string]Claim, others []Other, err error) {
+func (s *survey) divide(ctx context.Context, ids []string, callers api.PlacementClaim) (
+	own []string, claims map[string]api.PlacementClaim, others []api.ExcludedCommit, err error,
+) {
 	claimed, err := s.claimedByRivals(ctx, ids, callers)
 	if err != nil {
 		return nil, nil, nil, err
@@ -80,31 +56,32 @@ func (s *survey) divide(ctx context.Context, ids []string, callers Claim) (own [
 	for _, r := range s.rivals {
 		r.line, r.earlier = s.graph.FirstParents(r.tip), s.graph.Ancestors(r.Base)
 	}
-	claims = map[string]Claim{}
+	claims = map[string]api.PlacementClaim{}
 	for i, id := range ids {
 		commit := s.commits[id]
 		// A rival that would refuse the commit cannot take it off this scope.
-		rivals := slices.DeleteFunc(slices.Clone(s.rivals), func(r *rival) bool { return r.lists(id) || r.earlier[id] })
+		rivals := slices.DeleteFunc(slices.Clone(s.rivals), func(r *rival) bool { return existedBefore(r.Scope, id) || r.earlier[id] })
 		named := slices.IndexFunc(rivals, func(r *rival) bool { return r.otherAgent && names(commit, r.Agent) })
 		onLine := slices.IndexFunc(rivals, func(r *rival) bool { return r.line[id] && r.Branch != scope.Branch })
-		other := Other{Commit: id}
+		sharesLine := slices.ContainsFunc(rivals, func(r *rival) bool { return r.Branch == "" || r.Branch == scope.Branch })
+		other := api.ExcludedCommit{Commit: id}
 		switch {
 		case len(scope.Authors) > 0 && !slices.ContainsFunc(scope.Authors, func(author string) bool { return wrote(commit, author) }):
 			other.Author = plainPath(commit.Name + " <" + commit.Email + ">")
-		case callers == ByHook && i == len(ids)-1:
-			claims[id] = ByHook
+		case callers == api.ClaimedByHook && i == len(ids)-1:
+			claims[id] = api.ClaimedByHook
 		case claimed[id] != "" && (!names(commit, scope.Agent) || !s.tellsApart(claimed[id])):
 			other.Scope = claimed[id]
 		case names(commit, scope.Agent) && (onLine < 0 || rivals[onLine].otherAgent):
-			claims[id] = ByName
+			claims[id] = api.ClaimedByName
 		case named >= 0 && !names(commit, scope.Agent):
 			other.Scope = rivals[named].Name
 		case onLine >= 0 && (!line[id] || s.buildsOn(rivals[onLine])):
 			other.Scope = rivals[onLine].Name
-		case callers == ByCaller && i == len(ids)-1:
-			claims[id] = ByCaller
-		case onLine < 0 && line[id] && scope.Branch != "" && !slices.ContainsFunc(rivals, func(r *rival) bool { return r.Branch == "" || r.Branch == scope.Branch }):
-			claims[id] = ByBranch
+		case callers == api.ClaimedByCaller && i == len(ids)-1:
+			claims[id] = api.ClaimedByCaller
+		case onLine < 0 && line[id] && scope.Branch != "" && !sharesLine:
+			claims[id] = api.ClaimedByBranch
 		}
 		if cmp.Or(other.Scope, other.Author) != "" {
 			others = append(others, other)
@@ -127,7 +104,7 @@ func (s *survey) buildsOn(r *rival) bool {
 }
 
 // claimedByRivals returns, by commit, the name of a rival that has claimed it.
-func (s *survey) claimedByRivals(ctx context.Context, ids []string, callers Claim) (map[string]string, error) {
+func (s *survey) claimedByRivals(ctx context.Context, ids []string, callers api.PlacementClaim) (map[string]string, error) {
 	claimed := map[string]string{}
 	if len(s.rivals) == 0 || len(ids) == 0 {
 		return claimed, nil
@@ -136,10 +113,10 @@ func (s *survey) claimedByRivals(ctx context.Context, ids []string, callers Clai
 	for i, id := range ids {
 		terms[i] = claimTerm(id)
 	}
-	return claimed, s.read(ctx, func(v shelf) error {
+	return claimed, read(ctx, s.session, func(v trustedView) error {
 		stored, err := v.With(terms...)
 		for _, found := range stored {
-			if !v.Accepts(found) {
+			if !v.accepts(found) {
 				continue
 			}
 			p, err := parsePlacement(entryOf(found), found.Record)
@@ -147,8 +124,8 @@ func (s *survey) claimedByRivals(ctx context.Context, ids []string, callers Clai
 				return err
 			}
 			// One caller's word does not outweigh another's.
-			overruled := p.Claim == ByCaller && callers == ByCaller && p.Commit == ids[len(ids)-1]
-			if !overruled && slices.ContainsFunc(s.rivals, func(r *rival) bool { return r.identity() == p.Scope }) {
+			overruled := p.Claim == api.ClaimedByCaller && callers == api.ClaimedByCaller && p.Commit == ids[len(ids)-1]
+			if !overruled && slices.ContainsFunc(s.rivals, func(r *rival) bool { return r.Identity() == p.Scope }) {
 				claimed[p.Commit] = found.Subject
 			}
 		}

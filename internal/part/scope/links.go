@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -13,7 +14,7 @@ import (
 // An orphan is a placed commit that is not on the line being placed, and so may
 // come back rebased, amended or squashed.
 type orphan struct {
-	*Placement
+	*api.Placement
 	edits
 }
 
@@ -38,7 +39,8 @@ func editsOf(files []patch.File) edits {
 	e := edits{map[string]bool{}, map[edit]bool{}}
 	for i := range files {
 		path := files[i].Path()
-		if e.paths[path] = true; files[i].Form != patch.Text {
+		e.paths[path] = true
+		if files[i].Form != patch.Text {
 			e.lines[edit{path: path, text: string(files[i].Form)}] = true
 		}
 		for _, line := range files[i].Lines {
@@ -64,7 +66,7 @@ func shared[K comparable](a, b map[K]bool) (n int) {
 
 // orphans returns the placed commits that are not among some, latest first.
 func (s *survey) orphans(ctx context.Context, among map[string]bool) (orphans []orphan, err error) {
-	err = s.Session.Read(ctx, func(v *ledger.View) error {
+	err = s.session.Read(ctx, func(v *ledger.View) error {
 		lines := 0
 		for _, p := range slices.Backward(s.placements) {
 			if len(orphans) == maxOrphans || lines > maxOrphanLines {
@@ -74,7 +76,7 @@ func (s *survey) orphans(ctx context.Context, among map[string]bool) (orphans []
 			if p.Commit == "" || among[p.Commit] || s.replaced[p.Token.ID] != nil {
 				continue
 			}
-			diff, err := readSealed(v, p.inputs[1:])
+			diff, err := readSealed(v, p.Inputs[1:])
 			if ledger.Absent(err) {
 				continue
 			} else if err != nil {
@@ -85,7 +87,8 @@ func (s *survey) orphans(ctx context.Context, among map[string]bool) (orphans []
 				return err
 			}
 			o := orphan{p, editsOf(files)}
-			orphans, lines = append(orphans, o), lines+len(o.lines)
+			orphans = append(orphans, o)
+			lines += len(o.lines)
 		}
 		return nil
 	})

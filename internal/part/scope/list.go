@@ -1,60 +1,70 @@
 package scope
 
-import "github.com/docket/docket/internal/store/ledger"
+import (
+	"context"
 
-// A Standing is the latest version of a scope, and how its work stands.
-type Standing struct {
-	*Declaration
-	Placed  int `json:"placed"`
-	Waiting int `json:"waiting"` // open corrective passes
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+)
+
+// Scopes returns the latest version of each scope whose author is trusted.
+func Scopes(ctx context.Context, session *core.Session) (*api.ScopesResult, error) {
+	return core.Examine(ctx, session, api.CheckOptions{}, (*Examiner).listScopes)
 }
 
-// A Listing is every scope, by name.
-type Listing struct {
-	Scopes []Standing `json:"scopes"`
-	Pair
-}
-
-// NoScopes returns the listing of a ledger that has none.
-func NoScopes() *Listing { return &Listing{[]Standing{}, Limits()} }
-
-// List returns every scope that the trust accepts.
-func List(v *ledger.View, trust Trust) (*Listing, error) {
-	books, err := allBooks(shelf{v, trust})
-	if err != nil {
-		return nil, err
+func (x *Examiner) listScopes() (*api.ScopesResult, error) {
+	result := &api.ScopesResult{Scopes: []api.ScopeStanding{}, ScopeLimits: limits}
+	if x.View == nil {
+		return result, nil
 	}
-	listing := NoScopes()
-	for _, b := range books {
-		listing.Scopes = append(listing.Scopes, Standing{b.latest(), len(b.placements), len(b.waiting())})
+	all, err := readAllRecords(viewOf(x.Examination))
+	for _, sr := range all {
+		result.Scopes = append(result.Scopes, api.ScopeStanding{Scope: sr.latest(), Placed: len(sr.placements), Waiting: len(sr.waiting())})
 	}
-	return listing, nil
+	return result, err
 }
 
-func allBooks(v shelf) ([]*book, error) {
+// OpenReviews returns the drift that awaits review, in the named scope or, given "", in all.
+func OpenReviews(ctx context.Context, session *core.Session, req api.OpenReviewsRequest) (*api.OpenReviewsResult, error) {
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *core.Examination) (*api.OpenReviewsResult, error) {
+		if x.View == nil {
+			return nil, errUndeclared(req.Name)
+		}
+		scopes, err := recordsNamed(viewOf(x), req.Name)
+		result := &api.OpenReviewsResult{Open: []api.OpenReview{}, ScopeLimits: limits}
+		for _, sr := range scopes {
+			for _, p := range sr.waiting() {
+				result.Open = append(result.Open, api.OpenReview{Name: sr.name(), Placement: p})
+			}
+		}
+		return result, err
+	})
+}
+
+// readAllRecords returns the records of every scope, in the order of their names.
+func readAllRecords(v trustedView) ([]*scopeRecords, error) {
 	scopes, err := allScopes(v)
-	books := make([]*book, len(scopes))
+	all := make([]*scopeRecords, len(scopes))
 	for i, versions := range scopes {
-		if books[i], err = readBook(v, versions[0].Token.String()); err != nil {
+		if all[i], err = readRecords(v, versions[0].Token.String()); err != nil {
 			return nil, err
 		}
 	}
-	return books, err
+	return all, err
 }
 
-// booksNamed returns the book of one scope or, given "", those of all, of which
-// there must be some.
-func booksNamed(v shelf, name string) ([]*book, error) {
+// recordsNamed returns the records of one scope or, given "", those of all. It is an error if there is no such scope.
+func recordsNamed(v trustedView, name string) ([]*scopeRecords, error) {
 	if name != "" {
-		b, err := readBook(v, name)
+		sr, err := readRecords(v, name)
 		if err != nil {
 			return nil, err
 		}
-		return []*book{b}, nil
+		return []*scopeRecords{sr}, nil
 	}
-	books, err := allBooks(v)
-	if err == nil && len(books) == 0 {
-		err = Undeclared("")
+	all, err := readAllRecords(v)
+	if err == nil && len(all) == 0 {
+		err = errUndeclared("")
 	}
-	return books, err
+	return all, err
 }

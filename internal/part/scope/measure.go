@@ -13,14 +13,8 @@ import (
 	"github.com/docket/docket/internal/part/scope/sensor"
 )
 
-// A MissRateResult is the figures, and what they bear on.
-type MissRateResult struct {
-	*missrate.Result
-	Pair
-}
-
 // MeasureMissRate writes nothing.
-func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRateRequest) (*MissRateResult, error) {
+func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRateRequest) (*api.MissRateResult, error) {
 	switch {
 	case req.Repo == (req.Corpus != ""):
 		return nil, errors.New("measure either on a corpus or on this repository")
@@ -45,7 +39,7 @@ func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRat
 	}
 	defer session.Progress("lanes measured", 1, 1)
 	if req.Repo {
-		repo, err := gitRepo(ctx, session)
+		repo, err := openRepo(ctx, session)
 		if err == nil {
 			err = m.History(ctx, repo, lanes, cmp.Or(req.Commits, missrate.DefaultCommits))
 		}
@@ -56,7 +50,11 @@ func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRat
 		return nil, err
 	}
 	rates, err := m.Result()
-	return orNil(&MissRateResult{rates, Limits()}, err)
+	if err != nil {
+		return nil, err
+	}
+	rates.ScopeLimits = limits
+	return rates, nil
 }
 
 const maxMeasuredCommits = 10_000
@@ -67,7 +65,7 @@ func measuredLanes(ctx context.Context, session *core.Session, req *api.MissRate
 		return nil, nil
 	}
 	if len(req.Paths) > 0 {
-		paths, _, err := TidyGlobs(req.Paths, nil)
+		paths, _, err := tidyGlobs(req.Paths, nil)
 		return []missrate.Lane{{Name: cmp.Or(req.Name, "paths"), Paths: paths}}, err
 	}
 	listing, err := Scopes(ctx, session)
@@ -83,7 +81,7 @@ func measuredLanes(ctx context.Context, session *core.Session, req *api.MissRate
 		lanes = append(lanes, missrate.Lane{Name: s.Name, Statement: s.Statement, Paths: s.Paths})
 	}
 	if req.Name != "" && lanes == nil {
-		return nil, Undeclared(req.Name)
+		return nil, errUndeclared(req.Name)
 	}
 	return lanes, nil
 }

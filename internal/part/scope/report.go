@@ -6,100 +6,58 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/sensor"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
-// A ReportRequest asks for a scope's record over a measurement period. The period
-// goes by when records were signed, since a commit's dates are the agent's word.
-type ReportRequest struct {
-	// Name may be left out if there is only one scope.
-	Name  string      `json:"name,omitempty"`
-	Since record.When `json:"since,omitzero"`
-	Until record.When `json:"until,omitzero"`
-}
-
-func (r ReportRequest) covers(t record.Time) bool {
+func inPeriod(r api.ReportScopeRequest, t record.Time) bool {
 	return (r.Since.IsZero() || t >= r.Since.First()) && (r.Until.IsZero() || t <= r.Until.Last())
 }
 
-// A Report is what the ledger holds about a scope in a period, and what it lacks.
-// It repeats the records; only a check recomputes them.
-type Report struct {
-	ReportRequest
-	// Status is "drift" if any work drifted, else "incomplete" if any is not
-	// covered, else "empty" if there was none, and only then "in".
-	Status  string  `json:"status"`
-	Summary Summary `json:"summary"`
-	// Versions are the declaration and its amendments up to the period's end.
-	Versions   []Version    `json:"versions"`
-	Placements []*Placement `json:"placements"`
-	// Gaps holds the period's, and those that the next placement will record,
-	// which have no token yet.
-	Gaps    []*Gap `json:"gaps"`
-	Refused []*Gap `json:"refused"`
-
-	// These three come from the checkout as it is now, whatever the period.
-	Unplaced    []string     `json:"unplaced"` // commits and runs
-	Others      []Other      `json:"others"`
-	Uncommitted *Uncommitted `json:"uncommitted,omitempty"`
-
-	Notes   []string `json:"notes"`
-	Measure string   `json:"measure"`
-	Pair
-}
-
-// A Summary counts what is in a report.
-type Summary struct {
-	Placed     int `json:"placed"`
-	In         int `json:"in"`
-	Drift      int `json:"drift"`
-	Waiting    int `json:"waiting"` // drift whose corrective pass is open
-	WrongWork  int `json:"wrong_work"`
-	WrongScope int `json:"wrong_scope"`
-	OpenGaps   int `json:"open_gaps"` // and refusals of work that changed something
-	Unplaced   int `json:"unplaced"`
-}
-
-// A Version is a declaration, with the lattice that its placements lie on.
-type Version struct {
-	*Declaration
-	LaneAnchors int `json:"lane_anchors"`
-	// Anchors names each of the 144 rows and columns by the files that it is mostly
-	// made of; "" is the statement. There are none if they were evicted.
-	Anchors [][]string `json:"anchors"`
-}
-
-// Report writes nothing. It is an error if a record is missing without an eviction.
-func (d *Desk) Report(ctx context.Context, req ReportRequest) (*Report, error) {
+// ReportScope returns a scope's placements, gaps and reviews over a period, and the work
+// in the checkout that nothing covers. It writes nothing. It is an error if a record is missing without an eviction.
+func ReportScope(ctx context.Context, session *core.Session, req api.ReportScopeRequest) (_ *api.ScopeReport, err error) {
+	var repo *gitrepo.Repo
+	if session.MayReadRepo() {
+		if repo, err = openRepo(ctx, session); err != nil {
+			return nil, err
+		}
+	}
+	if err := requireLedger(ctx, session, req.Name); err != nil {
+		return nil, err
+	}
 	if !req.Since.IsZero() && !req.Until.IsZero() && req.Until.Last() < req.Since.First() {
 		return nil, errors.New("the period ends before it begins")
 	}
-	name, err := d.only(ctx, req.Name)
+	name, err := nameOrOnlyScope(ctx, session, req.Name)
 	if err != nil {
 		return nil, err
 	}
-	s, err := d.begin(ctx, name)
+	s, err := beginSurvey(ctx, session, repo, name)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
 	req.Name = s.name()
-	r := &Report{ReportRequest: req, Versions: []Version{}, Placements: []*Placement{}, Gaps: []*Gap{}, Refused: []*Gap{},
-		Unplaced: []string{}, Others: []Other{}, Notes: []string{}, Measure: Measure, Pair: Limits()}
+	r := &api.ScopeReport{ReportScopeRequest: req, Versions: []api.ScopeVersion{}, Placements: []*api.Placement{},
+		Gaps: []*api.ScopeGap{}, Refused: []*api.ScopeGap{}, Unplaced: []string{}, Others: []api.ExcludedCommit{},
+		Notes: []string{}, Measure: measureText, ScopeLimits: limits}
 	if err := s.intact(); errors.Is(err, ErrMissing) {
 		return nil, err
 	} else if err != nil {
 		r.Notes = append(r.Notes, "a version of the scope was evicted")
 	}
-	pending, _ := s.holes(record.Key{})
-	for _, hole := range pending {
-		if hole.Cause == Missing && s.unrecorded(hole) != nil {
-			return nil, fmt.Errorf("%w: %s; run `docket audit`, and `docket scope place` to record the gap", ErrMissing, hole.describe())
+	pending, _ := s.sequenceGaps(record.Key{})
+	for _, g := range pending {
+		if g.Cause == api.CauseMissing && s.unrecorded(g) != nil {
+			return nil, fmt.Errorf("%w: %s; run `docket audit`, and `docket scope place` to record the gap", ErrMissing, describeGap(g))
 		}
 	}
-	if d.Repo == nil {
+	if repo == nil {
 		r.Notes = append(r.Notes, "no checkout was consulted, so work that was never placed does not show")
 	} else {
 		lost, err := s.reportCheckout(ctx, r)
@@ -115,22 +73,23 @@ func (d *Desk) Report(ctx context.Context, req ReportRequest) (*Report, error) {
 	return r, nil
 }
 
-// only returns the name or, given "", the token of the one scope that there is.
-func (d *Desk) only(ctx context.Context, name string) (string, error) {
+// nameOrOnlyScope returns the name or, given "", the token of the one scope that there is.
+func nameOrOnlyScope(ctx context.Context, session *core.Session, name string) (string, error) {
 	if name != "" {
 		return name, nil
 	}
-	err := d.read(ctx, func(v shelf) error {
+	err := read(ctx, session, func(v trustedView) error {
 		scopes, err := allScopes(v)
 		var names []string
 		for _, versions := range scopes {
-			name, names = versions[0].Token.String(), append(names, versions[0].Name)
+			name = versions[0].Token.String()
+			names = append(names, versions[0].Name)
 		}
 		switch {
 		case err != nil || len(names) == 1:
 			return err
 		case len(names) == 0:
-			return Undeclared("")
+			return errUndeclared("")
 		}
 		return fmt.Errorf("name one of the scopes: %s", some(names, len(names)))
 	})
@@ -139,9 +98,9 @@ func (d *Desk) only(ctx context.Context, name string) (string, error) {
 
 // reportCheckout adds the work that has no placement, and returns the gaps that
 // placing it would record.
-func (s *survey) reportCheckout(ctx context.Context, r *Report) ([]*Gap, error) {
+func (s *survey) reportCheckout(ctx context.Context, r *api.ScopeReport) ([]*api.ScopeGap, error) {
 	uncommitted := s.uncommitted(ctx)
-	sel, err := s.selectWork(ctx, PlaceRequest{})
+	sel, err := s.selectWork(ctx, api.PlaceRequest{})
 	if err != nil {
 		return nil, err
 	}
@@ -152,25 +111,25 @@ func (s *survey) reportCheckout(ctx context.Context, r *Report) ([]*Gap, error) 
 	if r.Uncommitted, err = uncommitted(); err != nil {
 		return nil, err
 	}
-	unwatched, err := s.Repo.Unwatched(ctx, s.tip)
+	unwatched, err := s.repo.Unwatched(ctx, s.tip)
 	if err != nil {
 		return nil, err
 	}
 	if len(unwatched) > 0 {
 		r.Notes = append(r.Notes, "files that git was told not to watch (assume-unchanged or skip-worktree) count as edited")
-		r.Uncommitted = r.Uncommitted.with(unwatched)
+		r.Uncommitted = withEdits(r.Uncommitted, unwatched)
 	}
 	lost, err := s.rewritten(ctx)
 	return append(lost, sel.gaps...), err
 }
 
-func (s *survey) reportVersions(ctx context.Context, r *Report) error {
+func (s *survey) reportVersions(ctx context.Context, r *api.ScopeReport) error {
 	for i, declaration := range s.versions {
 		if i > 0 && !r.Until.IsZero() && declaration.Time > r.Until.Last() {
 			break
 		}
-		version := Version{Declaration: declaration, Anchors: [][]string{}}
-		switch lane, err := s.lane(ctx, declaration); {
+		version := api.ScopeVersion{Scope: declaration, Anchors: [][]string{}}
+		switch lane, err := s.readLane(ctx, declaration); {
 		case err == nil:
 			version.LaneAnchors, version.Anchors = lane.Anchors.Lane, anchorFiles(lane.Anchors)
 		case ledger.Absent(err) || errors.Is(err, errLater):
@@ -190,41 +149,44 @@ func anchorFiles(a *sensor.Anchors) (names [][]string) {
 	return names
 }
 
-func (b *book) reportRecords(r *Report, pending []*Gap) {
+func (sr *scopeRecords) reportRecords(r *api.ScopeReport, pending []*api.ScopeGap) {
 	sum := &r.Summary
-	for _, p := range b.placements {
-		if !r.covers(p.Time) {
+	for _, p := range sr.placements {
+		if !inPeriod(r.ReportScopeRequest, p.Time) {
 			continue
 		}
 		r.Placements = append(r.Placements, p)
-		sum.Drift += one(p.Verdict != In)
-		sum.Waiting += one(b.waits(p))
-		sum.WrongWork += one(p.Review != nil && p.Review.Wrong == WrongWork)
-		sum.WrongScope += one(p.Review != nil && p.Review.Wrong == WrongScope)
+		sum.Drift += one(p.Verdict != api.VerdictIn)
+		sum.Waiting += one(sr.waits(p))
+		sum.WrongWork += one(p.Review != nil && p.Review.Wrong == api.WrongWork)
+		sum.WrongScope += one(p.Review != nil && p.Review.Wrong == api.WrongScope)
 	}
-	gaps := slices.DeleteFunc(slices.Clone(b.gaps), func(g *Gap) bool { return !r.covers(g.Time) })
+	gaps := slices.DeleteFunc(slices.Clone(sr.gaps), func(g *api.ScopeGap) bool { return !inPeriod(r.ReportScopeRequest, g.Time) })
 	for _, g := range pending {
-		if g = b.unrecorded(g); g != nil {
+		if g = sr.unrecorded(g); g != nil {
 			gaps = append(gaps, g)
 		}
 	}
 	for _, g := range gaps {
-		if sum.OpenGaps += one(b.assess(g).Open); g.kind() == GapKind {
+		sum.OpenGaps += one(sr.assess(g).Open)
+		if kindOf(g) == GapKind {
 			r.Gaps = append(r.Gaps, g)
 		} else {
 			r.Refused = append(r.Refused, g)
 		}
 	}
-	sum.Placed, sum.In, sum.Unplaced = len(r.Placements), len(r.Placements)-sum.Drift, len(r.Unplaced)
+	sum.Placed = len(r.Placements)
+	sum.In = sum.Placed - sum.Drift
+	sum.Unplaced = len(r.Unplaced)
 	switch {
 	case sum.Drift > 0:
-		r.Status = string(Drift)
+		r.Status = string(api.VerdictDrift)
 	case sum.OpenGaps+sum.Unplaced > 0 || r.Uncommitted != nil:
 		r.Status = "incomplete"
 	case sum.Placed == 0:
 		r.Status = "empty"
 	default:
-		r.Status = string(In)
+		r.Status = string(api.VerdictIn)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/docket/docket/api"
 )
 
 // reviewerPatience is how long a call waits to hear from the reviewer. A slower
@@ -27,10 +29,10 @@ exit $status`
 
 // startReviewer starts a command on the new placements that drifted, and says in
 // words what became of it. Its failure is no failure of the call.
-func startReviewer(command, workDir string, result *Placed) string {
-	var drifted []*Placement
+func startReviewer(command, workDir string, result *api.PlaceResult) string {
+	var drifted []*api.Placement
 	for _, p := range result.Placements {
-		if p.New && p.Verdict == Drift {
+		if p.New && p.Verdict == api.VerdictDrift {
 			drifted = append(drifted, p)
 		}
 	}
@@ -72,13 +74,13 @@ func startReviewer(command, workDir string, result *Placed) string {
 
 // reviewerCommand gives the reviewer files to read and write, and no pipe that
 // would keep whoever called Docket waiting.
-func reviewerCommand(command, workDir, dir, name string, drifted []*Placement) (*exec.Cmd, error) {
+func reviewerCommand(command, workDir, dir, name string, drifted []*api.Placement) (*exec.Cmd, error) {
 	cmd := exec.Command("sh", "-c", eachDrift, "sh", command, dir)
 	for i, p := range drifted {
 		input, err := json.Marshal(struct {
-			Pass
-			Pair
-		}{Pass{name, p}, Limits()})
+			api.OpenReview
+			api.ScopeLimits
+		}{api.OpenReview{Name: name, Placement: p}, limits})
 		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, strconv.Itoa(i+1)+".json"), append(input, '\n'), 0o600)
 		}
@@ -92,6 +94,8 @@ func reviewerCommand(command, workDir, dir, name string, drifted []*Placement) (
 		return nil, err
 	}
 	defer output.Close()
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = workDir, append(os.Environ(), "DOCKET_SCOPE="+name), output, output
+	cmd.Dir = workDir
+	cmd.Env = append(os.Environ(), "DOCKET_SCOPE="+name)
+	cmd.Stdout, cmd.Stderr = output, output
 	return cmd, cmd.Start()
 }

@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
-// A Run is a recorded run that has ended, as far as a scope cares: what the run
+// A recordedRun is a recorded run that has ended, as far as a scope cares: what the run
 // says that it did plays no part.
-type Run struct {
+type recordedRun struct {
 	Token  record.Token // of its end
 	Agent  string
-	Began  ledger.Pos  // its start's place in the log
+	Began  int64       // its start's place in the log
 	Signed record.Time // when its start was signed
 	// Before and After are git trees, and Head the commit that it began on. They
 	// are empty if the run recorded none.
@@ -25,36 +28,30 @@ type Run struct {
 	Partial bool
 }
 
-// Runs reads recorded runs, which are another part's.
-type Runs interface {
-	// Find returns the run that a token belongs to, or an error if it has not ended.
-	Find(v *ledger.View, token record.Token) (Run, error)
-	// Since returns the runs that ended in or after a leaf of the log, if keep accepts the end.
-	Since(v *ledger.View, leaf int64, keep func(*ledger.Stored) bool) ([]Run, error)
-}
-
-func (r Run) hasTrees() bool { return gitrepo.IsID(r.Before) && gitrepo.IsID(r.After) }
+func (r recordedRun) hasTrees() bool { return gitrepo.IsID(r.Before) && gitrepo.IsID(r.After) }
 
 // runUnit returns a run as a unit, under the last version that was logged before
 // it began.
-func (s *survey) runUnit(r Run) *unit {
-	u := &unit{Placement: Placement{Run: r.Token.String(), Trees: []string{r.Before, r.After}}, run: r.Token.ID}
+func (s *survey) runUnit(r recordedRun) *unit {
+	u := &unit{Placement: api.Placement{Run: r.Token.String(), Trees: []string{r.Before, r.After}}, run: r.Token.ID}
 	for _, version := range s.versions {
-		if version.pos < r.Began {
+		if version.Position < r.Began {
 			u.version = version
 		}
 	}
 	if u.version == nil {
-		u.gap = gapAt(Predates, u.Run)
+		u.gap = gapAt(api.CausePredates, u.Run)
 	} else if r.Partial {
-		u.gap = gapAt(Partial, u.Run)
+		u.gap = gapAt(api.CausePartial, u.Run)
 	}
 	return u
 }
 
 // rivalRun returns the scope that a run answers to, if that is not this one.
-func (s *survey) rivalRun(r Run) *rival {
-	i := slices.IndexFunc(s.rivals, func(other *rival) bool { return other.otherAgent && other.Agent == r.Agent && other.pos < r.Began })
+func (s *survey) rivalRun(r recordedRun) *rival {
+	i := slices.IndexFunc(s.rivals, func(other *rival) bool {
+		return other.otherAgent && other.Agent == r.Agent && other.Position < r.Began
+	})
 	if i < 0 {
 		return nil
 	}
@@ -62,32 +59,29 @@ func (s *survey) rivalRun(r Run) *rival {
 }
 
 // namedRun returns the run that the caller asked for.
-func (s *survey) namedRun(ctx context.Context, token record.Token) (u *unit, err error) {
-	err = s.Session.Read(ctx, func(v *ledger.View) error {
-		r, err := s.Runs.Find(v, token)
-		switch {
-		case err != nil:
-			return err
-		case !r.hasTrees():
-			return fmt.Errorf("%w: %s did not record the trees that it began and ended with, and a run's own account is never scored", ErrEmptyWork, r.Token)
-		case s.rivalRun(r) != nil:
-			return fmt.Errorf("%s answers to scope %s", r.Token, s.rivalRun(r).Name)
-		}
-		u = s.runUnit(r)
-		return nil
-	})
-	return u, err
+func (s *survey) namedRun(ctx context.Context, token record.Token) (*unit, error) {
+	r, err := core.Read(ctx, s.session, func(v *ledger.View) (recordedRun, error) { return findRun(v, token) })
+	switch {
+	case err != nil:
+		return nil, err
+	case !r.hasTrees():
+		return nil, fmt.Errorf("%w: %s did not record the trees that it began and ended with, and a run's own account is never scored",
+			ErrEmptyWork, r.Token)
+	case s.rivalRun(r) != nil:
+		return nil, fmt.Errorf("%s answers to scope %s", r.Token, s.rivalRun(r).Name)
+	}
+	return s.runUnit(r), nil
 }
 
 // unplacedRuns returns the runs that changed files on the scope's line since it
-// was declared, and that the book has not settled.
+// was declared, and that are not settled.
 func (s *survey) unplacedRuns(ctx context.Context) (units []*unit, err error) {
-	err = s.read(ctx, func(v shelf) error {
+	err = read(ctx, s.session, func(v trustedView) error {
 		first := s.versions[0]
-		runs, err := s.Runs.Since(v.View, first.pos.Leaf(), v.Accepts)
+		runs, err := runsSince(v, ledger.Pos(first.Position).Leaf())
 		for _, r := range runs {
 			elsewhere := first.Branch != "" && r.Head != first.Base && !s.line[r.Head] && s.placed[r.Head] == nil
-			if r.hasTrees() && r.Before != r.After && r.Began > first.pos && !elsewhere &&
+			if r.hasTrees() && r.Before != r.After && r.Began > first.Position && !elsewhere &&
 				s.rivalRun(r) == nil && !s.settled(r.Token.String()) {
 				units = append(units, s.runUnit(r))
 			}
@@ -95,4 +89,47 @@ func (s *survey) unplacedRuns(ctx context.Context) (units []*unit, err error) {
 		return err
 	})
 	return units, err
+}
+
+// findRun returns the run that a token belongs to, or an error if it has not ended.
+func findRun(v *ledger.View, token record.Token) (recordedRun, error) {
+	r, err := run.Find(v, token)
+	if err == nil {
+		err = r.LoadEnd(v)
+	}
+	if err != nil {
+		return recordedRun{}, err
+	}
+	if r.End == nil {
+		return recordedRun{}, fmt.Errorf("%s has not ended", r.ID)
+	}
+	start, err := v.Get(r.ID.ID)
+	if err != nil {
+		return recordedRun{}, err
+	}
+	found := recordedRun{Token: r.End.Token, Agent: r.Agent, Began: int64(start.Pos), Signed: start.Signed}
+	if r.Checkout != nil && r.End.After != nil {
+		found.Before, found.After, found.Head = r.Checkout.Before.Git, r.End.After.Git, r.Checkout.Before.Head
+		found.Partial = len(r.Checkout.Paths) > 0 && !slices.Contains(r.Checkout.Paths, ".")
+	}
+	return found, nil
+}
+
+// runsSince returns the runs that a trusted author ended in or after a leaf of the log.
+func runsSince(v trustedView, leaf int64) (runs []recordedRun, _ error) {
+	for end, err := range v.Scan(run.EndKind, leaf) {
+		if err != nil {
+			return nil, err
+		}
+		if !v.accepts(end) {
+			continue
+		}
+		switch found, err := findRun(v.View, end.Token()); {
+		case err == nil && found.Token == end.Token():
+			runs = append(runs, found)
+		case err != nil && !ledger.Absent(err):
+			return nil, fmt.Errorf("%s: %w", end.Token(), err)
+		}
+	}
+	return runs, nil
 }

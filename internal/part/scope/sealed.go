@@ -36,14 +36,14 @@ var decompressor = sync.OnceValues(func() (*zstd.Decoder, error) {
 })
 
 // seal adds the records that hold data, and returns their ids.
-func (d *Desk) seal(tx *ledger.Tx, name string, data []byte) ([]record.ID, error) {
+func (w writer) seal(data []byte) ([]record.ID, error) {
 	encoder, err := compressor()
 	if err != nil {
 		return nil, err
 	}
 	var ids []record.ID
 	for part := range slices.Chunk(data, partSize) {
-		entry, err := d.add(tx, name, &record.Record{Kind: SealedKind}, sealed{len(part), encoder.EncodeAll(part, nil)})
+		entry, err := w.add(&record.Record{Kind: SealedKind}, sealed{len(part), encoder.EncodeAll(part, nil)})
 		if err != nil {
 			return nil, err
 		}

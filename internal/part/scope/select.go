@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/record"
 )
@@ -15,14 +16,14 @@ import (
 type selection struct {
 	units   []*unit
 	among   map[string]bool // the commits that lead to them
-	known   []string        // commits asked for that the book has settled, parents first
-	gaps    []*Gap
-	refused []*Gap // commits asked for that are no part of the scope's history
-	others  []Other
+	known   []string        // commits asked for that are settled, parents first
+	gaps    []*api.ScopeGap
+	refused []*api.ScopeGap // commits asked for that are no part of the scope's history
+	others  []api.ExcludedCommit
 }
 
 // selectWork reads a revision, a range or a run's token, or "" for all unplaced work.
-func (s *survey) selectWork(ctx context.Context, req PlaceRequest) (*selection, error) {
+func (s *survey) selectWork(ctx context.Context, req api.PlaceRequest) (*selection, error) {
 	if token, err := record.ParseToken(req.Work); err == nil {
 		u, err := s.namedRun(ctx, token)
 		if err == nil {
@@ -50,43 +51,45 @@ func (s *survey) selectWork(ctx context.Context, req PlaceRequest) (*selection, 
 		wanted = map[string]bool{}
 		var earlier []string
 		for _, id := range asked {
-			switch wanted[id] = true; {
+			wanted[id] = true
+			switch {
 			case s.settled(id):
 				sel.known = append(sel.known, id)
 			case !s.graph.Has(id):
 				earlier = append(earlier, id)
 			}
 		}
-		sel.refused = gapsOver(Predates, earlier)
+		sel.refused = gapsOver(api.CausePredates, earlier)
 	}
 
 	ids := s.unplaced(sel.among)
-	var claim Claim
+	var claim api.PlacementClaim
 	switch agent := s.latest().Agent; {
 	case len(ids) == 0 || ids[len(ids)-1] != head:
-	case req.Committed && agent != "" && agent == s.Author.Agent:
-		claim = ByHook
+	case req.Committed && agent != "" && agent == s.session.Agent:
+		claim = api.ClaimedByHook
 	case len(asked) == 1:
-		claim = ByCaller
+		claim = api.ClaimedByCaller
 	}
 	own, claims, others, err := s.divide(ctx, ids, claim)
 	if err != nil {
 		return nil, err
 	}
-	sel.others = slices.DeleteFunc(others, func(o Other) bool { return !wanted[o.Commit] })
+	sel.others = slices.DeleteFunc(others, func(o api.ExcludedCommit) bool { return !wanted[o.Commit] })
 	var skipped, shallow []string
 	for _, id := range own {
 		switch {
-		case s.standing[id] == Shallow:
+		case s.unjudgeable[id] == api.CauseShallow:
 			shallow = append(shallow, id)
 		case wanted[id]:
 			sel.units = append(sel.units, s.commitUnit(s.commits[id], claims[id]))
-		case s.standing[id] != Predates:
+		case s.unjudgeable[id] != api.CausePredates:
 			skipped = append(skipped, id)
 		}
 	}
-	if sel.gaps = gapsOver(Shallow, shallow); len(sel.units) > 0 {
-		sel.gaps = append(sel.gaps, gapsOver(Skipped, skipped)...)
+	sel.gaps = gapsOver(api.CauseShallow, shallow)
+	if len(sel.units) > 0 {
+		sel.gaps = append(sel.gaps, gapsOver(api.CauseSkipped, skipped)...)
 	}
 	if req.Work == "" && !req.Committed {
 		runs, err := s.unplacedRuns(ctx)
@@ -107,32 +110,32 @@ func (s *survey) resolve(ctx context.Context, work string) (head string, ids []s
 	case work == "HEAD" && s.latest().Branch == "":
 		return s.tip.Commit, []string{s.tip.Commit}, nil
 	case !isRange:
-		head, err = s.Repo.Resolve(ctx, work)
+		head, err = s.repo.Resolve(ctx, work)
 		return head, []string{head}, err
 	case strings.HasPrefix(to, "."):
 		return "", nil, fmt.Errorf("%q is a symmetric difference; write a range as A..B", work)
 	}
-	if from, err = s.Repo.Resolve(ctx, cmp.Or(from, "HEAD")); err != nil {
+	if from, err = s.repo.Resolve(ctx, cmp.Or(from, "HEAD")); err != nil {
 		return "", nil, err
 	}
-	if head, err = s.Repo.Resolve(ctx, cmp.Or(to, "HEAD")); err != nil {
+	if head, err = s.repo.Resolve(ctx, cmp.Or(to, "HEAD")); err != nil {
 		return "", nil, err
 	}
-	between, err := s.Repo.Walk(ctx, head, "^"+from)
+	between, err := s.repo.Walk(ctx, head, "^"+from)
 	if err == nil && len(between.Order) == 0 {
 		err = fmt.Errorf("%w: the range %q holds no commits", ErrEmptyWork, work)
 	}
 	return head, between.Order, err
 }
 
-func (s *survey) commitUnit(c gitrepo.Commit, claim Claim) *unit {
+func (s *survey) commitUnit(c gitrepo.Commit, claim api.PlacementClaim) *unit {
 	u := &unit{version: s.governing(c.ID),
-		Placement: Placement{Commit: c.ID, Parents: c.Parents, Message: recordedMessage(c.Message), Claim: claim}}
+		Placement: api.Placement{Commit: c.ID, Parents: c.Parents, Message: recordedMessage(c.Message), Claim: claim}}
 	if s.line[c.ID] {
 		u.Branch = strings.ToValidUTF8(s.tip.Branch, "\uFFFD")
 	}
-	if s.standing[c.ID] == Predates {
-		u.gap = gapAt(Predates, c.ID)
+	if s.unjudgeable[c.ID] == api.CausePredates {
+		u.gap = gapAt(api.CausePredates, c.ID)
 	}
 	return u
 }

@@ -4,32 +4,38 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/part/scope/sensor"
-	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
 var errNoCheckout = errors.New("there is no checkout here")
 
-func (k *Checker) checkout() (repo *gitrepo.Repo, err error) {
-	if k.repo == nil && k.Dir != "" {
-		k.repo, _ = gitrepo.Open(k.Context, k.Dir)
+// checkout returns the receiver's repository, which it opens once.
+func (x *Examiner) checkout() (*gitrepo.Repo, error) {
+	if x.repo == nil && x.Place.Root != "" {
+		// Unless the root is a repository's top, git looks above it, where a confined caller may not read.
+		_, err := os.Stat(filepath.Join(x.Place.Root, ".git"))
+		if err == nil || !x.Session.Confined() {
+			x.repo, _ = gitrepo.Open(x.Ctx, x.Place.Root)
+		}
 	}
-	if k.repo == nil {
+	if x.repo == nil {
 		return nil, errNoCheckout
 	}
-	return k.repo, nil
+	return x.repo, nil
 }
 
 // withObjects calls compare if the receiver's checkout has the objects.
-func (k *Checker) withObjects(ids []string, compare func(*gitrepo.Objects) verify.Finding) verify.Finding {
-	repo, err := k.checkout()
+func (x *Examiner) withObjects(ids []string, compare func(*gitrepo.Objects) verify.Finding) verify.Finding {
+	repo, err := x.checkout()
 	if err != nil {
 		return verify.NotRun("%v to hold it against", err)
 	}
@@ -38,7 +44,7 @@ func (k *Checker) withObjects(ids []string, compare func(*gitrepo.Objects) verif
 		return verify.NotRun("%v", err)
 	}
 	defer objects.Close()
-	if has, _ := objects.Has(k.Context, ids...); !has {
+	if has, _ := objects.Has(x.Ctx, ids...); !has {
 		return verify.NotRun("the checkout lacks %s", strings.Join(ids, " or "))
 	}
 	return compare(objects)
@@ -48,26 +54,26 @@ func independent(detail string) verify.Finding {
 	return verify.Finding{Status: verify.Pass, Detail: "independent: " + detail, Independent: true}
 }
 
-func (k *Checker) anchorsOf(c *verify.Case) verify.Finding {
-	if _, done := k.anchors[c.ID]; !done {
-		k.anchors[c.ID] = k.anchorsFromGit(c)
+func (x *Examiner) anchorsOf(c *verify.Case) verify.Finding {
+	if _, done := x.anchors[c.ID]; !done {
+		x.anchors[c.ID] = x.anchorsFromGit(c)
 	}
-	return k.anchors[c.ID]
+	return x.anchors[c.ID]
 }
 
 // anchorsFromGit makes the anchors again, since an author who chose them freely
 // could make any work look in scope.
-func (k *Checker) anchorsFromGit(c *verify.Case) verify.Finding {
+func (x *Examiner) anchorsFromGit(c *verify.Case) verify.Finding {
 	s, err := parseDeclaration(entryOfCase(c), c.Record)
-	if err != nil || k.lanes[c.ID] == nil {
+	if err != nil || x.lanes[c.ID] == nil {
 		return verify.NotRun("its anchors cannot be read")
 	}
-	return k.withObjects([]string{s.AnchoredAt}, func(objects *gitrepo.Objects) verify.Finding {
-		listing, err := objects.List(k.Context, s.AnchoredAt, sensor.MaxFile)
+	return x.withObjects([]string{s.AnchoredAt}, func(objects *gitrepo.Objects) verify.Finding {
+		listing, err := objects.List(x.Ctx, s.AnchoredAt, sensor.MaxFile)
 		if err != nil {
 			return verify.NotRun("%v", err)
 		}
-		anchors, err := s.takeAnchors(k.Context, listing)
+		anchors, err := takeAnchors(x.Ctx, s, listing)
 		if errors.Is(err, sensor.ErrEmptyLane) || errors.Is(err, sensor.ErrNoBackground) {
 			return verify.Failed("commit %s gives no anchors for this scope", short(s.AnchoredAt))
 		} else if err != nil {
@@ -82,14 +88,14 @@ func (k *Checker) anchorsFromGit(c *verify.Case) verify.Finding {
 	})
 }
 
-func (k *Checker) diffFromGit(c *verify.Case) verify.Finding {
-	r, err := k.open(c)
+func (x *Examiner) diffFromGit(c *verify.Case) verify.Finding {
+	r, err := x.open(c)
 	if err != nil {
 		return verify.NotRun("its sealed diff cannot be read")
 	}
-	return k.withObjects(r.objects(), func(objects *gitrepo.Objects) verify.Finding {
+	return x.withObjects(objectsOf(r.Placement), func(objects *gitrepo.Objects) verify.Finding {
 		// A failure outranks a skip, so that a missing object cannot hide a lie.
-		findings := []verify.Finding{k.sameDiff(objects, r), k.sameUnit(objects, r), k.anchorsOf(c.Inputs[0])}
+		findings := []verify.Finding{x.sameDiff(objects, r), x.sameUnit(objects, r), x.anchorsOf(c.Inputs[0])}
 		for _, status := range []verify.Status{verify.Fail, verify.Skipped} {
 			if i := slices.IndexFunc(findings, func(f verify.Finding) bool { return f.Status == status }); i >= 0 {
 				return findings[i]
@@ -99,8 +105,8 @@ func (k *Checker) diffFromGit(c *verify.Case) verify.Finding {
 	})
 }
 
-func (k *Checker) sameDiff(objects *gitrepo.Objects, r redone) verify.Finding {
-	diff, err := objects.Diff(k.Context, r.objects()...)
+func (x *Examiner) sameDiff(objects *gitrepo.Objects, r openedPlacement) verify.Finding {
+	diff, err := objects.Diff(x.Ctx, objectsOf(r.Placement)...)
 	switch {
 	case err != nil && !errors.Is(err, gitrepo.ErrTooLarge):
 		return verify.NotRun("%v", err)
@@ -138,35 +144,35 @@ func netChange(diff []byte) map[edit]int {
 
 // sameUnit checks what the placement says of its commit or run, and that the
 // commit came after the scope.
-func (k *Checker) sameUnit(objects *gitrepo.Objects, r redone) verify.Finding {
+func (x *Examiner) sameUnit(objects *gitrepo.Objects, r openedPlacement) verify.Finding {
 	if r.Run != "" {
 		token, _ := record.ParseToken(r.Run)
-		var run Run
-		err := k.Own(func(v *ledger.View, _ Trust) (err error) {
-			run, err = k.Runs.Find(v, token)
+		var ran recordedRun
+		err := x.inOwnLedger(func(v trustedView) (err error) {
+			ran, err = findRun(v.View, token)
 			return err
 		})
 		switch {
 		case err != nil:
 			return verify.NotRun("git gives the sealed diff for its trees, but the run cannot be read: %v", err)
-		case run.Token == record.Token{}:
+		case ran.Token == record.Token{}:
 			return verify.NotRun("git gives the sealed diff for its trees, but there is no ledger to show that they are the run's")
-		case !slices.Equal(r.Trees, []string{run.Before, run.After}):
+		case !slices.Equal(r.Trees, []string{ran.Before, ran.After}):
 			return verify.Failed("the run began or ended with other trees than those that were placed")
-		case run.Partial:
+		case ran.Partial:
 			return verify.Failed("the run watched only some paths, so its trees may lack some of its work")
 		}
 		return verify.Passed("the same trees")
 	}
 	base := r.version.Base
-	commits, err := objects.Commits(k.Context, []string{r.Commit, base})
+	commits, err := objects.Commits(x.Ctx, []string{r.Commit, base})
 	if err != nil {
 		return verify.NotRun("%v", err)
 	}
 	if c, ok := commits[r.Commit]; !ok || !slices.Equal(c.Parents, r.Parents) || recordedMessage(c.Message) != r.Message {
 		return verify.Failed("%s is not a commit with the recorded parents and message", short(r.Commit))
 	}
-	switch earlier, err := k.repo.Reaches(k.Context, base, r.Commit); {
+	switch earlier, err := x.repo.Reaches(x.Ctx, base, r.Commit); {
 	case err != nil:
 		return verify.NotRun("the commit cannot be shown to follow the scope's base: %v", err)
 	case earlier:

@@ -7,32 +7,14 @@ package cost
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
-)
 
-// NotAdmissible stands in for a cost whose control band failed.
-const NotAdmissible = "NOT ADMISSIBLE"
+	"github.com/docket/docket/api"
+)
 
 // MinRuns is the fewest runs whose control says anything.
 const MinRuns = 5
-
-// A Cost is a time in milliseconds. It has no figures unless it is admissible.
-type Cost struct {
-	Status string  `json:"status"` // "admissible" or "NOT ADMISSIBLE"
-	Median float64 `json:"median_ms,omitempty"`
-	Min    float64 `json:"min_ms,omitempty"`
-	Max    float64 `json:"max_ms,omitempty"`
-	Runs   int     `json:"runs"`
-}
-
-func (c Cost) String() string {
-	if c.Status == NotAdmissible {
-		return fmt.Sprintf("%s: the control band did not hold over %d runs", NotAdmissible, c.Runs)
-	}
-	return fmt.Sprintf("median %.1f ms [%.1f, %.1f], %d runs", c.Median, c.Min, c.Max, c.Runs)
-}
 
 // A Meter times runs.
 type Meter struct {
@@ -49,19 +31,20 @@ func (m *Meter) Time(work func()) {
 	}
 	between := m.Now()
 	work()
-	m.controls, m.runs = append(m.controls, between.Sub(began)), append(m.runs, m.Now().Sub(between))
+	m.runs = append(m.runs, m.Now().Sub(between))
+	m.controls = append(m.controls, between.Sub(began))
 }
 
 // Cost returns the cost of the runs so far.
-func (m *Meter) Cost() Cost {
+func (m *Meter) Cost() api.SensorCost {
 	n := len(m.runs)
 	slices.Sort(m.controls)
 	slices.Sort(m.runs)
 	if n < MinRuns || m.controls[n/4] < median(m.controls)*3/4 || m.controls[n-1-n/4] > median(m.controls)*5/4 {
-		return Cost{Status: NotAdmissible, Runs: n}
+		return api.SensorCost{Status: api.CostNotAdmissible, Runs: n}
 	}
 	ms := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
-	return Cost{"admissible", ms(median(m.runs)), ms(m.runs[0]), ms(m.runs[n-1]), n}
+	return api.SensorCost{Status: "admissible", Median: ms(median(m.runs)), Min: ms(m.runs[0]), Max: ms(m.runs[n-1]), Runs: n}
 }
 
 func median(sorted []time.Duration) time.Duration {

@@ -3,6 +3,8 @@ package cost
 import (
 	"testing"
 	"time"
+
+	"github.com/docket/docket/api"
 )
 
 func TestACostNeedsASteadyControl(t *testing.T) {
@@ -20,7 +22,7 @@ func TestACostNeedsASteadyControl(t *testing.T) {
 			}
 			m.Time(func() {})
 		}
-		if got := m.Cost(); got.String() != want || got.Status == NotAdmissible && got.Median != 0 {
+		if got := m.Cost(); got.String() != want || got.Status == api.CostNotAdmissible && got.Median != 0 {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}

@@ -50,7 +50,8 @@ func (m *Measurement) History(ctx context.Context, repo *gitrepo.Repo, lanes []L
 	if err != nil {
 		return err
 	}
-	if m.hash = base + ".." + ids[len(ids)-1]; len(lanes) == 0 {
+	m.hash = base + ".." + ids[len(ids)-1]
+	if len(lanes) == 0 {
 		lanes = busiestFolders(commits)
 	}
 	if len(lanes) == 0 {
@@ -110,7 +111,8 @@ func (m *Measurement) readCommits(ctx context.Context, objects *gitrepo.Objects,
 		}
 	}
 	if left := len(ids) - len(commits); left > 0 {
-		m.notes = append(m.notes, fmt.Sprintf("left out: %d of %d commits, which are over %d KiB or change only lock files", left, len(ids), maxDiff>>10))
+		note := fmt.Sprintf("left out: %d of %d commits, which are over %d KiB or change only lock files", left, len(ids), maxDiff>>10)
+		m.notes = append(m.notes, note)
 	}
 	return commits, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/compute/stats"
 	"github.com/docket/docket/internal/part/scope/cost"
 	"github.com/docket/docket/internal/part/scope/patch"
@@ -94,52 +95,19 @@ func (m *Measurement) measure(ctx context.Context, l Lane, tree sensor.Tree, uni
 			m.Cost.Time(func() { lane.Read(u.files) })
 		}
 	}
-	if m.lanes = append(m.lanes, l); m.Progress != nil {
+	m.lanes = append(m.lanes, l)
+	if m.Progress != nil {
 		m.Progress(len(m.lanes))
 	}
 	return ctx.Err()
 }
 
-// A Rate is how many of some units the sensor got wrong, with the 95% Wilson
-// interval of that share, from 0 to 1.
-type Rate struct {
-	Count int     `json:"count"`
-	Total int     `json:"total"`
-	Low   float64 `json:"low"`
-	High  float64 `json:"high"`
-}
-
-// Figures hold the rates by name. With paths, a path outside the globs raises an
-// alarm, as it does in a placement.
-type Figures struct {
-	Lane        string          `json:"lane,omitempty"`
-	Paths       []string        `json:"paths,omitempty"`
-	ContentOnly map[string]Rate `json:"content_only"`
-	WithPaths   map[string]Rate `json:"with_paths"`
-}
-
-// A Result is the figures over all lanes, and for each.
-type Result struct {
-	Figures
-	Lanes     []Figures `json:"lanes"`
-	Sensor    string    `json:"sensor"`
-	Threshold int       `json:"threshold"`
-	// Corpus is the SHA-256 of the corpus, or the range of the history.
-	Corpus string `json:"corpus"`
-	Units  int    `json:"units"`
-	// Refused are the units with nothing to judge, which count as no alarm.
-	Refused []string `json:"refused"`
-	// Cost is the sensor's time for a commit, with its anchors in memory.
-	Cost  *cost.Cost `json:"cost,omitempty"`
-	Notes []string   `json:"notes"`
-}
-
 // Result returns the figures, or an error if nothing was measured.
-func (m *Measurement) Result() (*Result, error) {
+func (m *Measurement) Result() (*api.MissRateResult, error) {
 	if len(m.outcomes) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is no work to measure on"}, m.notes...), "; "))
 	}
-	r := &Result{Figures: m.figures(Lane{}), Sensor: m.Sensor.ID, Threshold: m.Threshold, Corpus: m.hash,
+	r := &api.MissRateResult{MissRateFigures: m.figures(Lane{}), Sensor: m.Sensor.ID, Threshold: m.Threshold, Corpus: m.hash,
 		Units: len(m.outcomes), Refused: []string{}, Notes: append([]string{}, m.notes...)}
 	for _, lane := range m.lanes {
 		r.Lanes = append(r.Lanes, m.figures(lane))
@@ -155,16 +123,17 @@ func (m *Measurement) Result() (*Result, error) {
 	return r, nil
 }
 
-func (m *Measurement) figures(l Lane) Figures {
-	return Figures{l.Name, l.Paths, m.tally(l.Name, false), m.tally(l.Name, true)}
+func (m *Measurement) figures(l Lane) api.MissRateFigures {
+	return api.MissRateFigures{Lane: l.Name, Paths: l.Paths, ContentOnly: m.tally(l.Name, false), WithPaths: m.tally(l.Name, true)}
 }
 
 // tally counts errors in one lane or, given "", in all.
-func (m *Measurement) tally(lane string, withPaths bool) map[string]Rate {
-	rates := map[string]Rate{}
+func (m *Measurement) tally(lane string, withPaths bool) map[string]api.MissRate {
+	rates := map[string]api.MissRate{}
 	add := func(name string, wrong bool) {
 		rate := rates[name]
-		if rate.Total++; wrong {
+		rate.Total++
+		if wrong {
 			rate.Count++
 		}
 		rates[name] = rate
