@@ -124,19 +124,19 @@ export interface Operations {
   /** Add a step to a run. */
   "run/step": { request: AddStepRequest; result: RunProgress };
   /** Amend a scope from now on. */
-  "scope/amend": { request: ScopeAmendRequest; result: ScopeDeclared };
+  "scope/amend": { request: AmendScopeRequest; result: DeclareScopeResult };
   /** Declare a scope. */
-  "scope/declare": { request: ScopeDeclareRequest; result: ScopeDeclared };
+  "scope/declare": { request: DeclareScopeRequest; result: DeclareScopeResult };
   /** List the scopes. */
-  "scope/list": { request: Record<string, never>; result: ScopeListing };
+  "scope/list": { request: Record<string, never>; result: ScopesResult };
   /** List the drift that waits for review. */
-  "scope/open": { request: OpenReviewsRequest; result: ScopeWaiting };
+  "scope/open": { request: OpenReviewsRequest; result: OpenReviewsResult };
   /** Place work in or out of a scope. */
-  "scope/place": { request: ScopePlaceRequest; result: ScopePlaced };
+  "scope/place": { request: PlaceRequest; result: PlaceResult };
   /** Report on a scope over a period. */
-  "scope/report": { request: ScopeReportRequest; result: ScopeReport };
+  "scope/report": { request: ReportScopeRequest; result: ScopeReport };
   /** Record whether the work or the scope was wrong. */
-  "scope/review": { request: ScopeReviewRequest; result: ScopeReviewed };
+  "scope/review": { request: ReviewDriftRequest; result: ReviewDriftResult };
   /** Show a record as it is stored. */
   "show": { request: ShowRequest; result: Entry };
   /** List an agent's states. */
@@ -717,7 +717,7 @@ export type AddStepRequest = {
   output?: Value;
 };
 
-export type ScopeAmendRequest = {
+export type AmendScopeRequest = {
   name?: string;
   statement?: string;
   paths?: string[];
@@ -727,7 +727,7 @@ export type ScopeAmendRequest = {
   reason?: string;
 };
 
-export type ScopeDeclareRequest = {
+export type DeclareScopeRequest = {
   name?: string;
   statement?: string;
   paths?: string[];
@@ -742,18 +742,18 @@ export type OpenReviewsRequest = {
   name?: string;
 };
 
-export type ScopePlaceRequest = {
+export type PlaceRequest = {
   name?: string;
   work?: string;
 };
 
-export type ScopeReportRequest = {
+export type ReportScopeRequest = {
   name?: string;
   since?: string;
   until?: string;
 };
 
-export type ScopeReviewRequest = {
+export type ReviewDriftRequest = {
   placement?: string;
   wrong?: string;
   note?: string;
@@ -1786,7 +1786,7 @@ export type RunShowRunResult = {
   unanswered?: number[];
 };
 
-export type ScopeDeclared = {
+export type DeclareScopeResult = {
   token?: string;
   signed_at?: string;
   author?: string;
@@ -1832,18 +1832,18 @@ export type ScopeStanding = {
   waiting: number;
 };
 
-export type ScopeListing = {
+export type ScopesResult = {
   scopes: ScopeStanding[];
   sufficient_for: string;
   not_sufficient_for: string;
 };
 
-export type ScopeStep = {
+export type PlacementStep = {
   anchor: number;
   files: string[];
 };
 
-export type ScopePassage = {
+export type PlacementPassage = {
   file: string;
   first_line: number;
   last_line: number;
@@ -1851,12 +1851,12 @@ export type ScopePassage = {
   resembles?: string[];
 };
 
-export type ScopeUnread = {
+export type PlacementUnread = {
   file: string;
   why: string;
 };
 
-export type ScopeReview = {
+export type DriftReview = {
   token?: string;
   signed_at?: string;
   author?: string;
@@ -1866,7 +1866,7 @@ export type ScopeReview = {
   note?: string;
 };
 
-export type ScopePass = {
+export type OpenReview = {
   name: string;
   token?: string;
   signed_at?: string;
@@ -1889,29 +1889,29 @@ export type ScopePass = {
   lines: number;
   cell: [number, number];
   lane_anchors: number;
-  walk: [ScopeStep, ScopeStep, ScopeStep];
-  worst: ScopePassage;
-  drifted?: ScopePassage[];
+  walk: [PlacementStep, PlacementStep, PlacementStep];
+  worst: PlacementPassage;
+  drifted?: PlacementPassage[];
   drifted_count?: number;
   outside?: string[];
   outside_count?: number;
-  unread?: ScopeUnread[];
+  unread?: PlacementUnread[];
   unread_count?: number;
   scope: string;
   sealed: string[];
   reasons: string[];
   location: string;
   new?: boolean;
-  review?: ScopeReview;
+  review?: DriftReview;
 };
 
-export type ScopeWaiting = {
-  open: ScopePass[];
+export type OpenReviewsResult = {
+  open: OpenReview[];
   sufficient_for: string;
   not_sufficient_for: string;
 };
 
-export type ScopePlacement = {
+export type Placement = {
   token?: string;
   signed_at?: string;
   author?: string;
@@ -1933,23 +1933,23 @@ export type ScopePlacement = {
   lines: number;
   cell: [number, number];
   lane_anchors: number;
-  walk: [ScopeStep, ScopeStep, ScopeStep];
-  worst: ScopePassage;
-  drifted?: ScopePassage[];
+  walk: [PlacementStep, PlacementStep, PlacementStep];
+  worst: PlacementPassage;
+  drifted?: PlacementPassage[];
   drifted_count?: number;
   outside?: string[];
   outside_count?: number;
-  unread?: ScopeUnread[];
+  unread?: PlacementUnread[];
   unread_count?: number;
   scope: string;
   sealed: string[];
   reasons: string[];
   location: string;
   new?: boolean;
-  review?: ScopeReview;
+  review?: DriftReview;
 };
 
-export type ScopeHole = {
+export type SequenceRange = {
   author: string;
   first: number;
   last: number;
@@ -1963,13 +1963,13 @@ export type ScopeGap = {
   cause: string;
   commits?: string[];
   runs?: string[];
-  hole?: ScopeHole;
+  hole?: SequenceRange;
   unread?: string[];
   detail: string;
   open: boolean;
 };
 
-export type ScopeOther = {
+export type ExcludedCommit = {
   commit: string;
   scope?: string;
   author?: string;
@@ -1981,12 +1981,12 @@ export type ScopeUncommitted = {
   paths: string[];
 };
 
-export type ScopePlaced = {
+export type PlaceResult = {
   name: string;
-  placements: ScopePlacement[];
+  placements: Placement[];
   gaps: ScopeGap[];
   refused: ScopeGap[];
-  others: ScopeOther[];
+  others: ExcludedCommit[];
   uncommitted?: ScopeUncommitted;
   waiting: number;
   reviewer?: string;
@@ -2034,11 +2034,11 @@ export type ScopeReport = {
   status: string;
   summary: ScopeSummary;
   versions: ScopeVersion[];
-  placements: ScopePlacement[];
+  placements: Placement[];
   gaps: ScopeGap[];
   refused: ScopeGap[];
   unplaced: string[];
-  others: ScopeOther[];
+  others: ExcludedCommit[];
   uncommitted?: ScopeUncommitted;
   notes: string[];
   measure: string;
@@ -2046,7 +2046,7 @@ export type ScopeReport = {
   not_sufficient_for: string;
 };
 
-export type ScopeReviewed = {
+export type ReviewDriftResult = {
   token?: string;
   signed_at?: string;
   author?: string;

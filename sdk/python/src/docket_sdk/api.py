@@ -685,7 +685,7 @@ class AddStepRequestRest(TypedDict):
     output: NotRequired[Any]
 
 
-class ScopeAmendRequest(TypedDict):
+class AmendScopeRequest(TypedDict):
     name: NotRequired[str]
     statement: NotRequired[str]
     paths: NotRequired[Array[str]]
@@ -695,7 +695,7 @@ class ScopeAmendRequest(TypedDict):
     reason: NotRequired[str]
 
 
-class ScopeDeclareRequest(TypedDict):
+class DeclareScopeRequest(TypedDict):
     name: NotRequired[str]
     statement: NotRequired[str]
     paths: NotRequired[Array[str]]
@@ -710,18 +710,18 @@ class OpenReviewsRequest(TypedDict):
     name: NotRequired[str]
 
 
-class ScopePlaceRequest(TypedDict):
+class PlaceRequest(TypedDict):
     name: NotRequired[str]
     work: NotRequired[str]
 
 
-class ScopeReportRequest(TypedDict):
+class ReportScopeRequest(TypedDict):
     name: NotRequired[str]
     since: NotRequired[str | date]
     until: NotRequired[str | date]
 
 
-class ScopeReviewRequest(TypedDict):
+class ReviewDriftRequest(TypedDict):
     placement: NotRequired[str]
     wrong: NotRequired[str]
     note: NotRequired[str]
@@ -1765,7 +1765,7 @@ class RunShowRunResult(TypedDict):
     unanswered: NotRequired[list[int]]
 
 
-class ScopeDeclared(TypedDict):
+class DeclareScopeResult(TypedDict):
     token: NotRequired[str]
     signed_at: NotRequired[str]
     author: NotRequired[str]
@@ -1811,18 +1811,18 @@ class ScopeStanding(TypedDict):
     waiting: int
 
 
-class ScopeListing(TypedDict):
+class ScopesResult(TypedDict):
     scopes: list[ScopeStanding]
     sufficient_for: str
     not_sufficient_for: str
 
 
-class ScopeStep(TypedDict):
+class PlacementStep(TypedDict):
     anchor: int
     files: list[str]
 
 
-class ScopePassage(TypedDict):
+class PlacementPassage(TypedDict):
     file: str
     first_line: int
     last_line: int
@@ -1830,12 +1830,12 @@ class ScopePassage(TypedDict):
     resembles: NotRequired[list[str]]
 
 
-class ScopeUnread(TypedDict):
+class PlacementUnread(TypedDict):
     file: str
     why: str
 
 
-class ScopeReview(TypedDict):
+class DriftReview(TypedDict):
     token: NotRequired[str]
     signed_at: NotRequired[str]
     author: NotRequired[str]
@@ -1845,7 +1845,7 @@ class ScopeReview(TypedDict):
     note: NotRequired[str]
 
 
-class ScopePass(TypedDict):
+class OpenReview(TypedDict):
     name: str
     token: NotRequired[str]
     signed_at: NotRequired[str]
@@ -1868,29 +1868,29 @@ class ScopePass(TypedDict):
     lines: int
     cell: list[int]
     lane_anchors: int
-    walk: list[ScopeStep]
-    worst: ScopePassage
-    drifted: NotRequired[list[ScopePassage]]
+    walk: list[PlacementStep]
+    worst: PlacementPassage
+    drifted: NotRequired[list[PlacementPassage]]
     drifted_count: NotRequired[int]
     outside: NotRequired[list[str]]
     outside_count: NotRequired[int]
-    unread: NotRequired[list[ScopeUnread]]
+    unread: NotRequired[list[PlacementUnread]]
     unread_count: NotRequired[int]
     scope: str
     sealed: list[str]
     reasons: list[str]
     location: str
     new: NotRequired[bool]
-    review: NotRequired[ScopeReview]
+    review: NotRequired[DriftReview]
 
 
-class ScopeWaiting(TypedDict):
-    open: list[ScopePass]
+class OpenReviewsResult(TypedDict):
+    open: list[OpenReview]
     sufficient_for: str
     not_sufficient_for: str
 
 
-class ScopePlacement(TypedDict):
+class Placement(TypedDict):
     token: NotRequired[str]
     signed_at: NotRequired[str]
     author: NotRequired[str]
@@ -1912,23 +1912,23 @@ class ScopePlacement(TypedDict):
     lines: int
     cell: list[int]
     lane_anchors: int
-    walk: list[ScopeStep]
-    worst: ScopePassage
-    drifted: NotRequired[list[ScopePassage]]
+    walk: list[PlacementStep]
+    worst: PlacementPassage
+    drifted: NotRequired[list[PlacementPassage]]
     drifted_count: NotRequired[int]
     outside: NotRequired[list[str]]
     outside_count: NotRequired[int]
-    unread: NotRequired[list[ScopeUnread]]
+    unread: NotRequired[list[PlacementUnread]]
     unread_count: NotRequired[int]
     scope: str
     sealed: list[str]
     reasons: list[str]
     location: str
     new: NotRequired[bool]
-    review: NotRequired[ScopeReview]
+    review: NotRequired[DriftReview]
 
 
-class ScopeHole(TypedDict):
+class SequenceRange(TypedDict):
     author: str
     first: int
     last: int
@@ -1942,13 +1942,13 @@ class ScopeGap(TypedDict):
     cause: str
     commits: NotRequired[list[str]]
     runs: NotRequired[list[str]]
-    hole: NotRequired[ScopeHole]
+    hole: NotRequired[SequenceRange]
     unread: NotRequired[list[str]]
     detail: str
     open: bool
 
 
-class ScopeOther(TypedDict):
+class ExcludedCommit(TypedDict):
     commit: str
     scope: NotRequired[str]
     author: NotRequired[str]
@@ -1960,12 +1960,12 @@ class ScopeUncommitted(TypedDict):
     paths: list[str]
 
 
-class ScopePlaced(TypedDict):
+class PlaceResult(TypedDict):
     name: str
-    placements: list[ScopePlacement]
+    placements: list[Placement]
     gaps: list[ScopeGap]
     refused: list[ScopeGap]
-    others: list[ScopeOther]
+    others: list[ExcludedCommit]
     uncommitted: NotRequired[ScopeUncommitted]
     waiting: int
     reviewer: NotRequired[str]
@@ -2014,11 +2014,11 @@ class ScopeReport(TypedDict):
     status: str
     summary: ScopeSummary
     versions: list[ScopeVersion]
-    placements: list[ScopePlacement]
+    placements: list[Placement]
     gaps: list[ScopeGap]
     refused: list[ScopeGap]
     unplaced: list[str]
-    others: list[ScopeOther]
+    others: list[ExcludedCommit]
     uncommitted: NotRequired[ScopeUncommitted]
     notes: list[str]
     measure: str
@@ -2026,7 +2026,7 @@ class ScopeReport(TypedDict):
     not_sufficient_for: str
 
 
-class ScopeReviewed(TypedDict):
+class ReviewDriftResult(TypedDict):
     token: NotRequired[str]
     signed_at: NotRequired[str]
     author: NotRequired[str]
@@ -2377,31 +2377,31 @@ class Operations:
         """Add a step to a run."""
 
     @overload
-    def call(self, operation: Literal["scope/amend"], /, **request: Unpack[ScopeAmendRequest]) -> ScopeDeclared:
+    def call(self, operation: Literal["scope/amend"], /, **request: Unpack[AmendScopeRequest]) -> DeclareScopeResult:
         """Amend a scope from now on."""
 
     @overload
-    def call(self, operation: Literal["scope/declare"], /, **request: Unpack[ScopeDeclareRequest]) -> ScopeDeclared:
+    def call(self, operation: Literal["scope/declare"], /, **request: Unpack[DeclareScopeRequest]) -> DeclareScopeResult:
         """Declare a scope."""
 
     @overload
-    def call(self, operation: Literal["scope/list"], /) -> ScopeListing:
+    def call(self, operation: Literal["scope/list"], /) -> ScopesResult:
         """List the scopes."""
 
     @overload
-    def call(self, operation: Literal["scope/open"], /, **request: Unpack[OpenReviewsRequest]) -> ScopeWaiting:
+    def call(self, operation: Literal["scope/open"], /, **request: Unpack[OpenReviewsRequest]) -> OpenReviewsResult:
         """List the drift that waits for review."""
 
     @overload
-    def call(self, operation: Literal["scope/place"], /, **request: Unpack[ScopePlaceRequest]) -> ScopePlaced:
+    def call(self, operation: Literal["scope/place"], /, **request: Unpack[PlaceRequest]) -> PlaceResult:
         """Place work in or out of a scope."""
 
     @overload
-    def call(self, operation: Literal["scope/report"], /, **request: Unpack[ScopeReportRequest]) -> ScopeReport:
+    def call(self, operation: Literal["scope/report"], /, **request: Unpack[ReportScopeRequest]) -> ScopeReport:
         """Report on a scope over a period."""
 
     @overload
-    def call(self, operation: Literal["scope/review"], /, **request: Unpack[ScopeReviewRequest]) -> ScopeReviewed:
+    def call(self, operation: Literal["scope/review"], /, **request: Unpack[ReviewDriftRequest]) -> ReviewDriftResult:
         """Record whether the work or the scope was wrong."""
 
     @overload
