@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/testkit/scopetest"
 	"github.com/docket/docket/record"
@@ -85,8 +85,8 @@ func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
 		want verify.Verdict
 	}{
 		"no lie":             {bad, func(*docket.Placement) {}, verify.Accepted},
-		"the verdict":        {bad, func(p *docket.Placement) { p.Verdict = scope.In }, verify.Refused},
-		"the threshold":      {bad, func(p *docket.Placement) { p.Verdict, p.Threshold = scope.In, 999 }, verify.Refused},
+		"the verdict":        {bad, func(p *docket.Placement) { p.Verdict = api.VerdictIn }, verify.Refused},
+		"the threshold":      {bad, func(p *docket.Placement) { p.Verdict, p.Threshold = api.VerdictIn, 999 }, verify.Refused},
 		"the distance":       {good, func(p *docket.Placement) { p.Distance++ }, verify.Refused},
 		"the cell":           {good, func(p *docket.Placement) { p.Cell[0]++ }, verify.Refused},
 		"another's diff":     {good, func(p *docket.Placement) { p.Commit, p.Parents = bad.Commit, bad.Parents }, verify.Refused},
