@@ -192,6 +192,39 @@ linters:
               desc: base has no knowledge of Docket
             - pkg: github.com/docket/docket/
               desc: base has no knowledge of Docket
+        # The v1 package of go-json-experiment differs from encoding/json in the ways named below. Neither of
+        # them knows the other's Number, and each writes it as a string, so a value must stay with one.
+        json:
+          list-mode: lax
+          files:
+            - $all
+            - "!$test"
+            - "!**/internal/testkit/**"
+            # RawMessage and Number are in the public API, or go to the MCP SDK, jsonschema or jsonpath.
+            - "!${config-path}/api/*.go"
+            - "!${config-path}/record/value.go"
+            - "!**/internal/face/cli/run.go"
+            - "!**/internal/face/hook/event.go"
+            - "!**/internal/face/httpapi/openapi.go"
+            - "!**/internal/face/mcp/{answer,tool}.go"
+            - "!**/internal/part/claim/**"
+            - "!**/internal/part/emem/**"
+            - "!**/internal/read/selector/*.go"
+            # These print, send, sign or store text. encoding/json writes invalid UTF-8 as \ufffd, and v1 unescaped.
+            - "!**/internal/base/intoto/*.go"
+            - "!**/internal/compute/{formula,openai}/*.go"
+            - "!**/internal/face/cli/{exec,import,print}.go"
+            - "!**/internal/face/{hook/hook,httpapi/answer,proxy/proxy,setup/json}.go"
+            - "!**/internal/part/{fact,scope}/**"
+            - "!**/internal/store/{exchange,remote}/*.go"
+            - "!**/internal/trust/home/*.go"
+            # These show the parser's message for a malformed file, which v1 words differently.
+            - "!**/internal/compute/{hub,infer}/**"
+            - "!**/internal/part/earth/{sheet,stac}/*.go"
+            - "!**/internal/part/eval/**"
+          deny:
+            - pkg: encoding/json
+              desc: use github.com/go-json-experiment/json, which can refuse repeated names and inexact case, or its v1 package
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -2,13 +2,13 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
 )
@@ -41,7 +41,7 @@ func hookCost() {
 func converse(p measure.Project, session string, steps int) {
 	d := open(p)
 	defer d.Close()
-	step := docket.Step{Name: "Bash", Input: json.RawMessage(`{"command":"make"}`), Output: json.RawMessage(`{"stdout":"done"}`)}
+	step := docket.Step{Name: "Bash", Input: []byte(`{"command":"make"}`), Output: []byte(`{"stdout":"done"}`)}
 	for batch := range slices.Chunk(slices.Repeat([]docket.Step{step}, steps), 10) {
 		measure.Must(d.Capture(ctx, docket.CaptureRequest{Recorder: "hook", Item: session, Steps: batch}))
 	}

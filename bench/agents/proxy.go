@@ -3,13 +3,13 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"strconv"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket"
 	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/record"

@@ -2,13 +2,13 @@ package main
 
 import (
 	"crypto/ed25519"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/merge"

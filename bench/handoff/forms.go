@@ -2,10 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"

@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket/internal/compute/openai"
 	"github.com/docket/docket/record"
 )

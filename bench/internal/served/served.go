@@ -4,13 +4,14 @@ package served
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // An Operator runs the program with one home and one ledger.

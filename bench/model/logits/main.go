@@ -4,10 +4,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"log"
 	"os"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket/bench/internal/measure"
 	"github.com/docket/docket/internal/compute/infer"
 	"github.com/docket/docket/internal/compute/infer/cis2"

@@ -2,7 +2,6 @@ package formula
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/docket/docket/record"
 )
 
@@ -66,8 +66,7 @@ func formatNumber(v any) string {
 	if n, ok := whole(v); ok {
 		return strconv.FormatInt(n, 10)
 	}
-	text, _ := json.Marshal(v) // as ECMAScript prints it; v is finite
-	return string(text)
+	return string(jsontext.AppendFloat(nil, v.(float64), 64)) // as ECMAScript prints it; v is finite
 }
 
 func isNumber(v any) bool { return typeName(v) == "number" }

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/docket/docket"
@@ -35,7 +34,7 @@ func runTool() tool {
 				return nil, fmt.Errorf("%s needs the argument \"run\"", a.Op)
 			case a.Op == "step":
 				return d.AddStep(ctx, docket.AddStepRequest{Run: a.Run,
-					Step: docket.Step{Name: a.Name, Input: json.RawMessage(a.Input), Output: json.RawMessage(a.Output)}})
+					Step: docket.Step{Name: a.Name, Input: []byte(a.Input), Output: []byte(a.Output)}})
 			case a.Op == "end":
 				return d.EndRun(ctx, docket.EndRunRequest{Run: a.Run, Result: record.Value(a.Output)})
 			}
