@@ -10,7 +10,7 @@ import (
 
 	json "github.com/go-json-experiment/json/v1"
 	"github.com/docket/docket/bench/internal/measure"
-	"github.com/docket/docket/internal/part/claim/claimstore"
+	"github.com/docket/docket/internal/part/claim"
 	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -114,7 +114,7 @@ func (w workload) store(dir string, key ed25519.PrivateKey) {
 	l := measure.Must(ledger.Open(ctx, dir, true, merge.Terms))
 	author := &ledger.Author{Key: key, Now: time.Now}
 	measure.Check(l.Write(ctx, func(tx *ledger.Tx) error {
-		w(func(op merge.Op) merge.Ref { return merge.HeaderOf(measure.Must(claimstore.Put(tx, author, op))).Ref })
+		w(func(op merge.Op) merge.Ref { return merge.HeaderOf(measure.Must(claim.Put(tx, author, op))).Ref })
 		return nil
 	}))
 	measure.Check(l.Close())

@@ -9,9 +9,7 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
-	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/merge"
-	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
@@ -24,16 +22,19 @@ func AddClaim(ctx context.Context, session *core.Session, req api.AddClaimReques
 	added := new(api.AddedClaim)
 	if len(req.Supersedes)+len(req.From) == 0 && !req.Replace {
 		// This needs no contract, so it goes on while replicas disagree about one.
-		c, err = put(ctx, session, c)
+		c, err = writeOp(ctx, session, c)
 	} else {
-		c, err = write(ctx, session, api.Viewpoint{AnyTime: true}, func(w *writer) (*merge.Claim, error) { return w.add(c, req, added) })
+		c, err = write(ctx, session, api.Viewpoint{AnyTime: true}, func(w *writer) (*merge.Claim, error) {
+			return w.addRelated(c, req, added)
+		})
 	}
 	if err != nil {
 		return nil, err
 	}
 	// The claim is durable, so whatever fails from here on must not hide its token.
 	added.Claim = claimOf(c)
-	if _, err := read(ctx, session, api.Viewpoint{AnyTime: true}, func(r *reader) (*api.AddedClaim, error) { return added, r.situate(c, added) }); err != nil {
+	describe := func(r *reader) (*api.AddedClaim, error) { return added, r.describeAdded(c, added) }
+	if _, err := read(ctx, session, api.Viewpoint{AnyTime: true}, describe); err != nil {
 		added.Notes = append(added.Notes, "it is stored, but "+err.Error())
 	}
 	return added, nil
@@ -53,16 +54,8 @@ func newClaim(req *api.AddClaimRequest) (*merge.Claim, error) {
 	return c, cmp.Or(errs[:]...)
 }
 
-// put writes an operation that takes no right, and returns it as it is stored.
-func put[Op merge.Op](ctx context.Context, session *core.Session, op Op) (stored Op, err error) {
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
-		stored, err = claimstore.Put(tx, me, op)
-		return err
-	})
-	return stored, err
-}
-
-func (w *writer) add(c *merge.Claim, req api.AddClaimRequest, added *api.AddedClaim) (*merge.Claim, error) {
+// addRelated adds a claim that supersedes others, or is derived from them.
+func (w *writer) addRelated(c *merge.Claim, req api.AddClaimRequest, added *api.AddedClaim) (*merge.Claim, error) {
 	for _, token := range slices.Concat(req.From, req.Supersedes) {
 		if _, err := w.claim(token); err != nil {
 			return nil, err
@@ -73,31 +66,34 @@ func (w *writer) add(c *merge.Claim, req api.AddClaimRequest, added *api.AddedCl
 		return nil, err
 	}
 	if req.Replace {
-		matches, err := w.matching(merge.Match{Key: c.Key, Context: c.Context}, func(old *merge.Claim) bool { return c.Valid.Covers(old.Valid) })
+		covered := func(old *merge.Claim) bool { return c.Valid.Covers(old.Valid) }
+		matches, err := w.matching(merge.Match{Key: c.Key, Context: c.Context}, covered)
 		if err != nil {
 			return nil, err
 		}
-		entitled, leftOut := w.entitled(matches)
-		targets, notes = append(targets, entitled...), append(notes, leftOut...)
+		entitled, leftOut := w.retractable(matches)
+		targets = append(targets, entitled...)
+		notes = append(notes, leftOut...)
 	}
-	c.Supersedes, added.Superseded, added.Notes = claimRefs(targets), targets, notes
-	return claimstore.Put(w.tx, w.me, c)
+	c.Supersedes = claimRefs(targets)
+	added.Superseded, added.Notes = targets, notes
+	return Put(w.tx, w.me, c)
 }
 
-// situate says how a new claim stands.
-func (r *reader) situate(c *merge.Claim, added *api.AddedClaim) error {
-	e, view, err := r.Entry(c)
+// describeAdded fills in how a new claim stands, and the conflicts that it is in.
+func (r *reader) describeAdded(c *merge.Claim, added *api.AddedClaim) error {
+	e, view, err := r.entry(c)
 	if err != nil {
 		return err
 	}
-	line := e.Line()
+	line := e.WithRepeats()
 	line.Entry = e
-	lines, err := r.lines([]merge.Belief{line})
+	lines, err := r.claimResults([]merge.Belief{line})
 	if err != nil {
 		return err
 	}
 	added.Claim = lines[0]
-	added.Conflicts, err = r.conflicts(slices.DeleteFunc(conflictsWith(view, e), (*merge.Conflict).Settled))
+	added.Conflicts, err = r.conflictResults(slices.DeleteFunc(conflictsWith(view, e), (*merge.Conflict).Settled))
 	return err
 }
 
@@ -115,7 +111,7 @@ func Decide(ctx context.Context, session *core.Session, req api.DecideRequest) (
 	if req.Scope == "" || payload == "" {
 		return nil, errors.New("a decision needs a scope and a value")
 	}
-	return eventOrError(put(ctx, session, &merge.Decision{Scope: req.Scope, Payload: payload}))
+	return writeEvent(ctx, session, &merge.Decision{Subject: req.Scope, Payload: payload})
 }
 
 // AddEvidence records a piece of evidence, on its author's word.
@@ -129,12 +125,13 @@ func AddEvidence(ctx context.Context, session *core.Session, req api.AddEvidence
 			return nil, fmt.Errorf("the labels: %w", err)
 		}
 	}
-	return eventOrError(put(ctx, session, e))
+	return writeEvent(ctx, session, e)
 }
 
-func eventOrError[Op merge.Op](op Op, err error) (*api.ClaimEvent, error) {
+func writeEvent(ctx context.Context, session *core.Session, op merge.Op) (*api.ClaimEvent, error) {
+	stored, err := writeOp(ctx, session, op)
 	if err != nil {
 		return nil, err
 	}
-	return new(eventOf(op)), nil
+	return new(eventOf(stored)), nil
 }

@@ -12,22 +12,25 @@ import (
 	"github.com/docket/docket/internal/part/claim/merge"
 )
 
-// Brief lists the unsettled conflicts on the keys of the latest claims.
-func (x *Examiner) Brief() (lines []string, _ error) {
-	r, err := x.reader(api.Viewpoint{})
+// Brief implements [core.Briefer]. It lists the unsettled conflicts on the keys of the latest claims.
+func (x *examiner) Brief() (lines []string, _ error) {
+	r, err := x.readerAt(api.Viewpoint{})
 	if errors.Is(err, merge.ErrNoContract) {
 		return []string{"No claim can be read until the user chooses a contract: see `docket contract show`."}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	open, keys, seen, began := map[string]bool{}, map[merge.Key]bool{}, 0, time.Now()
+	open, keys := map[string]bool{}, map[merge.Key]bool{}
+	seen, began := 0, time.Now()
 	for s, err := range x.View.ScanBack(merge.KindClaim) {
 		if err != nil {
 			return nil, err
 		}
-		if seen++; seen > core.BriefedFacts || time.Since(began) > core.BriefPatience {
-			lines = append(lines, fmt.Sprintf("Only the latest %d claims were looked at; `docket claim conflicts` lists every conflict.", seen-1))
+		seen++
+		if seen > core.BriefedFacts || time.Since(began) > core.BriefPatience {
+			note := fmt.Sprintf("Only the latest %d claims were looked at; `docket claim conflicts` lists every conflict.", seen-1)
+			lines = append(lines, note)
 			break
 		}
 		op, _ := merge.Decode(s.ID, s.Record)
@@ -36,12 +39,13 @@ func (x *Examiner) Brief() (lines []string, _ error) {
 			continue
 		}
 		keys[said.Key] = true
-		view, err := r.View(said.Key)
+		view, err := r.view(said.Key)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range slices.DeleteFunc(view.Conflicts, func(c *merge.Conflict) bool { return c.Settled() || open[c.ID] }) {
-			if open[c.ID] = true; len(open) <= core.BriefedLines {
+			open[c.ID] = true
+			if len(open) <= core.BriefedLines {
 				lines = append(lines, briefConflict(view, c))
 			}
 		}
@@ -49,7 +53,8 @@ func (x *Examiner) Brief() (lines []string, _ error) {
 	if len(open) == 0 {
 		return lines, nil
 	}
-	return append([]string{fmt.Sprintf("Open conflicts (%d): agents disagree on these, so rely on none of the values until one is resolved.", len(open))}, lines...), nil
+	heading := fmt.Sprintf("Open conflicts (%d): agents disagree on these, so rely on none of the values until one is resolved.", len(open))
+	return append([]string{heading}, lines...), nil
 }
 
 func briefConflict(view *merge.View, c *merge.Conflict) string {

@@ -3,9 +3,7 @@ package claim
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
@@ -25,34 +23,29 @@ func contractOf(a *merge.Adoption) api.Contract {
 
 // ShowContract returns the contract that is named, or else the one in force.
 func ShowContract(ctx context.Context, session *core.Session, req api.ContractRequest) (*api.ContractResult, error) {
-	result := new(api.ContractResult)
-	err := session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
-		x := In(examination)
-		standing, err := x.checker.Store.Standing()
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *examiner) (*api.ContractResult, error) {
+		standing, err := x.store.standingContracts()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		engine, err := x.contract(req.Contract)
+		engine, err := x.store.contract(req.Contract)
 		if errors.Is(err, merge.ErrNoContract) {
+			result := &api.ContractResult{Notes: []string{err.Error()}}
 			for _, a := range standing {
 				result.Rivals = append(result.Rivals, contractOf(a))
 			}
-			result.Notes = append(result.Notes, err.Error())
-			return nil
+			return result, nil
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		result.ID, result.Rules = engine.ID, engine.Text
-		if i := slices.IndexFunc(standing, func(a *merge.Adoption) bool { return a.Engine != nil && a.Engine.ID == engine.ID }); i >= 0 {
-			result.Contract = contractOf(standing[i])
+		for _, a := range standing {
+			if a.Engine != nil && a.Engine.ID == engine.ID {
+				return &api.ContractResult{Contract: contractOf(a)}, nil
+			}
 		}
-		return nil
+		return &api.ContractResult{Contract: api.Contract{ID: engine.ID, Rules: engine.Text}}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 // SetContract puts a contract in the place of all that the ledger has seen.
@@ -61,58 +54,27 @@ func SetContract(ctx context.Context, session *core.Session, req api.ContractReq
 		return nil, errEmptyContract
 	}
 	return write(ctx, session, api.Viewpoint{Contract: req.Contract}, func(w *writer) (*api.ContractResult, error) {
-		standing, err := w.Standing()
+		standing, err := w.standingContracts()
 		if err != nil {
 			return nil, err
 		}
-		if engine, err := merge.InForce(standing); err == nil && len(standing) > 0 && engine.ID == w.Engine.ID {
+		if engine, err := merge.InForce(standing); err == nil && len(standing) > 0 && engine.ID == w.engine.ID {
 			return &api.ContractResult{Contract: contractOf(standing[0]), Notes: []string{"that contract is in force already"}}, nil
 		}
 		me := w.me.Public()
-		if i := slices.IndexFunc(standing, func(a *merge.Adoption) bool { return !a.Yields(me) }); i >= 0 {
+		if i := slices.IndexFunc(standing, func(a *merge.Adoption) bool { return !a.MayBeReplacedBy(me) }); i >= 0 {
 			return nil, w.forbidden("replace " + standing[i].Token().String())
 		}
-		s, err := w.tx.Add(w.me, w.Engine.Adopt(standing), record.When{})
+		s, err := w.tx.Add(w.me, w.engine.Adopt(standing), record.When{})
 		if err != nil {
 			return nil, err
 		}
-		result := &api.ContractResult{Contract: api.Contract{ID: w.Engine.ID, Rules: w.Engine.Text, Token: s.Token(), Author: me}}
+		result := &api.ContractResult{Contract: api.Contract{ID: w.engine.ID, Rules: w.engine.Text, Token: s.Token(), Author: me}}
 		if !w.rights().MayAmend(me) {
 			result.Notes = append(result.Notes, "this contract does not let you replace it")
 		}
 		return result, nil
 	})
-}
-
-var errEmptyContract = errors.New("the contract is empty; {} is the default one")
-
-// contract returns the contract that is written or named, or else the one in force.
-func (x *Examiner) contract(named string) (*merge.Engine, error) {
-	if named == "" {
-		standing, err := x.checker.Store.Standing()
-		if err != nil {
-			return nil, err
-		}
-		return merge.InForce(standing)
-	}
-	if named = strings.TrimSpace(named); named == "" {
-		return nil, errEmptyContract
-	}
-	if builtin, ok := merge.Builtin(named); ok {
-		return builtin, nil
-	}
-	if strings.ContainsAny(named, "{[\n") {
-		engine, err := merge.ParseContract([]byte(named))
-		if err != nil {
-			return nil, fmt.Errorf("the contract: %w", err)
-		}
-		return engine, nil
-	}
-	token, err := record.ParseToken(named)
-	if err != nil {
-		return nil, fmt.Errorf("%.80q is not a contract: give a JSON object, %s, %s, or the token or id of one that was set", named, merge.ProfileDefault, merge.ProfileStateFuse)
-	}
-	return x.checker.Store.Contract(token)
 }
 
 // DiffContract previews a contract.
@@ -122,25 +84,23 @@ func DiffContract(ctx context.Context, session *core.Session, req api.DiffContra
 	}
 	return read(ctx, session, req.Viewpoint, func(old *reader) (*api.ContractDiff, error) {
 		req.Contract = req.To
-		next, err := old.x.reader(req.Viewpoint)
+		next, err := old.x.readerAt(req.Viewpoint)
 		if err != nil {
 			return nil, err
 		}
-		before, beforeErr := old.View(merge.Key(req.ClaimKey))
-		after, afterErr := next.View(merge.Key(req.ClaimKey))
+		before, beforeErr := old.view(merge.Key(req.ClaimKey))
+		after, afterErr := next.view(merge.Key(req.ClaimKey))
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		diff, changes := &api.ContractDiff{From: old.Engine.ID, To: next.Engine.ID, Rules: []api.RuleChange{}}, merge.Compare(before, after)
-		for _, change := range merge.Amendments(old.Engine, next.Engine) {
-			diff.Rules = append(diff.Rules, api.RuleChange(change))
-		}
+		diff := &api.ContractDiff{From: old.engine.ID, To: next.engine.ID, Rules: merge.RuleChanges(old.engine, next.engine)}
+		changes := merge.Compare(before, after)
 		var errs [5]error
-		diff.Lost, errs[0] = old.lines(changes.Lost)
-		diff.Gained, errs[1] = next.lines(changes.Gained)
-		diff.Closed, errs[2] = old.conflicts(changes.Closed)
-		diff.Opened, errs[3] = next.conflicts(changes.Opened)
-		diff.Altered, errs[4] = next.conflicts(changes.Altered)
+		diff.Lost, errs[0] = old.claimResults(changes.Lost)
+		diff.Gained, errs[1] = next.claimResults(changes.Gained)
+		diff.Closed, errs[2] = old.conflictResults(changes.Closed)
+		diff.Opened, errs[3] = next.conflictResults(changes.Opened)
+		diff.Altered, errs[4] = next.conflictResults(changes.Altered)
 		return diff, errors.Join(errs[:]...)
 	})
 }

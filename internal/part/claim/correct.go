@@ -9,7 +9,6 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
-	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -39,7 +38,7 @@ func Retract(ctx context.Context, session *core.Session, req api.RetractRequest)
 		if req.Matching == nil {
 			result.Withdrawn, result.Notes, err = w.targets(req.Tokens, req.Repeats)
 		} else {
-			err = w.aim(t, req.Matching, window, result)
+			err = w.retractMatching(t, req.Matching, window, result)
 		}
 		if err != nil {
 			return nil, err
@@ -47,7 +46,7 @@ func Retract(ctx context.Context, session *core.Session, req api.RetractRequest)
 		if t.Match == nil {
 			t.Targets = claimRefs(result.Withdrawn)
 		}
-		if t, err = claimstore.Put(w.tx, w.me, t); err != nil {
+		if t, err = Put(w.tx, w.me, t); err != nil {
 			return nil, err
 		}
 		result.Token = t.Token()
@@ -55,8 +54,8 @@ func Retract(ctx context.Context, session *core.Session, req api.RetractRequest)
 	})
 }
 
-// aim finds what a retraction by value withdraws, and gives it its window if it has one.
-func (w *writer) aim(t *merge.Retraction, described *api.ClaimMatch, window merge.Interval, result *api.Correction) error {
+// retractMatching finds what a retraction by value withdraws, and gives it its window if it has one.
+func (w *writer) retractMatching(t *merge.Retraction, described *api.ClaimMatch, window merge.Interval, result *api.Correction) error {
 	match, err := matchOf(described)
 	if err != nil {
 		return err
@@ -75,7 +74,7 @@ func (w *writer) aim(t *merge.Retraction, described *api.ClaimMatch, window merg
 	if err != nil {
 		return err
 	}
-	result.Withdrawn, result.Notes = w.entitled(matches)
+	result.Withdrawn, result.Notes = w.retractable(matches)
 	switch me := w.me.Public(); {
 	case len(result.Withdrawn) == 0 && len(matches) > 0, !w.rights().MayRetract(me, me):
 		return w.forbidden("retract those claims")
@@ -88,7 +87,7 @@ func (w *writer) aim(t *merge.Retraction, described *api.ClaimMatch, window merg
 }
 
 // targets returns the operations that tokens name, which the writer must be
-// entitled to withdraw. The notes say what they leave standing.
+// retractable to withdraw. The notes say what they leave standing.
 func (w *writer) targets(tokens []record.Token, repeats bool) (targets []record.Token, notes []string, _ error) {
 	named := map[record.ID]bool{}
 	for _, token := range tokens {
@@ -96,25 +95,27 @@ func (w *writer) targets(tokens []record.Token, repeats bool) (targets []record.
 	}
 	var others []*merge.Entry
 	for _, token := range tokens {
-		op, err := w.Op(token)
+		op, err := w.op(token)
 		if err != nil {
 			return nil, nil, err
 		}
 		h := merge.HeaderOf(op)
 		switch op := op.(type) {
 		case *merge.Claim:
-			e, _, err := w.Entry(op)
+			e, _, err := w.entry(op)
 			if err != nil {
 				return nil, nil, err
 			}
-			for _, repeat := range e.Line().Claims {
+			for _, repeat := range e.WithRepeats().Claims {
 				if !named[repeat.Record] {
-					named[repeat.Record], others = true, append(others, repeat)
+					named[repeat.Record] = true
+					others = append(others, repeat)
 				}
 			}
 		case *merge.Ban, *merge.Ruling, *merge.Decision:
 		default:
-			return nil, nil, fmt.Errorf("%s cannot be retracted: only a claim, ban, resolution or decision can. To undo a retraction, make the claim again", h.Token())
+			return nil, nil, fmt.Errorf("%s cannot be retracted: only a claim, ban, resolution or decision can. "+
+				"To undo a retraction, make the claim again", h.Token())
 		}
 		if !w.rights().MayWithdraw(w.me.Public(), h.Token().Kind, h.Author) {
 			return nil, nil, w.forbidden("retract " + h.Token().String())
@@ -123,7 +124,7 @@ func (w *writer) targets(tokens []record.Token, repeats bool) (targets []record.
 	}
 	switch {
 	case repeats:
-		entitled, notes := w.entitled(others)
+		entitled, notes := w.retractable(others)
 		return append(targets, entitled...), notes, nil
 	case len(others) > 0:
 		notes = append(notes, fmt.Sprintf("other claims say the same (%d), and still stand; --repeats takes them too", len(others)))
@@ -133,17 +134,17 @@ func (w *writer) targets(tokens []record.Token, repeats bool) (targets []record.
 
 // matching returns the unretracted claims that match, and that keep accepts.
 func (w *writer) matching(match merge.Match, keep func(*merge.Claim) bool) ([]*merge.Entry, error) {
-	view, err := w.Key(match.Key)
+	view, err := w.viewOfKey(match.Key)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(view.Entries), func(e *merge.Entry) bool {
-		return e.State == merge.Retracted || !w.Engine.Matches(match, e.Claim) || !keep(e.Claim)
+		return e.State == merge.Retracted || !w.engine.Matches(match, e.Claim) || !keep(e.Claim)
 	}), nil
 }
 
-// entitled returns those of the claims that the writer may retract, and a note on the rest.
-func (w *writer) entitled(claims []*merge.Entry) (tokens []record.Token, notes []string) {
+// retractable returns those of the claims that the writer may retract, and a note on the rest.
+func (w *writer) retractable(claims []*merge.Entry) (tokens []record.Token, notes []string) {
 	tokens = []record.Token{}
 	for _, e := range claims {
 		if w.rights().MayRetract(w.me.Public(), e.Author) {
@@ -170,7 +171,7 @@ func Ban(ctx context.Context, session *core.Session, req api.BanRequest) (*api.C
 		if err != nil {
 			return nil, err
 		}
-		ban, err := claimstore.Put(w.tx, w.me, &merge.Ban{Match: match, Reason: req.Reason})
+		ban, err := Put(w.tx, w.me, &merge.Ban{Match: match, Reason: req.Reason})
 		if err != nil {
 			return nil, err
 		}

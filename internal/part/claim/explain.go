@@ -37,7 +37,7 @@ func Explain(ctx context.Context, session *core.Session, req api.ExplainRequest)
 			}
 			key = c.Site.Key
 		}
-		view, err := r.Key(key)
+		view, err := r.viewOfKey(key)
 		if err != nil {
 			return nil, err
 		}
@@ -58,25 +58,26 @@ func (r *reader) explain(view *merge.View, asked *merge.Entry) (result *api.Expl
 		first.Entry = asked
 		statements = slices.Insert(slices.Delete(statements, i, i+1), 0, first)
 	}
-	if result.Claims, err = r.lines(statements); err != nil {
+	if result.Claims, err = r.claimResults(statements); err != nil {
 		return nil, err
 	}
-	result.Conflicts, err = r.conflicts(view.Conflicts)
+	result.Conflicts, err = r.conflictResults(view.Conflicts)
 	return result, err
 }
 
 func clashesIn(view *merge.View) (clashes []api.Clash) {
 	for _, c := range view.Conflicts {
-		var voices []*merge.Entry
+		var entries []*merge.Entry
 		for _, line := range merge.Statements(c.Candidates) {
-			voices = append(voices, line.Entry)
+			entries = append(entries, line.Entry)
 		}
-		for a, b := range c.Pairs(voices) {
+		for a, b := range c.Pairs(entries) {
 			if len(clashes) == maxClashes {
 				return clashes
 			}
 			valid, context := merge.Overlap(a.Claim, b.Claim)
-			clashes = append(clashes, api.Clash{[2]record.Token{a.Token(), b.Token()}, validityOf(valid), context})
+			pair := [2]record.Token{a.Token(), b.Token()}
+			clashes = append(clashes, api.Clash{Claims: pair, Validity: validityOf(valid), Context: context})
 		}
 	}
 	return clashes

@@ -9,7 +9,6 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
-	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/imports"
 	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
@@ -33,25 +32,25 @@ func ImportClaims(ctx context.Context, session *core.Session, req api.ImportClai
 	}
 
 	result := &api.ImportClaimsResult{Tokens: []record.Token{}}
-	var plan []*claimstore.Arrival
-	err = session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
-		x := In(examination)
-		importer := claimstore.NewImporter(x.checker.Store)
+	plan, err := core.Examine(ctx, session, api.CheckOptions{}, func(x *examiner) (plan []*plannedOp, _ error) {
+		planner := &importPlanner{x.store, map[string]*plannedOp{}, map[merge.Key]map[string]*plannedOp{}}
 		for _, line := range lines {
-			arrivals, bad, err := importer.Plan(line)
+			planned, bad, err := planner.plan(line)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if plan = append(plan, arrivals...); bad != nil {
-				result.Skipped = append(result.Skipped, api.BadLine{line.Number, bad.Error()})
+			plan = append(plan, planned...)
+			if bad != nil {
+				result.Skipped = append(result.Skipped, api.BadLine{Line: line.Number, Reason: bad.Error()})
 			}
 		}
-		engine, err := x.contract("")
+		engine, err := x.store.contract("")
 		if err == nil && engine.Contract.Profile != merge.ProfileStateFuse &&
 			slices.ContainsFunc(lines, func(line imports.Line) bool { return line.Format == imports.StateFuse }) {
-			result.Notes = append(result.Notes, "to read the log as StateFuse does, view with `--contract "+merge.ProfileStateFuse+"`, or set that contract")
+			result.Notes = append(result.Notes,
+				"to read the log as StateFuse does, view with `--contract "+merge.ProfileStateFuse+"`, or set that contract")
 		}
-		return nil
+		return plan, nil
 	})
 	if err != nil {
 		return nil, err
@@ -61,7 +60,8 @@ func ImportClaims(ctx context.Context, session *core.Session, req api.ImportClai
 	}
 
 	for chunk := range slices.Chunk(plan, core.ImportChunk) {
-		if err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error { return addArrivals(result, tx, me, chunk) }); err != nil {
+		err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error { return addPlanned(result, tx, me, chunk) })
+		if err != nil {
 			return nil, fmt.Errorf("%.200s: %w (the import can be run again)", origin.Name, err)
 		}
 		session.Progress("importing", int64(len(result.Tokens)), int64(len(plan)))
@@ -69,16 +69,16 @@ func ImportClaims(ctx context.Context, session *core.Session, req api.ImportClai
 	return result, nil
 }
 
-func addArrivals(result *api.ImportClaimsResult, tx *ledger.Tx, me *ledger.Author, arrivals []*claimstore.Arrival) error {
-	for _, a := range arrivals {
-		if a.Token != (record.Token{}) {
+func addPlanned(result *api.ImportClaimsResult, tx *ledger.Tx, me *ledger.Author, plan []*plannedOp) error {
+	for _, planned := range plan {
+		if planned.token != (record.Token{}) {
 			result.Existing++
-		} else if stored, err := claimstore.Put(tx, me, a.Op); err == nil {
-			a.Token = merge.HeaderOf(stored).Token()
+		} else if stored, err := Put(tx, me, planned.op); err == nil {
+			planned.token = merge.HeaderOf(stored).Token()
 		} else {
 			return err
 		}
-		result.Tokens = append(result.Tokens, a.Token)
+		result.Tokens = append(result.Tokens, planned.token)
 	}
 	return nil
 }

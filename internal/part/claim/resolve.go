@@ -10,7 +10,6 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
-	"github.com/docket/docket/internal/part/claim/claimstore"
 	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -34,7 +33,7 @@ func Resolve(ctx context.Context, session *core.Session, req api.ResolveRequest)
 		}
 		result, selected := new(api.Resolution), req.Select
 		if value != "" {
-			if result.Claim, err = w.succeed(c, value, choice.Outcome, req.Evidence); err != nil {
+			if result.Claim, err = w.addSuccessor(c, value, choice.Outcome, req.Evidence); err != nil {
 				return nil, err
 			}
 			if view, c, err = w.conflictAt(c.Site); err != nil {
@@ -53,13 +52,13 @@ func Resolve(ctx context.Context, session *core.Session, req api.ResolveRequest)
 			return nil, err
 		}
 		ruling.Valid, ruling.Reason, ruling.Evidence = valid, req.Reason, claimRefs(req.Evidence)
-		if ruling, err = claimstore.Put(w.tx, w.me, ruling); err != nil {
+		if ruling, err = Put(w.tx, w.me, ruling); err != nil {
 			return nil, err
 		}
 		if _, c, err = w.conflictAt(c.Site); err != nil {
 			return nil, err
 		}
-		shown, err := w.conflicts([]*merge.Conflict{c})
+		shown, err := w.conflictResults([]*merge.Conflict{c})
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +75,8 @@ func choiceOf(req *api.ResolveRequest) (choice merge.Choice, _ error) {
 	case slices.Contains([]merge.Status{merge.Open, merge.Reopened, merge.Deferred, merge.Invalidated}, status):
 		choice.Status = status
 	default:
-		return choice, fmt.Errorf("%.40q is not an outcome (select, replace, merge, preserve, abstain) or a status (open, reopened, deferred, invalidated)", named)
+		return choice, fmt.Errorf("%.40q is not an outcome (select, replace, merge, preserve, abstain) or a status "+
+			"(open, reopened, deferred, invalidated)", named)
 	}
 	switch chooses := len(req.Select)+len(req.Reject) > 0; {
 	case choice.Outcome == merge.Select && !chooses:
@@ -89,8 +89,8 @@ func choiceOf(req *api.ResolveRequest) (choice merge.Choice, _ error) {
 	return choice, nil
 }
 
-// succeed adds the claim that takes the place of a conflict's candidates.
-func (w *writer) succeed(c *merge.Conflict, value record.Value, outcome merge.Outcome, evidence []record.Token) (record.Token, error) {
+// addSuccessor adds the claim that takes the place of a conflict's candidates.
+func (w *writer) addSuccessor(c *merge.Conflict, value record.Value, outcome merge.Outcome, evidence []record.Token) (record.Token, error) {
 	next, err := c.Successor()
 	if err != nil {
 		return record.Token{}, err
@@ -102,15 +102,15 @@ func (w *writer) succeed(c *merge.Conflict, value record.Value, outcome merge.Ou
 			next.From = append(next.From, line.Ref)
 		}
 	}
-	if next, err = claimstore.Put(w.tx, w.me, next); err != nil {
+	if next, err = Put(w.tx, w.me, next); err != nil {
 		return record.Token{}, err
 	}
 	if err := w.reread(); err != nil {
 		return record.Token{}, err
 	}
-	e, _, err := w.Entry(next)
+	e, _, err := w.entry(next)
 	if err == nil && !e.Active() {
-		err = fmt.Errorf("the new value would not stand: %s", e.Fate())
+		err = fmt.Errorf("the new value would not stand: %s", e.DescribeState())
 	}
 	return next.Token(), err
 }
@@ -120,7 +120,7 @@ func (w *writer) conflictAt(site merge.Site) (*merge.View, *merge.Conflict, erro
 	if err := w.reread(); err != nil {
 		return nil, nil, err
 	}
-	view, err := w.Key(site.Key)
+	view, err := w.viewOfKey(site.Key)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -169,7 +169,7 @@ func (r *reader) findConflict(name, namespace string, among []record.Token) (*me
 		}
 		selection = c.Key
 	}
-	view, err := r.View(selection)
+	view, err := r.view(selection)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -185,11 +185,13 @@ func (r *reader) findConflict(name, namespace string, among []record.Token) (*me
 		return view, found[0], nil
 	case len(found) > 1:
 		return nil, nil, fmt.Errorf("that could be %s or %s: name the conflict by its id", found[0].ID, found[1].ID)
-	case r.Now != nil:
-		r.Reader = r.AtAnyTime()
+	case r.now != nil:
+		r.now = nil
+		r.forget()
 		return r.findConflict(name, namespace, among)
 	case name == "":
 		return nil, nil, fmt.Errorf("a conflict with those candidates was %w", verify.ErrNotFound)
 	}
-	return nil, nil, fmt.Errorf("%s%s with those candidates was %w: an id changes when a claim joins or leaves, so look again", conflictPrefix, hash, verify.ErrNotFound)
+	return nil, nil, fmt.Errorf("%s%s with those candidates was %w: an id changes when a claim joins or leaves, so look again",
+		conflictPrefix, hash, verify.ErrNotFound)
 }

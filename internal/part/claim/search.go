@@ -5,12 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/claim/merge"
-	"github.com/docket/docket/record"
+	"github.com/docket/docket/internal/store/ledger"
+)
+
+const (
+	defaultSearchLimit = 20
+	maxQueryWords      = 64
+	// minPrefix is the length from which a word also finds longer ones.
+	minPrefix = 4
 )
 
 // SearchClaims returns the standing claims that have all the words or, if there
@@ -20,126 +29,107 @@ func SearchClaims(ctx context.Context, session *core.Session, req api.SearchClai
 		return nil, errors.New("a limit or an offset cannot be negative")
 	}
 	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.FoundClaims, error) {
-		var found finds
-		seen, skip := map[*merge.Entry]bool{}, req.Offset
-		for hit, err := range r.Search(req.Text, req.Namespace) {
-			if err != nil {
-				return nil, err
-			}
-			if seen[hit.Entry] {
-				continue
-			}
-			line := hit.Line()
-			for _, e := range line.Claims {
-				seen[e] = true
-			}
-			if skip--; skip >= 0 {
-				continue
-			}
-			if found.more = len(found.statements) == cmp.Or(req.Limit, 20); found.more {
+		words := merge.Words(req.Text)
+		matches, err := r.rank(words, req.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		found := newCollector(r)
+		hits, anyHasAll := 0, false
+		for _, m := range matches {
+			hasAll := m.words == len(words)
+			if anyHasAll && !hasAll {
 				break
 			}
-			found.statements = append(found.statements, line)
-			found.addConflicts(conflictsWith(hit.View, hit.Entry)...)
-		}
-		return r.found(found)
-	})
-}
-
-const maxHydrated = 10_000
-
-// HydrateClaims returns the claims that ids name, in that order and each with its
-// state now, whatever the index holds of them.
-func HydrateClaims(ctx context.Context, session *core.Session, req api.HydrateClaimsRequest) (*api.FoundClaims, error) {
-	if len(req.IDs) > maxHydrated {
-		return nil, fmt.Errorf("there are %d ids, over the limit of %d", len(req.IDs), maxHydrated)
-	}
-	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.FoundClaims, error) {
-		h := &hydration{reader: r, seen: map[*merge.Entry]bool{}}
-		for _, id := range req.IDs {
-			known, err := h.add(id)
+			e, view, err := r.standingEntryAt(m.pos, req.Namespace)
 			if err != nil {
 				return nil, err
 			}
-			if !known {
-				h.missing = append(h.missing, id)
+			if e == nil || found.seen[e] {
+				continue
 			}
+			anyHasAll = hasAll
+			statement := e.WithRepeats()
+			for _, repeat := range statement.Claims {
+				found.seen[repeat] = true
+			}
+			hits++
+			if hits <= req.Offset {
+				continue
+			}
+			if len(found.statements) == cmp.Or(req.Limit, defaultSearchLimit) {
+				found.more = true
+				break
+			}
+			found.statements = append(found.statements, statement)
+			found.addConflicts(conflictsWith(view, e)...)
 		}
-		return r.found(h.finds)
+		return found.result()
 	})
 }
 
-type hydration struct {
-	*reader
-	finds
-	seen map[*merge.Entry]bool
-	byID map[string]*merge.Conflict // every conflict, once one is asked for
+// standingEntryAt returns the claim at pos and the view of its key, or nil unless the claim stands.
+// The index still lists a claim that is withdrawn, so only the view can tell.
+func (r *reader) standingEntryAt(pos ledger.Pos, namespace string) (*merge.Entry, *merge.View, error) {
+	s, err := r.ledger.At(pos)
+	if s == nil {
+		return nil, nil, err
+	}
+	ops := new(merge.Ops)
+	r.add(ops, s)
+	if len(ops.Claims) == 0 || namespace != "" && ops.Claims[0].Key.Namespace != namespace {
+		return nil, nil, nil
+	}
+	e, view, err := r.entry(ops.Claims[0])
+	if err != nil || !e.Stands() {
+		return nil, nil, err
+	}
+	return e, view, nil
 }
 
-func (h *hydration) add(id string) (known bool, _ error) {
-	if id := strings.TrimPrefix(id, "statefuse:conflict:"); strings.HasPrefix(id, conflictPrefix) {
-		return h.addConflict(id)
+// A match is a claim that the index lists under some of the words of a search.
+type match struct {
+	pos   ledger.Pos
+	words int
+	score float64
+}
+
+// rank returns the claims that have any of the words, the best first. Rare and whole words
+// count for more, and newer claims break ties. An empty namespace means all.
+func (r *reader) rank(words []string, namespace string) ([]match, error) {
+	switch {
+	case len(words) == 0:
+		return nil, errors.New("there is no word to search for")
+	case len(words) > maxQueryWords:
+		return nil, fmt.Errorf("the search has %d words, over the limit of %d", len(words), maxQueryWords)
+	case r.ledger == nil:
+		return nil, nil
 	}
-	ref := merge.Named(strings.TrimPrefix(id, "statefuse:claim:"))
-	if token, err := record.ParseToken(id); err == nil {
-		ref = merge.RefOf(token.ID)
-	}
-	claims, err := h.Claims(ref)
-	for _, c := range claims {
-		e, view, err := h.Entry(c)
+	suffix := merge.NamespaceSuffix(namespace)
+	found := map[ledger.Pos]match{}
+	for _, word := range words {
+		whole := merge.WordPrefix(word)
+		prefix := whole
+		if len([]rune(word)) < minPrefix {
+			prefix += suffix[:1]
+		}
+		closeness := map[ledger.Pos]float64{}
+		err := r.ledger.EachTerm(prefix, func(term []byte, pos ledger.Pos) {
+			if length := len(term) - len(suffix); namespace == "" || string(term[length:]) == suffix {
+				closeness[pos] = max(closeness[pos], float64(len(whole))/float64(length))
+			}
+		})
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if !h.seen[e] {
-			h.seen[e], h.statements = true, append(h.statements, e.Alone())
-			h.addConflicts(view.Conflicts...)
-		}
-	}
-	return len(claims) > 0, err
-}
-
-func (h *hydration) addConflict(id string) (known bool, _ error) {
-	if h.byID == nil {
-		view, err := h.View(merge.Key{})
-		if err != nil {
-			return false, err
-		}
-		h.byID = map[string]*merge.Conflict{}
-		for _, c := range view.Conflicts {
-			h.byID[c.ID] = c
+		rarity := 1 / math.Log2(float64(1+len(closeness)))
+		for pos, c := range closeness {
+			found[pos] = match{pos, found[pos].words + 1, found[pos].score + c*rarity}
 		}
 	}
-	if h.byID[id] != nil {
-		h.addConflicts(h.byID[id])
-	}
-	return h.byID[id] != nil, nil
-}
-
-// finds are [FoundClaims] in the making.
-type finds struct {
-	statements []merge.Belief
-	disputes   []*merge.Conflict
-	listed     map[string]bool // the ids of disputes
-	more       bool
-	missing    []string
-}
-
-func (f *finds) addConflicts(conflicts ...*merge.Conflict) {
-	if f.listed == nil {
-		f.listed = map[string]bool{}
-	}
-	for _, c := range conflicts {
-		if !f.listed[c.ID] {
-			f.listed[c.ID], f.disputes = true, append(f.disputes, c)
-		}
-	}
-}
-
-func (r *reader) found(f finds) (result *api.FoundClaims, err error) {
-	result = &api.FoundClaims{Contract: r.Engine.ID, More: f.more, Missing: f.missing, Notes: r.notes()}
-	if result.Claims, err = r.lines(f.statements); err != nil {
-		return nil, err
-	}
-	result.Conflicts, err = r.conflicts(f.disputes)
-	return result, err
+	matches := slices.AppendSeq(make([]match, 0, len(found)), maps.Values(found))
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(b.words/len(words), a.words/len(words)), cmp.Compare(b.score, a.score), cmp.Compare(b.pos, a.pos))
+	})
+	return matches, nil
 }

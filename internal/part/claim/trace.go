@@ -12,7 +12,7 @@ import (
 
 // A Walk follows the edges that claims' values make, as of one time.
 type Walk struct {
-	x      *Examiner
+	x      *examiner
 	at     record.When
 	reader *reader // made for the first claim, since other traces need no contract
 }
@@ -27,16 +27,16 @@ func (w *Walk) holding(s *ledger.Stored) (c *merge.Claim, holds bool, err error)
 	if w.x.View == nil {
 		at := w.at
 		if at.IsZero() {
-			at = record.Instant(w.x.checker.Now)
+			at = record.Instant(w.x.now)
 		}
-		return c, c.Valid.Meets(merge.Interval{From: at.First(), Until: at.Last() + 1}), nil
+		return c, c.Valid.Meets(merge.During(at)), nil
 	}
 	if w.reader == nil {
-		if w.reader, err = w.x.reader(api.Viewpoint{At: w.at}); err != nil {
+		if w.reader, err = w.x.readerAt(api.Viewpoint{At: w.at}); err != nil {
 			return nil, false, err
 		}
 	}
-	e, _, err := w.reader.Entry(c)
+	e, _, err := w.reader.entry(c)
 	return c, err == nil && e.Stands(), err
 }
 
@@ -67,9 +67,9 @@ func (w *Walk) Neighbours(s *ledger.Stored, reverse bool) (edges []api.TraceEdge
 	}
 	var others []*merge.Entry
 	if subject, isText := merge.TextOf(c.Value); reverse {
-		others, err = w.reader.Naming(c.Key.Namespace, c.Key.Subject)
+		others, err = w.reader.claimsNaming(c.Key.Namespace, c.Key.Subject)
 	} else if isText && subject != "" {
-		others, err = w.reader.About(c.Key.Namespace, subject)
+		others, err = w.reader.claimsAbout(c.Key.Namespace, subject)
 	}
 	for _, line := range merge.Statements(others) {
 		from, to := c, line.Claim
@@ -84,4 +84,33 @@ func (w *Walk) Neighbours(s *ledger.Stored, reverse bool) (edges []api.TraceEdge
 }
 
 // NewWalk returns a walk among the claims that hold at a time, or now.
-func NewWalk(x *core.Examination, at record.When) *Walk { return &Walk{x: In(x), at: at} }
+func NewWalk(x *core.Examination, at record.When) *Walk {
+	return &Walk{x: core.Find[*examiner](x), at: at}
+}
+
+// claimsAbout returns the standing claims about a subject.
+func (r *reader) claimsAbout(namespace, subject string) ([]*merge.Entry, error) {
+	view, err := r.view(merge.Key{Namespace: namespace, Subject: subject})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(view.Entries, func(e *merge.Entry) bool { return !e.Stands() }), nil
+}
+
+// claimsNaming returns the standing claims whose value is the name of a subject.
+func (r *reader) claimsNaming(namespace, subject string) (found []*merge.Entry, _ error) {
+	ops := new(merge.Ops)
+	if err := r.With(ops, []string{merge.EdgeTerm(namespace, subject)}); err != nil {
+		return nil, err
+	}
+	for _, c := range ops.Claims {
+		e, _, err := r.entry(c)
+		if err != nil {
+			return nil, err
+		}
+		if e.Stands() {
+			found = append(found, e)
+		}
+	}
+	return found, nil
+}

@@ -13,32 +13,32 @@ import (
 // ViewClaims returns the beliefs and the conflicts.
 func ViewClaims(ctx context.Context, session *core.Session, req api.ViewClaimsRequest) (*api.ClaimView, error) {
 	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.ClaimView, error) {
-		view, err := r.View(merge.Key(req.ClaimKey))
+		view, err := r.view(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
-		return r.view(view)
+		return r.viewResult(view)
 	})
 }
 
-// CiteView is Docket.ViewClaims, and also records the view.
+// CiteView is [ViewClaims], and also records the view.
 func CiteView(ctx context.Context, session *core.Session, req api.ViewClaimsRequest) (*api.ClaimView, error) {
 	return write(ctx, session, req.Viewpoint, func(w *writer) (*api.ClaimView, error) {
-		view, err := w.View(merge.Key(req.ClaimKey))
+		view, err := w.view(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
-		r, err := view.Record(w.Now != nil)
+		r, err := view.Record(w.now != nil)
 		if err != nil {
 			return nil, err
 		}
-		result, err := w.view(view)
+		result, err := w.viewResult(view)
 		if err != nil {
 			return nil, err
 		}
 		at := req.At
-		if w.Now != nil {
-			at = record.Instant(*w.Now)
+		if w.now != nil {
+			at = record.Instant(*w.now)
 		}
 		s, err := w.tx.Add(w.me, r, at)
 		if err != nil {
@@ -49,7 +49,7 @@ func CiteView(ctx context.Context, session *core.Session, req api.ViewClaimsRequ
 	})
 }
 
-func (r *reader) view(view *merge.View) (result *api.ClaimView, err error) {
+func (r *reader) viewResult(view *merge.View) (result *api.ClaimView, err error) {
 	pin := view.Pin()
 	result = &api.ClaimView{
 		Contract: view.Engine.ID, Digest: pin.Digest, Operations: view.Ops.Len(), OperationSet: pin.Ops,
@@ -61,13 +61,13 @@ func (r *reader) view(view *merge.View) (result *api.ClaimView, err error) {
 			result.Inapplicable++
 		}
 	}
-	if result.Selected, err = r.lines(view.Selected); err != nil {
+	if result.Selected, err = r.claimResults(view.Selected); err != nil {
 		return nil, err
 	}
-	if result.Compatible, err = r.lines(view.Compatible); err != nil {
+	if result.Compatible, err = r.claimResults(view.Compatible); err != nil {
 		return nil, err
 	}
-	result.Conflicts, err = r.conflicts(view.Conflicts)
+	result.Conflicts, err = r.conflictResults(view.Conflicts)
 	return result, err
 }
 
@@ -78,7 +78,7 @@ func Conflicts(ctx context.Context, session *core.Session, req api.ConflictsRequ
 		return nil, err
 	}
 	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.ConflictsResult, error) {
-		view, err := r.View(merge.Key(req.ClaimKey))
+		view, err := r.view(merge.Key(req.ClaimKey))
 		if err != nil {
 			return nil, err
 		}
@@ -87,33 +87,35 @@ func Conflicts(ctx context.Context, session *core.Session, req api.ConflictsRequ
 			found = slices.DeleteFunc(found, (*merge.Conflict).Settled)
 		}
 		result := &api.ConflictsResult{Contract: view.Engine.ID, Notes: r.notes()}
-		if result.Conflicts, err = r.conflicts(found); err != nil || advise == nil {
+		if result.Conflicts, err = r.conflictResults(found); err != nil || advise == nil {
 			return result, err
 		}
 		for i, c := range found {
 			pick, reason := advise(c)
-			if result.Conflicts[i].Advice = (&api.Advice{Reason: reason}); pick != nil {
-				result.Conflicts[i].Advice.Pick = pick.Line().Token()
+			result.Conflicts[i].Advice = &api.Advice{Reason: reason}
+			if pick != nil {
+				result.Conflicts[i].Advice.Pick = pick.WithRepeats().Token()
 			}
 		}
 		return result, nil
 	})
 }
 
-// Namespaces returns those that have a belief or an unsettled conflict.
+// Namespaces returns the namespaces that have a belief or an unsettled conflict.
 func Namespaces(ctx context.Context, session *core.Session, req api.NamespacesRequest) (*api.NamespacesResult, error) {
 	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.NamespacesResult, error) {
-		names, err := r.Namespaces(req.Prefix)
+		names, err := r.namespaces(req.Prefix)
 		if err != nil {
 			return nil, err
 		}
 		result := &api.NamespacesResult{Namespaces: []api.Namespace{}}
 		for _, name := range names {
-			view, err := r.View(merge.Key{Namespace: name})
+			view, err := r.view(merge.Key{Namespace: name})
 			if err != nil {
 				return nil, err
 			}
-			n := api.Namespace{name, len(view.Selected) + len(view.Compatible), len(slices.DeleteFunc(view.Conflicts, (*merge.Conflict).Settled))}
+			unsettled := slices.DeleteFunc(view.Conflicts, (*merge.Conflict).Settled)
+			n := api.Namespace{Name: name, Beliefs: len(view.Selected) + len(view.Compatible), Conflicts: len(unsettled)}
 			if n.Beliefs+n.Conflicts > 0 {
 				result.Namespaces = append(result.Namespaces, n)
 			}

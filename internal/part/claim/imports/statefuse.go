@@ -60,7 +60,8 @@ func stateFuseOp(line object) merge.Op {
 	case "EvidenceAdded":
 		e := line.object("evidence")
 		return &merge.Evidence{
-			Header: header(e, "evidence_id"), Pointer: e.text("pointer"), Labels: e.objectValue("metadata"), Source: merge.Named(e.text("source_id")),
+			Header: header(e, "evidence_id"), Pointer: e.text("pointer"),
+			Labels: e.objectValue("metadata"), Source: merge.Named(e.text("source_id")),
 		}
 	case "SourceAdded":
 		s := line.object("source")
@@ -70,7 +71,7 @@ func stateFuseOp(line object) merge.Op {
 		return &merge.Derivation{Header: header(d, "derivation_id"), Rule: d.text("rule_id"), Inputs: d.names("input_claim_ids")}
 	case "DecisionAdded":
 		d := line.object("decision")
-		return &merge.Decision{Header: header(d, "decision_id"), Scope: d.text("scope"), Payload: cmp.Or(d.objectValue("payload"), "{}")}
+		return &merge.Decision{Header: header(d, "decision_id"), Subject: d.text("scope"), Payload: cmp.Or(d.objectValue("payload"), "{}")}
 	default:
 		line.fail("%.40q is not an op_type of StateFuse 0.3", opType)
 		return nil
@@ -98,7 +99,7 @@ func stateFuseClaim(h merge.Header, c object) *merge.Claim {
 
 func stateFuseRuling(h merge.Header, u object) *merge.Ruling {
 	return &merge.Ruling{
-		Header: h, Conflict: u.required("conflict_ref"), Observed: u.required("observed_conflict_id"), Scope: u.text("scope"),
+		Header: h, Conflict: u.required("conflict_ref"), Observed: u.required("observed_conflict_id"), LaneName: u.text("scope"),
 		Reason: u.text("reason"), Evidence: u.names("evidence_ids"), Valid: merge.Always(),
 	}
 }

@@ -45,8 +45,8 @@ func (e *Engine) Adopt(replaced []*Adoption) *record.Record {
 	return r
 }
 
-// Yields reports whether by may replace the adoption.
-func (a *Adoption) Yields(by record.Key) bool {
+// MayBeReplacedBy reports whether by may replace the adoption.
+func (a *Adoption) MayBeReplacedBy(by record.Key) bool {
 	return a.Engine == nil || a.Engine.Contract.May.MayAmend(by)
 }
 
@@ -65,7 +65,7 @@ func Standing(all []*Adoption) []*Adoption {
 			void[a] = false // a tombstone's links are not hashed, so they could form a cycle
 			void[a] = slices.ContainsFunc(a.Replaces, func(id record.ID) bool {
 				earlier := byID[id]
-				return earlier != nil && (!earlier.Yields(a.Author) || isVoid(earlier))
+				return earlier != nil && (!earlier.MayBeReplacedBy(a.Author) || isVoid(earlier))
 			})
 		}
 		return void[a]
@@ -110,7 +110,8 @@ func (e *NoContractError) Error() string {
 func InForce(standing []*Adoption) (*Engine, error) {
 	var engine *Engine
 	for _, a := range standing {
-		if engine = cmp.Or(engine, a.Engine); a.Engine == nil || a.Engine.ID != engine.ID {
+		engine = cmp.Or(engine, a.Engine)
+		if a.Engine == nil || a.Engine.ID != engine.ID {
 			return nil, &NoContractError{standing}
 		}
 	}

@@ -151,7 +151,7 @@ type rulingBody struct {
 	Detector   string       `cbor:"detector,omitempty"`
 	Conflict   string       `cbor:"conflict,omitempty"` // an import has this in place of the three above
 	Observed   string       `cbor:"observed"`
-	Scope      string       `cbor:"scope,omitempty"`
+	LaneName   string       `cbor:"scope,omitempty"`
 	Rules      string       `cbor:"rules,omitempty"`
 	Outcome    Outcome      `cbor:"outcome,omitempty"`
 	Selected   []Ref        `cbor:"selected,omitempty"`
@@ -171,7 +171,7 @@ func (u *Ruling) fill(r *record.Record) any {
 	r.Supersedes, r.Refs = idsOf(u.Replaces), idsOf(u.Selected, u.Rejected, u.Retained, u.Evidence)
 	body := rulingBody{
 		Namespace: u.Site.Key.Namespace, Type: u.Site.Type, Detector: u.Site.Detector,
-		Observed: u.Observed, Scope: u.Scope, Rules: u.Rules,
+		Observed: u.Observed, LaneName: u.LaneName, Rules: u.Rules,
 		Outcome: u.Outcome, Selected: u.Selected, Rejected: u.Rejected, Retained: u.Retained,
 		Status: u.Status, Resolution: u.Resolution, Reason: u.Reason, Evidence: u.Evidence, Import: u.Import,
 	}
@@ -187,7 +187,7 @@ func (u *Ruling) read(r *record.Record) error {
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
-	u.Conflict, u.Observed, u.Scope, u.Rules = body.Conflict, body.Observed, body.Scope, body.Rules
+	u.Conflict, u.Observed, u.LaneName, u.Rules = body.Conflict, body.Observed, body.LaneName, body.Rules
 	u.Outcome, u.Selected, u.Rejected, u.Retained = body.Outcome, body.Selected, body.Rejected, body.Retained
 	u.Valid, u.Status, u.Resolution = Between(body.ValidFrom, body.ValidUntil), body.Status, body.Resolution
 	u.Replaces, u.Reason, u.Evidence, u.Import = refsOf(r.Supersedes), body.Reason, body.Evidence, body.Import
@@ -237,14 +237,14 @@ type decisionBody struct {
 }
 
 func (d *Decision) fill(r *record.Record) any {
-	r.Kind, r.Subject, r.Value = KindDecision, d.Scope, d.Payload
+	r.Kind, r.Subject, r.Value = KindDecision, d.Subject, d.Payload
 	return decisionBody{d.Import}
 }
 
 func (d *Decision) read(r *record.Record) error {
 	var body decisionBody
 	err := r.DecodeBody(&body)
-	d.Scope, d.Payload, d.Import = r.Subject, r.Value, body.Import
+	d.Subject, d.Payload, d.Import = r.Subject, r.Value, body.Import
 	return err
 }
 

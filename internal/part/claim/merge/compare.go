@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/record"
 )
 
@@ -53,21 +54,16 @@ func onlyIn(view, other *View) []Belief {
 	return slices.DeleteFunc(slices.Clone(view.Selected), func(b Belief) bool { return slices.ContainsFunc(b.Claims, selectedThere) })
 }
 
-// An Amendment is a member in which two contracts differ.
-type Amendment struct {
-	Member   string
-	From, To record.Value
-}
-
-// Amendments returns the differences between two contracts, by member.
-func Amendments(from, to *Engine) (found []Amendment) {
+// RuleChanges returns the members in which two contracts differ. It is never nil.
+func RuleChanges(from, to *Engine) []api.RuleChange {
+	changes := []api.RuleChange{}
 	before, after := from.clauses(), to.clauses()
 	for _, member := range sortedSet(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))) {
 		if before[member] != after[member] {
-			found = append(found, Amendment{member, before[member], after[member]})
+			changes = append(changes, api.RuleChange{Member: member, From: before[member], To: after[member]})
 		}
 	}
-	return found
+	return changes
 }
 
 // clauses returns a contract's members, with each predicate and detector on its own.

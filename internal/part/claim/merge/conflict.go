@@ -62,7 +62,7 @@ type Conflict struct {
 	Class, Subclass string
 	Annotations     Annotations
 	Reason          string       // from a detector
-	Witness         record.Value // from a detector; a direct conflict has [Conflict.Pairs]
+	Details         record.Value // from a detector; a direct conflict has [Conflict.Pairs]
 
 	Status     Status // in the query's lane
 	Lane       *Lane  // nil if nobody has ruled
@@ -141,23 +141,25 @@ func (r *rule) sweep(statements []*statement, mark func(*statement)) {
 		}
 		return
 	}
-	var peaceful, marked []*statement
+	var unmarked, marked []*statement
 	for _, s := range statements {
 		if s.valid.Empty() {
 			continue
 		}
 		expired := func(t *statement) bool { return t.valid.Until <= s.valid.From }
 		clashes := false
-		peaceful = slices.DeleteFunc(peaceful, func(t *statement) bool {
+		unmarked = slices.DeleteFunc(unmarked, func(t *statement) bool {
 			if !r.clash(s, t) {
 				return expired(t)
 			}
 			mark(t)
-			clashes, marked = true, append(marked, t)
+			clashes = true
+			marked = append(marked, t)
 			return true
 		})
 		for i := len(marked) - 1; i >= 0 && !clashes; i-- {
-			if clashes = r.clash(s, marked[i]); expired(marked[i]) {
+			clashes = r.clash(s, marked[i])
+			if expired(marked[i]) {
 				last := len(marked) - 1
 				marked[i], marked = marked[last], marked[:last]
 			}
@@ -166,7 +168,7 @@ func (r *rule) sweep(statements []*statement, mark func(*statement)) {
 			mark(s)
 			marked = append(marked, s)
 		} else {
-			peaceful = append(peaceful, s)
+			unmarked = append(unmarked, s)
 		}
 	}
 }
@@ -247,7 +249,8 @@ func (ev *evaluation) annotate(candidates []*Entry) Annotations {
 			}
 		}
 		// Intervals meet in pairs exactly if they all share an instant.
-		if shared = shared.Intersect(e.Valid); shared.Empty() {
+		shared = shared.Intersect(e.Valid)
+		if shared.Empty() {
 			a.Applicability = "aggregate"
 		}
 		for _, b := range e.statement.context {
@@ -297,7 +300,9 @@ func (v *View) DistinctValues(c *Conflict) []record.Value {
 		if seen[s.class] || r.loose() && slices.ContainsFunc(kept, func(k sense) bool { return r.same(k, s) }) {
 			continue
 		}
-		seen[s.class], kept, values = true, append(kept, s), append(values, e.Value)
+		seen[s.class] = true
+		kept = append(kept, s)
+		values = append(values, e.Value)
 	}
 	return values
 }

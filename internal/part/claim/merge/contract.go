@@ -53,7 +53,7 @@ type Detector struct {
 	Class      string   `json:"class"`
 	Subclass   string   `json:"subclass,omitempty"`
 	Predicates []string `json:"predicates"`          // of the claims that it reads
-	Decisions  []string `json:"decisions,omitempty"` // the scopes of the decisions that it reads
+	Decisions  []string `json:"decisions,omitempty"` // the subjects of the decisions that it reads
 	Per        string   `json:"per"`                 // it runs once per "subject", "namespace" or "ledger"
 	Find       string   `json:"find"`                // CEL: from claims and decisions to a list of findings
 }
@@ -133,7 +133,8 @@ func Builtin(name string) (*Engine, bool) {
 // complete returns c with its defaults written out and its sets in order, so
 // that contracts which say the same have one id.
 func (c Contract) complete(p profile) (Contract, error) {
-	if c.Engine = cmp.Or(c.Engine, EngineVersion); c.Engine != EngineVersion {
+	c.Engine = cmp.Or(c.Engine, EngineVersion)
+	if c.Engine != EngineVersion {
 		return c, errEngine(c.Engine)
 	}
 	handle, resolver := p.defaults()

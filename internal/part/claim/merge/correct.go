@@ -91,7 +91,8 @@ func (ev *evaluation) correct(e *Entry, found corrections) {
 			}
 		}
 	}
-	if e.Cause = ev.firstEntitled(hits, func(by record.Key) bool { return ev.rights().MayRetract(by, e.Author) }); e.Cause != nil {
+	e.Cause = ev.firstEntitled(hits, func(by record.Key) bool { return ev.rights().MayRetract(by, e.Author) })
+	if e.Cause != nil {
 		e.State = Retracted
 		return
 	}

@@ -67,7 +67,7 @@ type detectorClaim struct {
 }
 
 type detectorDecision struct {
-	Scope   string       `json:"scope"`
+	Subject string       `json:"scope"`
 	Payload record.Value `json:"payload"`
 	Author  record.Key   `json:"author"`
 }
@@ -76,7 +76,7 @@ type detectorDecision struct {
 type finding struct {
 	Candidates []string     `json:"candidates"` // claim ids; the key of the first is the anchor
 	Reason     string       `json:"reason"`
-	Witness    record.Value `json:"witness"`
+	Details    record.Value `json:"witness"`
 }
 
 // runDetector adds the conflicts that d finds in each group of its claims.
@@ -91,7 +91,7 @@ func (ev *evaluation) runDetector(d *detector) {
 			ev.detectIn(d, group)
 			group = nil
 		}
-		group = append(group, ev.profile.voices(ev, t)...)
+		group = append(group, ev.profile.shownToDetector(ev, t)...)
 	}
 	if len(group) > 0 {
 		ev.detectIn(d, group)
@@ -106,8 +106,8 @@ func (ev *evaluation) detectIn(d *detector, group []Belief) {
 	conflicts, err := ev.findings(d, group)
 	if err != nil {
 		var all []*Entry
-		for _, voice := range group {
-			all = append(all, voice.Claims...)
+		for _, belief := range group {
+			all = append(all, belief.Claims...)
 		}
 		failure := d.conflict(Site{anchor, failedType, d.ID}, all)
 		failure.Reason = err.Error()
@@ -136,8 +136,8 @@ func (d *detector) conflict(site Site, candidates []*Entry) *Conflict {
 	return c
 }
 
-func (ev *evaluation) findings(d *detector, voices []Belief) ([]*Conflict, error) {
-	inputs, err := ev.detectorInputs(d, voices)
+func (ev *evaluation) findings(d *detector, shown []Belief) ([]*Conflict, error) {
+	inputs, err := ev.detectorInputs(d, shown)
 	if err != nil {
 		return nil, err
 	}
@@ -151,8 +151,8 @@ func (ev *evaluation) findings(d *detector, voices []Belief) ([]*Conflict, error
 	}
 
 	claimsOf := map[string][]*Entry{}
-	for _, voice := range voices {
-		claimsOf[voice.id] = voice.Claims
+	for _, belief := range shown {
+		claimsOf[belief.id] = belief.Claims
 	}
 	// Findings with one anchor share a lane, so they are one conflict.
 	var anchors []Key
@@ -166,7 +166,8 @@ func (ev *evaluation) findings(d *detector, voices []Belief) ([]*Conflict, error
 		}
 		anchor := claimsOf[f.Candidates[0]][0].Key
 		if candidates[anchor] == nil {
-			anchors, first[anchor] = append(anchors, anchor), f
+			anchors = append(anchors, anchor)
+			first[anchor] = f
 		}
 		for _, id := range f.Candidates {
 			candidates[anchor] = append(candidates[anchor], claimsOf[id]...)
@@ -175,21 +176,21 @@ func (ev *evaluation) findings(d *detector, voices []Belief) ([]*Conflict, error
 	var conflicts []*Conflict
 	for _, anchor := range anchors {
 		c := d.conflict(Site{anchor, d.Type, d.ID}, candidates[anchor])
-		c.Reason, c.Witness = first[anchor].Reason, first[anchor].Witness
+		c.Reason, c.Details = first[anchor].Reason, first[anchor].Details
 		conflicts = append(conflicts, c)
 	}
 	return conflicts, nil
 }
 
-func (ev *evaluation) detectorInputs(d *detector, voices []Belief) (map[string]record.Value, error) {
-	claims := make([]detectorClaim, len(voices))
-	for i, voice := range voices {
-		claims[i] = ev.forDetector(voice.Entry)
+func (ev *evaluation) detectorInputs(d *detector, shown []Belief) (map[string]record.Value, error) {
+	claims := make([]detectorClaim, len(shown))
+	for i, belief := range shown {
+		claims[i] = ev.forDetector(belief.Entry)
 	}
 	decisions := []detectorDecision{}
 	for _, decision := range ev.Decisions {
-		if slices.Contains(d.Decisions, decision.Scope) {
-			decisions = append(decisions, detectorDecision{decision.Scope, decision.Payload, decision.Author})
+		if slices.Contains(d.Decisions, decision.Subject) {
+			decisions = append(decisions, detectorDecision{decision.Subject, decision.Payload, decision.Author})
 		}
 	}
 	claimsValue, claimsErr := record.ValueOf(claims)

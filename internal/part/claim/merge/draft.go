@@ -14,16 +14,16 @@ type Choice struct {
 	Status  Status
 }
 
-// Rule returns the ruling that records a choice about c, in the lane of the
-// view's scope. It pins the rules that found the conflict, and replaces all
+// Rule returns the ruling that records a choice about c, in the lane that the
+// view follows. It pins the rules that found the conflict, and replaces all
 // that the view has seen in that lane.
 func (v *View) Rule(c *Conflict, choice Choice) (*Ruling, error) {
 	u := &Ruling{
-		Site: c.Site, Conflict: c.Site.Ref(), Observed: c.ID, Scope: v.Query.Scope, Rules: v.Engine.rulesAt(c.Site),
+		Site: c.Site, Conflict: c.Site.Ref(), Observed: c.ID, LaneName: v.Query.LaneName, Rules: v.Engine.rulesAt(c.Site),
 		Outcome: choice.Outcome, Status: choice.Status, Valid: Always(),
 	}
 	for _, lane := range v.Lanes {
-		if lane.Conflict == u.Conflict && lane.Scope == u.Scope {
+		if lane.Conflict == u.Conflict && lane.LaneName == u.LaneName {
 			for _, earlier := range lane.Rulings {
 				u.Replaces = append(u.Replaces, earlier.Ref)
 			}

@@ -70,19 +70,20 @@ func (e *Engine) Gather(store Store, selection Key) (*Ops, error) {
 // gatherKeys adds what is on the selected keys, and all that a detector reads
 // together with them.
 func (e *Engine) gatherKeys(store Store, ops *Ops, selection Key) error {
-	prefixes, scopes := []string{selection.Prefix()}, []string(nil)
+	prefixes, decisions := []string{selection.Prefix()}, []string(nil)
 	for _, d := range e.detectors {
 		if selection.Predicate != "" && !d.reads(selection.Predicate) {
 			continue
 		}
 		for _, predicate := range d.Predicates {
 			beside := d.group(selection)
-			if beside.Predicate = predicate; !selection.Selects(beside) {
+			beside.Predicate = predicate
+			if !selection.Selects(beside) {
 				prefixes = append(prefixes, beside.Prefix())
 			}
 		}
-		for _, scope := range d.Decisions {
-			scopes = append(scopes, ScopeTerm(scope))
+		for _, subject := range d.Decisions {
+			decisions = append(decisions, decisionTerm(subject))
 		}
 	}
 	for _, prefix := range sortedSet(prefixes) {
@@ -90,7 +91,7 @@ func (e *Engine) gatherKeys(store Store, ops *Ops, selection Key) error {
 			return err
 		}
 	}
-	return store.With(ops, sortedSet(scopes))
+	return store.With(ops, sortedSet(decisions))
 }
 
 func headers[T operation](ops []T) []*Header {

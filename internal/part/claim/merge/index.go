@@ -24,7 +24,7 @@ const (
 	nameTerms      = "n" // what claims cite by a Ref, and is not a claim
 	targetTerms    = "t" // a name, handle or successor that a retraction gives
 	laneTerms      = "l" // the conflict of an imported ruling
-	scopeTerms     = "d" // the scope of a decision
+	decisionTerms  = "d" // the subject of a decision
 	importTerms    = "o" // an op_id
 )
 
@@ -88,8 +88,8 @@ func NameTerm(kind record.Kind, ref Ref) string {
 	return hashedTerm(nameTerms, string(kind), string(ref))
 }
 
-// ScopeTerm returns the term of the decisions in a scope.
-func ScopeTerm(scope string) string { return hashedTerm(scopeTerms, scope) }
+// decisionTerm returns the term of the decisions about a subject.
+func decisionTerm(subject string) string { return hashedTerm(decisionTerms, subject) }
 
 // Terms returns the terms to index a record under. Most kinds have none.
 func Terms(id record.ID, r *record.Record) []string {
@@ -134,7 +134,7 @@ func Terms(id record.ID, r *record.Record) []string {
 			terms = append(terms, hashedTerm(laneTerms, op.Conflict))
 		}
 	case *Decision:
-		terms = append(terms, ScopeTerm(op.Scope))
+		terms = append(terms, decisionTerm(op.Subject))
 	default:
 		names = h.Refs()
 	}
@@ -188,7 +188,8 @@ func Words(text string) []string {
 			word = word[:n-1]
 		}
 		if len(word) > 0 {
-			words, word = append(words, string(word[:min(len(word), maxWord)])), word[:0]
+			words = append(words, string(word[:min(len(word), maxWord)]))
+			word = word[:0]
 		}
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {

@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// A Lane is the history of a conflict's site within one scope.
+// A Lane is one history of rulings on a conflict's site. A site has a global lane, and
+// may have named ones. Requests and records call the name a scope.
 type Lane struct {
 	Conflict string    // the site's ref
-	Scope    string    // empty for the global lane
+	LaneName string    // empty for the global lane
 	Rulings  []*Ruling // oldest first
 
 	Status    Status  // empty if no ruling applies at the query's time
@@ -16,7 +17,7 @@ type Lane struct {
 	Effective bool    // whether Current settles the conflict as it is now
 }
 
-type laneKey struct{ conflict, scope string }
+type laneKey struct{ conflict, name string }
 
 // findLanes files the rulings that were made by right.
 func (ev *evaluation) findLanes() {
@@ -26,9 +27,9 @@ func (ev *evaluation) findLanes() {
 			ev.ignore(&u.Header, "resolve")
 			continue
 		}
-		key := laneKey{u.Conflict, u.Scope}
+		key := laneKey{u.Conflict, u.LaneName}
 		if ev.lanes[key] == nil {
-			ev.lanes[key] = &Lane{Conflict: u.Conflict, Scope: u.Scope}
+			ev.lanes[key] = &Lane{Conflict: u.Conflict, LaneName: u.LaneName}
 			ev.Lanes = append(ev.Lanes, ev.lanes[key])
 		}
 		ev.lanes[key].Rulings = append(ev.lanes[key].Rulings, u)
@@ -37,7 +38,7 @@ func (ev *evaluation) findLanes() {
 		slices.SortFunc(lane.Rulings, func(a, b *Ruling) int { return byTime(&a.Header, &b.Header) })
 	}
 	slices.SortFunc(ev.Lanes, func(a, b *Lane) int {
-		return cmp.Or(cmp.Compare(a.Conflict, b.Conflict), cmp.Compare(a.Scope, b.Scope))
+		return cmp.Or(cmp.Compare(a.Conflict, b.Conflict), cmp.Compare(a.LaneName, b.LaneName))
 	})
 }
 

@@ -20,7 +20,7 @@
 //	compare.go             how two views differ
 //	pin.go                 a view's digest, and the record that cites it
 //
-// The package does no I/O and reads no clock: package claimstore connects it to a ledger.
+// The package does no I/O and reads no clock: package claim connects it to a ledger.
 package merge
 
 import (
@@ -68,6 +68,9 @@ type Interval struct {
 
 // Always returns the interval that has no bounds.
 func Always() Interval { return Interval{Beginning, Forever} }
+
+// During returns the interval of an instant, or of a whole day.
+func During(when record.When) Interval { return Interval{when.First(), when.Last() + 1} }
 
 // Between returns the interval with these bounds, where nil leaves one open.
 func Between(from, until *record.Time) Interval {
@@ -283,7 +286,7 @@ type Ruling struct {
 	Site     Site   // zero if imported
 	Conflict string // the conflict's ref: Site.Ref() unless imported
 	Observed string // the id that the conflict had for the author
-	Scope    string // the lane; empty for the global one
+	LaneName string // the lane; empty for the global one
 	Rules    string // digest of the rules that it was made under; empty if imported
 	Replaces []Ref  // the rulings in the lane that its author had seen
 	Reason   string
@@ -297,11 +300,11 @@ type Ruling struct {
 	Resolution Ref // the one that an imported "resolved" event brings back
 }
 
-// A Decision records what was decided in some scope. It selects no claim;
+// A Decision records what was decided about a subject. It selects no claim;
 // detectors may read it.
 type Decision struct {
 	Header
-	Scope   string
+	Subject string
 	Payload record.Value
 }
 

@@ -110,7 +110,7 @@ func (c *oracleCase) engine(t *testing.T, profile string) *merge.Engine {
 }
 
 func (c *oracleCase) query(t *testing.T) merge.Query {
-	q := merge.Query{Context: c.Query.Context, Scope: c.Query.Scope}
+	q := merge.Query{Context: c.Query.Context, LaneName: c.Query.Scope}
 	if c.Query.ValidAt != "" {
 		at, ok := imports.ParseTime(c.Query.ValidAt)
 		if !ok {
@@ -270,14 +270,15 @@ func describeConflicts(view *merge.View) (conflicts, lanes []object) {
 		if lane.Status == "" {
 			continue
 		}
-		described := object{"conflict_ref": lane.Conflict, "scope": orNull(lane.Scope), "status": lane.Status, "current": nil, "effective": nil}
+		described := object{"conflict_ref": lane.Conflict, "scope": orNull(lane.LaneName), "status": lane.Status, "current": nil, "effective": nil}
 		if lane.Current != nil {
 			described["current"] = name(&lane.Current.Header)
 		}
 		if lane.Effective {
 			described["effective"] = described["current"]
 		}
-		if lanes = append(lanes, described); lane.Scope == "" {
+		lanes = append(lanes, described)
+		if lane.LaneName == "" {
 			global[lane.Conflict] = lane.Status
 		}
 	}
@@ -290,7 +291,7 @@ func describeConflicts(view *merge.View) (conflicts, lanes []object) {
 		for _, k := range c.Keys {
 			keys = append(keys, keyOf(k))
 		}
-		var witness any = c.Witness
+		var witness any = c.Details
 		if c.Site.Direct() {
 			var pairs []object
 			for a, b := range c.Pairs(c.Candidates) {

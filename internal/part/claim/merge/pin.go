@@ -45,7 +45,8 @@ func (d *digester) text(texts ...string) {
 }
 
 func (d *digester) hash(hash [32]byte) {
-	if d.pending = append(d.pending, hash[:]...); len(d.pending) >= 1<<16 {
+	d.pending = append(d.pending, hash[:]...)
+	if len(d.pending) >= 1<<16 {
 		_, _ = d.hasher.Write(d.pending) // it cannot fail
 		d.pending = d.pending[:0]
 	}
@@ -104,7 +105,7 @@ func (v *View) Pin() Pin {
 	pin := Pin{Ops: set.sum(), Authors: slices.SortedFunc(maps.Keys(v.Ops.authors), compareHashes)}
 
 	d, q := newDigester("docket claim view v1"), v.Query
-	d.text(v.Engine.ID, q.Select.Namespace, q.Select.Subject, q.Select.Predicate, q.At.String(), q.Scope, q.Resolver)
+	d.text(v.Engine.ID, q.Select.Namespace, q.Select.Subject, q.Select.Predicate, q.At.String(), q.LaneName, q.Resolver)
 	d.count(len(q.Context))
 	for _, name := range slices.Sorted(maps.Keys(q.Context)) {
 		d.text(name, string(q.Context[name]))
@@ -138,18 +139,19 @@ type viewBody struct {
 	At        string       `cbor:"at,omitempty"`
 	Present   bool         `cbor:"present,omitempty"` // At stood for the time of asking
 	Context   Context      `cbor:"context,omitempty"`
-	Scope     string       `cbor:"scope,omitempty"`
+	LaneName  string       `cbor:"scope,omitempty"`
 	Resolver  string       `cbor:"resolver,omitempty"`
 }
 
-// MaxCited is the most operations that a view record holds.
-const MaxCited = 100_000
+// maxCited is the most operations that a view record holds.
+const maxCited = 100_000
 
 // Record returns the record that cites the view. present says that its time came
 // from [Ops.Present].
 func (v *View) Record(present bool) (*record.Record, error) {
-	if v.Ops.Len() > MaxCited {
-		return nil, fmt.Errorf("the view rests on %d operations, and a token can cite %d; choose a namespace or subject", v.Ops.Len(), MaxCited)
+	if v.Ops.Len() > maxCited {
+		return nil, fmt.Errorf("the view rests on %d operations, and a token can cite %d; choose a namespace or subject",
+			v.Ops.Len(), maxCited)
 	}
 	q := v.Query
 	r := &record.Record{
@@ -164,7 +166,7 @@ func (v *View) Record(present bool) (*record.Record, error) {
 	for i, id := range r.Inputs {
 		r.Inputs[i] = cmp.Or(evictions[id], id)
 	}
-	return r, r.SetBody(viewBody{v.Engine.Text, q.Select.Namespace, q.At.String(), present, q.Context, q.Scope, q.Resolver})
+	return r, r.SetBody(viewBody{v.Engine.Text, q.Select.Namespace, q.At.String(), present, q.Context, q.LaneName, q.Resolver})
 }
 
 // A Cited is the question that a view record answers.
@@ -211,7 +213,7 @@ func ReadCited(r *record.Record) (*Cited, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its contract: %w", err)
 	}
-	q := Query{Select: Key{body.Namespace, r.Subject, r.Property}, Context: body.Context, Scope: body.Scope, Resolver: body.Resolver}
+	q := Query{Select: Key{body.Namespace, r.Subject, r.Property}, Context: body.Context, LaneName: body.LaneName, Resolver: body.Resolver}
 	if body.At != "" {
 		q.At, err = record.ParseWhen(body.At)
 	}

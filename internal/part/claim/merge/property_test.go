@@ -109,7 +109,8 @@ func TestNoDisagreementIsLost(t *testing.T) {
 			hasRival := false
 			for _, b := range view.Entries {
 				if disagree(w.engine.Contract.Predicates[a.Key.Predicate], a, b) {
-					if hasRival = true; a.State == merge.Selected && b.State == merge.Selected {
+					hasRival = true
+					if a.State == merge.Selected && b.State == merge.Selected {
 						t.Errorf("%s and %s disagree, and both are selected", a.Ref, b.Ref)
 					}
 				}

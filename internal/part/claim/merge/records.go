@@ -32,8 +32,8 @@ func OpKinds() []record.Kind {
 	}
 }
 
-// MaxNamespace is the longest namespace, in bytes.
-const MaxNamespace = 512
+// maxNamespace is the longest namespace, in bytes.
+const maxNamespace = 512
 
 // method versions the bodies below. A record with another is left unread.
 const method = "claims@1"
@@ -110,7 +110,8 @@ func Decode(id record.ID, r *record.Record) (Op, error) {
 		return nil, err
 	}
 	if h.Import != nil {
-		if h.Time = h.Import.Time; h.Import.Name != "" {
+		h.Time = h.Import.Time
+		if h.Import.Name != "" {
 			h.aliases = []Ref{Named(h.Import.Name)}
 		}
 	}
@@ -221,7 +222,7 @@ func (k Key) check() error {
 		name, text string
 		limit      int
 	}{
-		{"namespace", k.Namespace, MaxNamespace}, {"subject", k.Subject, record.MaxName}, {"predicate", k.Predicate, record.MaxName},
+		{"namespace", k.Namespace, maxNamespace}, {"subject", k.Subject, record.MaxName}, {"predicate", k.Predicate, record.MaxName},
 	} {
 		switch {
 		case part.text == "":

@@ -100,7 +100,8 @@ func (ev *evaluation) score(e *Entry, evidence []Ref) score {
 	}
 	if len(ev.resolver.PreferReplicas)+len(ev.resolver.PreferBranches) > 0 {
 		replica := cmp.Or(e.provenance("replica_id"), e.Author.String())
-		s[byPreference] = preference(ev.resolver.PreferReplicas, replica) + preference(ev.resolver.PreferBranches, e.provenance("branch_id"))
+		branch := e.provenance("branch_id")
+		s[byPreference] = preference(ev.resolver.PreferReplicas, replica) + preference(ev.resolver.PreferBranches, branch)
 	}
 	return s
 }

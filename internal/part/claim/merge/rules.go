@@ -45,8 +45,8 @@ type profile interface {
 	within(a, b, tolerance number) bool
 	// reaches reports whether a retraction of c's handle withdraws c.
 	reaches(r *Retraction, c *Claim) bool
-	// voices returns what a detector is shown of a topic.
-	voices(*evaluation, *topic) []Belief
+	// shownToDetector returns what a detector is shown of a topic.
+	shownToDetector(*evaluation, *topic) []Belief
 	// settle gives each lane its status, and each conflict its lane.
 	settle(*evaluation)
 	// project chooses the beliefs, and marks the conflicts that are unresolved.
@@ -124,7 +124,8 @@ type rule struct {
 func compileRule(spec Rule, p profile) (r *rule, err error) {
 	r = &rule{Rule: spec, profile: p}
 	defaultHandle, _ := p.defaults()
-	if r.Handle = cmp.Or(r.Handle, defaultHandle); r.Handle != handleRaw && r.Handle != handleNormalized {
+	r.Handle = cmp.Or(r.Handle, defaultHandle)
+	if r.Handle != handleRaw && r.Handle != handleNormalized {
 		return nil, fmt.Errorf("%.40q is not a handle: want raw or normalized", r.Handle)
 	}
 	if r.normalize, err = compileNormalizer(spec.Normalize); err != nil {
@@ -134,7 +135,8 @@ func compileRule(spec Rule, p profile) (r *rule, err error) {
 	case spec.Tolerance != "" && spec.Equal != "":
 		return nil, errors.New("give tolerance or equal, not both")
 	case spec.Tolerance != "":
-		if r.tolerance = numberOf(record.Value(spec.Tolerance)); r.tolerance == nil || r.tolerance.float < 0 {
+		r.tolerance = numberOf(record.Value(spec.Tolerance))
+		if r.tolerance == nil || r.tolerance.float < 0 {
 			return nil, errors.New("the tolerance must be a number, and not negative")
 		}
 	case spec.Equal != "":

@@ -28,7 +28,7 @@ func (standard) reaches(r *Retraction, c *Claim) bool { return c.Import != nil &
 
 // A detector sees each statement once, or a cost that was stated twice would be
 // added twice. It does not see the losers of a resolution on their own key.
-func (s standard) voices(ev *evaluation, t *topic) []Belief {
+func (s standard) shownToDetector(ev *evaluation, t *topic) []Belief {
 	claims := t.claims
 	if len(ev.Lanes) > 0 {
 		if lane := s.follow(ev, directSite(t.key).Ref()); lane != nil && lane.Status == Resolved {
@@ -43,11 +43,12 @@ func (s standard) settle(ev *evaluation) {
 	for _, lane := range ev.Lanes {
 		s.readLane(ev, lane)
 		if c := conflicts[lane.Conflict]; c != nil && lane.Current != nil && lane.Status != ContractChanged {
-			s.judge(lane, c)
+			s.reopenIfOutdated(lane, c)
 		}
 	}
 	for ref, c := range conflicts {
-		if c.Lane = s.follow(ev, ref); c.Lane != nil {
+		c.Lane = s.follow(ev, ref)
+		if c.Lane != nil {
 			c.Status = c.Lane.Status
 		}
 	}
@@ -55,8 +56,8 @@ func (s standard) settle(ev *evaluation) {
 
 // follow returns the query's lane if it has something to say, or else the global one.
 func (standard) follow(ev *evaluation, conflict string) *Lane {
-	for _, scope := range [...]string{ev.Query.Scope, ""} {
-		if lane := ev.lanes[laneKey{conflict, scope}]; lane != nil && lane.Status != "" {
+	for _, name := range [...]string{ev.Query.LaneName, ""} {
+		if lane := ev.lanes[laneKey{conflict, name}]; lane != nil && lane.Status != "" {
 			return lane
 		}
 	}
@@ -135,22 +136,22 @@ func combine(heads []*Ruling) *Ruling {
 	return &combined
 }
 
-// judge reopens a lane whose resolution does not settle the conflict as it is now.
-func (standard) judge(lane *Lane, c *Conflict) {
+// reopenIfOutdated reopens a lane whose resolution does not settle the conflict as it is now.
+func (standard) reopenIfOutdated(lane *Lane, c *Conflict) {
 	u := lane.Current
 	kept := setOf(u.Rejected).without(c.Candidates)
 
 	// An author who repeats a statement that was kept brings nothing new. One
 	// who repeats a rejected statement disagrees anew.
-	type voice struct {
+	type assertion struct {
 		*statement
 		author record.Key
 	}
-	heard := map[voice]bool{}
+	known := map[assertion]bool{}
 	for _, e := range setOf(u.Selected, u.Retained).among(kept) {
-		heard[voice{e.statement, e.Author}] = true
+		known[assertion{e.statement, e.Author}] = true
 	}
-	stale := slices.ContainsFunc(kept, func(e *Entry) bool { return !heard[voice{e.statement, e.Author}] })
+	stale := slices.ContainsFunc(kept, func(e *Entry) bool { return !known[assertion{e.statement, e.Author}] })
 	if u.Outcome != Preserve && u.Outcome != Abstain && c.Site.Direct() {
 		stale = stale || len(kept) == 0 || len(c.rule.clashing(kept)) > 0
 	}

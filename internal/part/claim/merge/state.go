@@ -85,7 +85,7 @@ func (q Query) span() Interval {
 	if q.At.IsZero() {
 		return Always()
 	}
-	return Interval{q.At.First(), q.At.Last() + 1}
+	return During(q.At)
 }
 
 // A slot is an entry and its statement, side by side in memory.
@@ -109,7 +109,8 @@ func (ev *evaluation) findActive() {
 		e := &s.entry
 		e.Claim, e.id = c, ev.profile.id(&c.Header)
 		copy(e.lead[:], e.id)
-		if ev.correct(e, corrections); e.State != "" {
+		ev.correct(e, corrections)
+		if e.State != "" {
 			continue
 		}
 		context := ev.Engine.circumstances(e.Context)
@@ -154,7 +155,8 @@ func (ev *evaluation) topicsOf(claims []*Claim) (topics, topicOf []*topic) {
 		t := byKey[c.Key]
 		if t == nil {
 			t = &topic{key: c.Key, order: c.Key.joined(), rule: ev.Engine.rule(c.Key.Predicate)}
-			byKey[c.Key], topics = t, append(topics, t)
+			byKey[c.Key] = t
+			topics = append(topics, t)
 		}
 		topicOf[i] = t
 		t.next++

@@ -47,12 +47,12 @@ func (stateFuse) reaches(*Retraction, *Claim) bool { return true }
 
 // Quirk: a detector sees a repeated statement as often as it was made, and
 // claims that a resolution has rejected.
-func (stateFuse) voices(_ *evaluation, t *topic) []Belief {
-	voices := make([]Belief, len(t.claims))
+func (stateFuse) shownToDetector(_ *evaluation, t *topic) []Belief {
+	shown := make([]Belief, len(t.claims))
 	for i, e := range t.claims {
-		voices[i] = alone(e, Undisputed)
+		shown[i] = alone(e, Undisputed)
 	}
-	return voices
+	return shown
 }
 
 func alone(e *Entry, basis Basis) Belief { return Belief{e, []*Entry{e}, basis} }
@@ -148,12 +148,13 @@ func (p stateFuse) settle(ev *evaluation) {
 	for _, lane := range ev.Lanes {
 		p.replay(ev, lane, resolutions)
 		if c := conflicts[lane.Conflict]; c != nil && lane.Current != nil {
-			p.judge(lane, c, ids)
+			p.reopenIfOutdated(lane, c, ids)
 		}
 	}
 	for ref, c := range conflicts {
-		// Quirk: a scoped lane hides the global one even when nothing in it applies.
-		if c.Lane = cmp.Or(ev.lanes[laneKey{ref, ev.Query.Scope}], ev.lanes[laneKey{ref, ""}]); c.Lane != nil {
+		// Quirk: a named lane hides the global one even when nothing in it applies.
+		c.Lane = cmp.Or(ev.lanes[laneKey{ref, ev.Query.LaneName}], ev.lanes[laneKey{ref, ""}])
+		if c.Lane != nil {
 			c.Status = cmp.Or(c.Lane.Status, Open)
 		}
 	}
@@ -193,9 +194,9 @@ func (p stateFuse) replay(ev *evaluation, lane *Lane, resolutions map[Ref][]*Rul
 	}
 }
 
-// judge reopens a lane whose resolution does not cover the conflict.
+// reopenIfOutdated reopens a lane whose resolution does not cover the conflict.
 // Quirk: it does not matter which rules the resolution was made under.
-func (stateFuse) judge(lane *Lane, c *Conflict, ids map[Ref]string) {
+func (stateFuse) reopenIfOutdated(lane *Lane, c *Conflict, ids map[Ref]string) {
 	u := lane.Current
 	var listed []string
 	for _, ref := range u.listed() {
@@ -228,7 +229,8 @@ func (p stateFuse) project(ev *evaluation) {
 	slices.SortFunc(detected, func(a, b *Conflict) int { return cmp.Compare(a.ID, b.ID) })
 	for _, c := range detected {
 		// Quirk: an unresolved conflict across keys suppresses nothing.
-		if c.Unresolved = !c.Settled(); c.Unresolved {
+		c.Unresolved = !c.Settled()
+		if c.Unresolved {
 			continue
 		}
 		for _, e := range setOf(c.Lane.Current.Rejected).among(c.Candidates) {
@@ -253,7 +255,8 @@ func (s *projection) remove(e *Entry) {
 		s.selected = nil
 	}
 	if i := slices.Index(s.compatible, e); i >= 0 {
-		if s.compatible = slices.Delete(s.compatible, i, i+1); len(s.compatible) == 1 {
+		s.compatible = slices.Delete(s.compatible, i, i+1)
+		if len(s.compatible) == 1 {
 			*s = projection{selected: s.compatible[0]}
 		}
 	}
@@ -262,8 +265,10 @@ func (s *projection) remove(e *Entry) {
 func (p stateFuse) projectKey(ev *evaluation, t *topic) *projection {
 	s, c := new(projection), t.conflict
 	for _, e := range t.claims {
-		if e.State = Disputed; !e.statement.clashes {
-			e.State, s.compatible = Compatible, append(s.compatible, e)
+		e.State = Disputed
+		if !e.statement.clashes {
+			e.State = Compatible
+			s.compatible = append(s.compatible, e)
 		}
 	}
 	differs := func(e *Entry) bool { return !t.rule.same(t.claims[0].statement.sense, e.statement.sense) }

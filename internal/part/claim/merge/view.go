@@ -13,7 +13,7 @@ type Query struct {
 	Select   Key         // the keys to show
 	At       record.When // zero for claims that are valid at any time
 	Context  Context     // leaves out claims that give one of these names another value
-	Scope    string      // the lane to follow, where it has rulings
+	LaneName string      // the lane to follow, where it has rulings
 	Resolver string      // a kind of resolver to use in place of the contract's
 }
 
@@ -30,7 +30,7 @@ type View struct {
 	Compatible []Belief
 	// Conflicts holds every conflict, resolved or not, by key and then by id.
 	Conflicts []*Conflict
-	// Lanes holds the lanes that have rulings, by conflict ref and then scope.
+	// Lanes holds the lanes that have rulings, by conflict ref and then by name.
 	Lanes []*Lane
 	// Entries holds every claim on the selected keys, by key and then by id.
 	Entries []*Entry
@@ -81,8 +81,8 @@ func (e *Entry) Withdrawn() bool {
 // Stands reports whether the claim is active, and no resolution has rejected it.
 func (e *Entry) Stands() bool { return e.Active() && e.State != Rejected }
 
-// Fate says what has become of the claim, and through which record.
-func (e *Entry) Fate() string {
+// DescribeState says what has become of the claim, and through which record.
+func (e *Entry) DescribeState() string {
 	if e.Cause == nil {
 		return "it is " + string(e.State)
 	}
@@ -106,8 +106,8 @@ type Belief struct {
 	Basis  Basis
 }
 
-// Witnesses returns the number of distinct keys that signed the belief's claims.
-func (b Belief) Witnesses() int {
+// DistinctAuthors returns the number of distinct keys that signed the belief's claims.
+func (b Belief) DistinctAuthors() int {
 	if len(b.Claims) == 1 {
 		return 1
 	}
@@ -162,7 +162,8 @@ func (e *Engine) View(ops *Ops, q Query) (*View, error) {
 	ev.findSourceTypes()
 	ev.findActive()
 	for _, t := range ev.topics {
-		if t.conflict = ev.directConflict(t); t.conflict != nil {
+		t.conflict = ev.directConflict(t)
+		if t.conflict != nil {
 			ev.Conflicts = append(ev.Conflicts, t.conflict)
 		}
 	}
@@ -224,8 +225,8 @@ func (v *View) Entry(id record.ID) *Entry {
 	return v.entries[RefOf(id)]
 }
 
-// Line returns the claims that make the same statement as e, and have its state.
-func (e *Entry) Line() Belief {
+// WithRepeats returns the claims that make the same statement as e, and have its state.
+func (e *Entry) WithRepeats() Belief {
 	claims := []*Entry{e}
 	if e.Active() {
 		claims = slices.DeleteFunc(slices.Clone(e.statement.claims), func(other *Entry) bool { return other.State != e.State })
@@ -250,7 +251,8 @@ func Statements(claims []*Entry) []Belief {
 		i, seen := position[e.statement]
 		if !seen || !e.Active() {
 			i = len(groups)
-			position[e.statement], groups = i, append(groups, nil)
+			position[e.statement] = i
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], e)
 	}

@@ -58,15 +58,15 @@ func TestConcurrentResolutions(t *testing.T) {
 	w.expect(`state="shut"/resolution [resolved of 2]`)
 }
 
-func TestScopedLane(t *testing.T) {
+func TestNamedLane(t *testing.T) {
 	w := newWorld(t, `{}`)
 	open, shut := w.say(alice, "state", `"open"`), w.say(bob, "state", `"shut"`)
 	w.rule(alice, merge.Select, open)
-	w.query.Scope = "night"
+	w.query.LaneName = "night"
 	w.expect(`state="open"/resolution [resolved of 2]`)
 	w.rule(bob, merge.Select, shut)
 	w.expect(`state="shut"/resolution [resolved of 2]`)
-	w.query.Scope = ""
+	w.query.LaneName = ""
 	w.expect(`state="open"/resolution [resolved of 2]`)
 }
 
@@ -106,8 +106,8 @@ func TestRepetitionIsOneLine(t *testing.T) {
 	}
 	w.say(bob, "state", `"open"`)
 	lines := w.view().Selected
-	if len(lines) != 1 || len(lines[0].Claims) != 201 || lines[0].Witnesses() != 2 {
-		t.Errorf("got %d lines, the first with %d claims and %d witnesses", len(lines), len(lines[0].Claims), lines[0].Witnesses())
+	if len(lines) != 1 || len(lines[0].Claims) != 201 || lines[0].DistinctAuthors() != 2 {
+		t.Errorf("got %d lines, the first with %d claims and %d witnesses", len(lines), len(lines[0].Claims), lines[0].DistinctAuthors())
 	}
 }
 

@@ -1,0 +1,124 @@
+package claim
+
+import (
+	"fmt"
+
+	"github.com/docket/docket/internal/part/claim/merge"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// Checkers implements [core.Examiner].
+func (x *examiner) Checkers() map[record.Kind]verify.Checker {
+	current := func(c *verify.Case) verify.Currency {
+		found, _ := x.OwnStanding(c.ID, c.Record)
+		return found
+	}
+	checkers := map[record.Kind]verify.Checker{}
+	for _, kind := range merge.OpKinds() {
+		checkers[kind] = verify.Checker{Recompute: wellFormed, Current: current}
+	}
+	checkers[merge.KindClaim] = verify.Checker{At: x.at, KnownAt: x.knownAt, Recompute: wellFormed, Current: current}
+	checkers[merge.KindContract] = verify.Checker{Current: current}
+	checkers[merge.KindView] = verify.Checker{Bind: bindContract, Recompute: x.recompute, Current: current}
+	return checkers
+}
+
+func wellFormed(c *verify.Case) verify.Finding {
+	if _, err := merge.Decode(c.ID, c.Record); err != nil || len(c.Inputs) > 0 {
+		return verify.Failed("it is not a well-formed %s", c.Record.Kind)
+	}
+	return verify.NotRun("nothing is derived")
+}
+
+func decodeClaim(id record.ID, r *record.Record) (*merge.Claim, error) {
+	op, err := merge.Decode(id, r)
+	if err != nil {
+		return nil, fmt.Errorf("it is not a well-formed %s", r.Kind)
+	}
+	return op.(*merge.Claim), nil
+}
+
+// at binds a claim to a time. A question about a time skips the current rung, so
+// it is asked here whether the claim has been withdrawn for that time.
+func (x *examiner) at(c *verify.Case, q *verify.Question) verify.Finding {
+	said, err := decodeClaim(c.ID, c.Record)
+	switch {
+	case err != nil:
+		return verify.Failed("%v", err)
+	case !said.Valid.Meets(merge.During(q.At)):
+		return verify.Failed("asked for time %s, at which the claim does not hold", q.At)
+	case x.View == nil || !q.KnownAt.IsZero():
+		return verify.Passed("time")
+	}
+	e, err := x.entryIn(x.store, said, q.At, x.now)
+	switch {
+	case err != nil:
+		return verify.NotRun("%v", err)
+	case e.Withdrawn():
+		return verify.Failed("asked for time %s, for which %s", q.At, e.DescribeState())
+	case disputed(e):
+		return verify.Passed("time (for which it is disputed)")
+	}
+	return verify.Passed("time")
+}
+
+// knownAt says whether the operations that were signed by then select the claim.
+func (x *examiner) knownAt(c *verify.Case, q *verify.Question) verify.Finding {
+	said, err := decodeClaim(c.ID, c.Record)
+	switch {
+	case err != nil:
+		return verify.Failed("%v", err)
+	case x.View == nil:
+		return verify.Passed("signed by then (without a ledger, a retraction or a rival at that time would not show)")
+	}
+	signedByThen := func(s *ledger.Stored) bool { return s.Signed <= q.KnownAt.Last() && x.Trusted(s) }
+	then := &store{ledger: x.View, trusted: signedByThen}
+	e, err := x.entryIn(then, said, q.At, q.KnownAt.Last())
+	switch {
+	case err != nil:
+		return verify.NotRun("%v", err)
+	case e.State != merge.Selected:
+		return verify.Failed("at %s it was %s", q.KnownAt, e.State)
+	}
+	return verify.Passed("believed at %s", q.KnownAt)
+}
+
+// entryIn returns what has become of a claim in a store at a time or, if that is zero, now.
+func (x *examiner) entryIn(s *store, c *merge.Claim, at record.When, now record.Time) (*merge.Entry, error) {
+	r, err := x.newReader(s, "", merge.Query{At: at}, now)
+	if err != nil {
+		return nil, err
+	}
+	e, _, err := r.entry(c)
+	return e, err
+}
+
+func bindContract(c *verify.Case, q *verify.Question, field string) verify.Finding {
+	cited, err := merge.ReadCited(c.Record)
+	if err != nil {
+		return verify.NotRun("its contract cannot be read")
+	}
+	asked := q.Fields[field]
+	if builtin, ok := merge.Builtin(asked); ok {
+		asked = builtin.ID
+	}
+	if asked != cited.Engine.ID {
+		return verify.Failed("asked for contract %.60q, but the view's is %s", q.Fields[field], cited.Engine.ID)
+	}
+	return verify.Passed("contract")
+}
+
+func (x *examiner) recompute(c *verify.Case) verify.Finding {
+	cited, err := merge.ReadCited(c.Record)
+	if err != nil {
+		return verify.NotRun("%v", err)
+	}
+	view, err := cited.Recompute(c.Record, func(i int) (*record.Record, error) { return c.Inputs[i].Record, nil })
+	if err != nil {
+		return verify.Failed("%v", err)
+	}
+	x.recomputed[c.ID] = view
+	return verify.Passed("its %d operations give this digest under the contract %s", len(c.Inputs), cited.Engine.ID)
+}

@@ -1,0 +1,171 @@
+package claim
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/part/claim/merge"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
+)
+
+// OwnStanding implements [core.StandingJudge].
+func (x *examiner) OwnStanding(id record.ID, r *record.Record) (found verify.Currency, ok bool) {
+	var err error
+	switch {
+	case !merge.IsOp(r.Kind) && r.Kind != merge.KindContract && r.Kind != merge.KindView:
+		return found, false
+	case r.Kind == merge.KindClaim:
+		found, err = x.claimStanding(id, r)
+	case x.View == nil:
+		found = noLedger()
+	case r.Kind == merge.KindContract:
+		found, err = x.contractStanding(id)
+	case r.Kind == merge.KindView:
+		found, err = x.viewStanding(id, r)
+	default:
+		found, err = x.opStanding(id, r)
+	}
+	if err != nil {
+		// It may well be retracted, so the rung must not be passed over.
+		return verify.Currency{Status: verify.Unknown, Detail: err.Error(), Required: true}, true
+	}
+	if found.Stale() {
+		found.Then = r.Value
+	}
+	return found, true
+}
+
+func currency(status verify.State, format string, args ...any) verify.Currency {
+	return verify.Currency{Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+func noLedger() verify.Currency { return currency(verify.Unknown, "there is no ledger to consult") }
+
+// presentReader returns the reader for now, under the contract in force.
+func (x *examiner) presentReader() (_ *reader, err error) {
+	if x.present == nil {
+		x.present, err = x.readerAt(api.Viewpoint{})
+	}
+	return x.present, err
+}
+
+func (x *examiner) claimStanding(id record.ID, r *record.Record) (verify.Currency, error) {
+	c, err := decodeClaim(id, r)
+	switch {
+	case err != nil:
+		return verify.Currency{}, err
+	case c.Valid.Until <= x.now:
+		return currency(verify.Expired, "it held until %s", c.Valid.Until), nil
+	case c.Valid.From > x.now:
+		return currency(verify.Expired, "it holds only from %s", c.Valid.From), nil
+	case x.View == nil:
+		return noLedger(), nil
+	}
+	reader, err := x.presentReader()
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	e, view, err := reader.entry(c)
+	switch {
+	case err != nil:
+		return verify.Currency{}, err
+	case e.Withdrawn():
+		found := currency(verify.Superseded, "%s", e.DescribeState())
+		if len(view.Selected) == 1 && !view.Selected[0].Value.Equal(c.Value) {
+			found.Now = view.Selected[0].Value
+		}
+		return found, nil
+	case disputed(e):
+		return currency(verify.Unknown, "it is disputed; see `docket claim explain`"), nil
+	}
+	if !x.checkingEvidence {
+		x.checkEvidence([]merge.Belief{e.Alone()})
+		marks, err := reader.marks(c)
+		if err != nil {
+			return verify.Currency{}, err
+		}
+		if len(marks) > 0 {
+			return currency(verify.Unknown, "%s", marks[0]), nil
+		}
+	}
+	return currency(verify.Same, "nothing in the ledger retracts or disputes it"), nil
+}
+
+func disputed(e *merge.Entry) bool {
+	return e.State == merge.Disputed || e.WithRepeats().Basis == merge.ByHeuristic
+}
+
+// opStanding says whether a ban, resolution or decision has been withdrawn or replaced.
+func (x *examiner) opStanding(id record.ID, r *record.Record) (verify.Currency, error) {
+	reader, err := x.presentReader()
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	later, err := x.View.Superseding(id)
+	for _, s := range later {
+		if merge.IsOp(s.Kind) && x.Trusted(s) && reader.engine.Contract.May.MayWithdraw(s.Author, r.Kind, r.Author) {
+			return currency(verify.Superseded, "by %s", s.Token()), nil
+		}
+	}
+	if r.Kind == merge.KindResolution {
+		const detail = "nothing replaces it, but a new claim may have reopened its conflict; see `docket claim explain`"
+		return currency(verify.Unknown, detail), err
+	}
+	return currency(verify.Same, "nothing in the ledger withdraws it"), err
+}
+
+func (x *examiner) contractStanding(id record.ID) (verify.Currency, error) {
+	standing, err := x.store.standingContracts()
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	for _, a := range standing {
+		if a.Record == id {
+			_, err := merge.InForce(standing)
+			return currency(verify.Same, "it is in force"), err
+		}
+	}
+	return currency(verify.Superseded, "another contract is in force"), nil
+}
+
+// viewStanding asks a cited view's question again, under the contract in force.
+func (x *examiner) viewStanding(id record.ID, r *record.Record) (verify.Currency, error) {
+	cited, err := merge.ReadCited(r)
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	then := x.recomputed[id]
+	if then == nil {
+		then, err = cited.Recompute(r, func(i int) (*record.Record, error) {
+			s, err := x.View.Get(r.Inputs[i])
+			return cmp.Or(s, new(ledger.Stored)).Record, err
+		})
+	}
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	reader, err := x.newReader(x.store, "", cited.Query, x.now)
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	reader.now = nil
+	if cited.Present {
+		reader.now = &x.now
+	}
+	now, err := reader.view(cited.Query.Select)
+	if err != nil {
+		return verify.Currency{}, err
+	}
+	if merge.Compare(then, now).None() {
+		return currency(verify.Same, "the ledger gives the same beliefs and conflicts"), nil
+	}
+	found := currency(verify.Superseded, "the ledger gives other beliefs or conflicts")
+	if now.Engine.ID != cited.Engine.ID {
+		found.Detail += ", under the contract " + now.Engine.ID
+	}
+	found.Now = record.Text(now.Pin().Digest.String())
+	return found, nil
+}
