@@ -30,7 +30,7 @@ type openedCheckpoint struct {
 // head and the findings for [Signature], [Log] and [Witness]. If b has one entry,
 // the first finding is that entry's.
 func CheckBatch(b *Batch, trust *Trust) (record.Head, []Finding) {
-	checked := newClimb(nil, Options{Trust: trust}).batch(b)
+	checked := newVerification(nil, Options{Trust: trust}).batch(b)
 	findings := []Finding{checked.signature, checked.log, checked.witness}
 	if len(b.Entries) == 1 {
 		entry := b.Entries[0]
@@ -43,26 +43,27 @@ func CheckBatch(b *Batch, trust *Trust) (record.Head, []Finding) {
 	return checked.head, findings
 }
 
-func (l *climb) batch(b *Batch) *checkedBatch {
-	checked := l.batches[b]
+func (v *verification) batch(b *Batch) *checkedBatch {
+	checked := v.batches[b]
 	if checked == nil {
 		checked = new(checkedBatch)
-		checked.head, checked.unrevoked = l.signature(b)
-		if checked.signature = checked.unrevoked; checked.signature.Status == Pass {
-			checked.signature = l.revocations(b, checked.head, checked.unrevoked)
+		checked.head, checked.unrevoked = v.signature(b)
+		checked.signature = checked.unrevoked
+		if checked.signature.Status == Pass {
+			checked.signature = v.revocations(b, checked.head, checked.unrevoked)
 		}
-		checked.log, checked.witness = l.log(b)
-		l.batches[b] = checked
+		checked.log, checked.witness = v.log(b)
+		v.batches[b] = checked
 	}
 	return checked
 }
 
-func (l *climb) signature(b *Batch) (record.Head, Finding) {
+func (v *verification) signature(b *Batch) (record.Head, Finding) {
 	head, err := record.OpenHead(b.Head)
 	if err != nil {
 		return head, Failed("%v", err)
 	}
-	name, trusted := l.Trust.Author(head.Author)
+	name, trusted := v.Trust.Author(head.Author)
 	if !trusted {
 		return head, Failed("signed by %s, who is not a trusted author", head.Author)
 	}
@@ -74,8 +75,8 @@ func (l *climb) signature(b *Batch) (record.Head, Finding) {
 
 // revocations holds a batch against its key's cutoffs. Only a log can say what
 // came before one: whoever holds the key can write any time into a record.
-func (l *climb) revocations(b *Batch, head record.Head, signed Finding) Finding {
-	for _, cutoff := range l.Trust.cutoffs[head.Author] {
+func (v *verification) revocations(b *Batch, head record.Head, signed Finding) Finding {
+	for _, cutoff := range v.Trust.cutoffs[head.Author] {
 		under := func(in Inclusion) bool {
 			return merkle.Verify(in.Path, tlog.RecordHash(b.Head), in.Index, cutoff.Size, cutoff.Root, nil) == nil
 		}
@@ -107,7 +108,7 @@ func (b *checkedBatch) holds(entry *Entry, r *record.Record) Finding {
 // log passes if the batch is in a trusted log, and in none that has forked. Other
 // paths are ignored: they count for nothing, since any relay could add or remove
 // them, and so must not be able to spoil a batch that a ledger has admitted.
-func (l *climb) log(b *Batch) (log, witness Finding) {
+func (v *verification) log(b *Batch) (log, witness Finding) {
 	unsound := NotRun("there is no sound checkpoint to cosign")
 	log, witness = Failed("the batch is in no log"), unsound
 	trusted := false // log speaks of a trusted log, which tells the receiver more
@@ -115,23 +116,23 @@ func (l *climb) log(b *Batch) (log, witness Finding) {
 		if len(in.Checkpoint) == 0 {
 			continue
 		}
-		opened := l.checkpoint(in.Checkpoint)
-		found := l.include(b.Head, in, opened)
-		if found.Status != Pass && opened.err == nil && l.history(opened.log).fork != "" {
+		opened := v.checkpoint(in.Checkpoint)
+		found := v.include(b.Head, in, opened)
+		if found.Status != Pass && opened.err == nil && v.history(opened.log).fork != "" {
 			return found, unsound
 		}
 		if !trusted || found.Status == Pass && log.Status != Pass {
 			log, trusted = found, !errors.Is(opened.err, errUntrustedLog)
 		}
 		if found.Status == Pass && witness.Status != Pass {
-			witness = l.witness(opened)
+			witness = v.witness(opened)
 		}
 	}
 	return log, witness
 }
 
-func (l *climb) witness(opened *openedCheckpoint) Finding {
-	switch quorum := l.Trust.quorum; {
+func (v *verification) witness(opened *openedCheckpoint) Finding {
+	switch quorum := v.Trust.quorum; {
 	case quorum == nil:
 		return NotRun("the trust sets no quorum")
 	case opened.witnessed:
@@ -141,40 +142,40 @@ func (l *climb) witness(opened *openedCheckpoint) Finding {
 	}
 }
 
-func (l *climb) include(head []byte, in Inclusion, opened *openedCheckpoint) Finding {
+func (v *verification) include(head []byte, in Inclusion, opened *openedCheckpoint) Finding {
 	if opened.err != nil {
 		return Failed("%v", opened.err)
 	}
-	h := l.history(opened.log)
+	h := v.history(opened.log)
 	seen, err := h.add(Sighting{Log: opened.log, Head: head, Inclusion: in}, opened.Checkpoint)
 	switch {
 	case err != nil:
 		return Failed("the batch is not under the checkpoint of %s: %v", opened.Origin, err)
 	case h.fork != "":
-		l.forked = true
+		v.forked = true
 		return Failed("%s", h.fork)
 	}
 	return Passed("entry %d of %d in %s; %s", in.Index+1, opened.Size, opened.Origin, h.consistency(seen))
 }
 
-func (l *climb) checkpoint(signed []byte) *openedCheckpoint {
-	opened := l.checkpoints[string(signed)]
+func (v *verification) checkpoint(signed []byte) *openedCheckpoint {
+	opened := v.checkpoints[string(signed)]
 	if opened == nil {
 		opened = new(openedCheckpoint)
-		opened.Checkpoint, opened.log, opened.err = l.Trust.open(signed)
-		opened.witnessed = opened.err == nil && l.Trust.quorum != nil && l.Trust.quorum.cosigned(signed)
-		l.checkpoints[string(signed)] = opened
+		opened.Checkpoint, opened.log, opened.err = v.Trust.open(signed)
+		opened.witnessed = opened.err == nil && v.Trust.quorum != nil && v.Trust.quorum.cosigned(signed)
+		v.checkpoints[string(signed)] = opened
 	}
 	return opened
 }
 
-func (l *climb) history(log string) *history {
-	if l.histories[log] == nil {
+func (v *verification) history(log string) *history {
+	if v.histories[log] == nil {
 		var earlier []Sighting
-		if l.Seen != nil {
-			earlier = l.Seen(log)
+		if v.Seen != nil {
+			earlier = v.Seen(log)
 		}
-		l.histories[log] = newHistory(earlier)
+		v.histories[log] = newHistory(earlier)
 	}
-	return l.histories[log]
+	return v.histories[log]
 }

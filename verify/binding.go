@@ -27,7 +27,19 @@ type Question struct {
 	Fields map[string]string `json:"fields,omitempty"`
 	// MaxAge is how old the record may be, at [Options.Now], and still be current.
 	MaxAge time.Duration `json:"max_age,omitempty"`
+	// Citation, if set, is a further test on the binding rung.
+	Citation CitationTest `json:"-"`
 }
+
+// A CitationTest compares what a sender's text or table states with the record
+// that it cites. It can make a verdict worse, and never better.
+//
+// r is nil if the other rungs withhold the record, so that no test can give its
+// value away. earlier holds the results of the questions before this one. The
+// finding replaces that of [Binding], or that of [Hash] if it names that rung
+// because the token cannot be read. The zero Finding changes nothing.
+// One check may run a test twice, and the last run counts.
+type CitationTest func(r *record.Record, earlier []Result) Finding
 
 // Asks reports whether q asks for more than a token and an age.
 func (q *Question) Asks() bool {
@@ -70,11 +82,12 @@ func (c *Case) bind(q *Question) Finding {
 	for _, field := range slices.Sorted(maps.Keys(q.Fields)) {
 		answers = append(answers, c.bindField(q, field))
 	}
-	return all(answers)
+	return AllAsked(answers)
 }
 
-// all returns the first failure, or else the first skip, or else a pass.
-func all(answers []Finding) Finding {
+// AllAsked joins the answers to the parts of a question into the finding for
+// [Binding]: the first failure, or else the first skip, or else a pass.
+func AllAsked(answers []Finding) Finding {
 	details := make([]string, len(answers))
 	var skipped *Finding
 	for i := range answers {
@@ -120,7 +133,8 @@ func (c *Case) bindName(field, want, have string) Finding {
 		}
 	}
 	// The checker might know it by that name, but is not asked about a forgery.
-	if k := c.climb.Checkers[c.Record.Kind]; have != want && c.signature.Status == Fail && (k.Names != nil || k.For != nil) {
+	k := c.verification.Checkers[c.Record.Kind]
+	if have != want && c.found.Signature.Status == Fail && (k.Names != nil || k.For != nil) {
 		return NotRun(notGenuine)
 	}
 	return c.sameText(field, want, have)
@@ -172,8 +186,8 @@ func (c *Case) bindField(q *Question, field string) Finding {
 		return Failed("a %s record does not answer a question about its %s", c.Record.Kind, field)
 	case c.checker.Bind == nil:
 		return NotRun("this checker cannot tell a %s record's %s", c.Record.Kind, field)
-	case c.trouble != nil:
-		return NotRun("the %s cannot be told: %s", field, c.trouble)
+	case c.fault != nil:
+		return NotRun("the %s cannot be told: %s", field, c.fault)
 	}
 	return c.checker.Bind(c, q, field)
 }

@@ -17,20 +17,19 @@ const notGenuine = "the record is not known to be genuine"
 type Case struct {
 	ID     record.ID
 	Record *record.Record
-	// Inputs are the cases of Record.Inputs, in that order. Each has climbed the
+	// Inputs are the cases of Record.Inputs, in that order. Each was checked on the
 	// same ladder, under the same trust.
 	Inputs []*Case
 
-	climb      *climb
-	kind       kind
-	checker    Checker
-	understood bool
-	body       map[string]any
+	verification *verification
+	kind         kind
+	checker      Checker
+	understood   bool
+	body         map[string]any
 
-	hash, signature, log, witness, recompute, source Finding
-
-	missing error    // why the evidence had no such record
-	trouble *trouble // the worst that is wrong among its inputs, however deep
+	found   Findings
+	missing error       // why the evidence had no such record
+	fault   *inputFault // the worst that is wrong among its inputs, however deep
 }
 
 // Token returns the record's token.
@@ -52,53 +51,56 @@ func (c *Case) Input(id record.ID) *Case {
 }
 
 // examine runs the rungs that do not depend on the question.
-func (l *climb) examine(id record.ID) *Case {
-	if c := l.cases[id]; c != nil {
+func (v *verification) examine(id record.ID) *Case {
+	if c := v.cases[id]; c != nil {
 		return c
 	}
-	skipped := NotRun(notGenuine)
-	c := &Case{ID: id, climb: l, signature: skipped, log: skipped, witness: skipped, recompute: skipped, source: skipped}
-	l.cases[id] = c
+	c := &Case{ID: id, verification: v, found: Unexamined(notGenuine)}
+	v.cases[id] = c
 
-	entry, batch, err := l.evidence.Entry(id)
+	entry, batch, err := v.evidence.Entry(id)
 	if err != nil {
-		c.missing, c.hash = err, NotRun("%v", err)
+		c.missing, c.found.Hash = err, NotRun("%v", err)
 		return c
 	}
 	if entry.ID != id || record.IDOf(entry.Bytes) != id {
-		c.hash = Failed("the bytes are not the ones that the token names")
+		c.found.Hash = Failed("the bytes are not the ones that the token names")
 		return c
 	}
 	if c.Record, err = record.Parse(entry.Bytes); err != nil {
-		c.hash = Failed("the bytes match the token, but are not a well-formed record")
+		c.found.Hash = Failed("the bytes match the token, but are not a well-formed record")
 		return c
 	}
-	c.hash = Passed("the bytes match the token")
+	c.found.Hash = Passed("the bytes match the token")
 
-	checked := l.batch(batch)
-	c.signature, c.log, c.witness = checked.holds(entry, c.Record), checked.log, checked.witness
-	if c.signature.Status == Pass && c.byDevice() {
+	checked := v.batch(batch)
+	c.found.Signature = checked.holds(entry, c.Record)
+	c.found.Log, c.found.Witness = checked.log, checked.witness
+	if c.found.Signature.Status == Pass && c.byDevice() {
 		if err := device.MaySign(c.Record); err != nil {
-			c.signature = Failed("%v", err)
+			c.found.Signature = Failed("%v", err)
 		}
 	}
 	c.kind, c.understood = kinds[c.Record.Kind]
 	c.understood = c.understood && c.Record.Version == record.Version && (c.kind.method == "" || c.kind.method == c.Record.Method)
+	c.found.Derived = !c.understood || c.kind.derived || len(c.Record.Inputs) > 0
 	switch {
 	case c.genuine():
 		// Only now may the record's own text cause reading, or computing.
-		if c.checker = l.Checkers[c.Record.Kind]; c.checker.For != nil {
+		c.checker = v.Checkers[c.Record.Kind]
+		if c.checker.For != nil {
 			c.checker = c.checker.For(c.Record)
 		}
 		c.examineInputs()
-		c.recompute, c.source = c.recomputed(), c.sourced()
+		c.found.Recompute = c.recomputed()
+		c.found.Source = c.sourced()
 	case !c.understood:
-		c.recompute, c.source = c.notUnderstood(), c.notUnderstood()
+		c.found.Recompute, c.found.Source = c.notUnderstood(), c.notUnderstood()
 	}
 	return c
 }
 
-func (c *Case) genuine() bool { return c.understood && c.signature.Status == Pass }
+func (c *Case) genuine() bool { return c.understood && c.found.Signature.Status == Pass }
 
 func (c *Case) notUnderstood() Finding {
 	if c.kind.method != "" && c.Record.Version == record.Version {
@@ -107,21 +109,9 @@ func (c *Case) notUnderstood() Finding {
 	return NotRun("this version of Docket does not know %s records of format %d", c.Record.Kind, c.Record.Version)
 }
 
-func (c *Case) needsRecompute() bool {
-	return c.Record != nil && (!c.understood || c.kind.derived || len(c.Record.Inputs) > 0)
-}
-
-func (c *Case) findings(binding, current Finding) []Finding {
-	findings := []Finding{c.hash, binding, c.signature, c.log, c.witness, c.recompute, c.source, current}
-	for i := range findings {
-		findings[i].Rung = ladder[i]
-	}
-	return findings
-}
-
-// A trouble is the reason why an input does not stand. It is passed up
+// An inputFault is the reason why an input does not stand. It is passed up
 // unchanged, so that the top of a long chain names the link that broke.
-type trouble struct {
+type inputFault struct {
 	input    record.Token
 	severity severity
 	reason   string
@@ -135,57 +125,55 @@ const (
 	inputRefused
 )
 
-func (t *trouble) String() string {
+func (t *inputFault) String() string {
 	return fmt.Sprintf("input %s is %s", t.input, t.reason)
 }
 
-func (t *trouble) erased() bool { return t != nil && t.severity == inputErased }
+func (t *inputFault) erased() bool { return t != nil && t.severity == inputErased }
 
 func (c *Case) examineInputs() {
-	l := c.climb
-	if l.depth >= maxInputDepth {
-		c.trouble = &trouble{c.Token(), inputUndecided, fmt.Sprintf("more than %d inputs deep", maxInputDepth)}
+	v := c.verification
+	if v.depth >= maxInputDepth {
+		c.fault = &inputFault{c.Token(), inputUndecided, fmt.Sprintf("more than %d inputs deep", maxInputDepth)}
 		return
 	}
-	l.depth++
-	defer func() { l.depth-- }()
+	v.depth++
+	defer func() { v.depth-- }()
 	for _, id := range c.Record.Inputs {
-		input := l.examine(id)
+		input := v.examine(id)
 		c.Inputs = append(c.Inputs, input)
-		if t := input.asInput(); t != nil && (c.trouble == nil || t.severity > c.trouble.severity) {
-			c.trouble = t
+		if t := input.asInput(); t != nil && (c.fault == nil || t.severity > c.fault.severity) {
+			c.fault = t
 		}
 	}
 }
 
 // asInput returns what stops other records from resting on this one, or nil.
 // A failure at source is left out, because it shows on their own source rung.
-func (c *Case) asInput() *trouble {
+func (c *Case) asInput() *inputFault {
 	if errors.Is(c.missing, ErrErased) {
-		return &trouble{c.Token(), inputErased, "erased"}
+		return &inputFault{c.Token(), inputErased, "erased"}
 	}
-	findings := c.findings(Finding{}, Finding{})[:6]
-	var required []Rung
-	if c.trouble != nil {
-		findings = findings[:5] // its recompute rung only repeats that trouble
-	} else if c.needsRecompute() {
-		required = []Rung{Recompute}
+	found := c.found
+	found.Source = Finding{}
+	if c.fault != nil {
+		found.Recompute, found.Derived = Finding{}, false // that rung only repeats the fault of its own input
 	}
-	switch verdict, why := Judge(findings, required...); verdict {
+	switch verdict, why := found.Judge(); verdict {
 	case Refused:
-		return &trouble{c.Token(), inputRefused, "refused at " + why}
+		return &inputFault{c.Token(), inputRefused, "refused at " + why}
 	case Undecided:
-		return &trouble{c.Token(), inputUndecided, "undecided at " + why}
+		return &inputFault{c.Token(), inputUndecided, "undecided at " + why}
 	}
-	return c.trouble
+	return c.fault
 }
 
 func (c *Case) recomputed() Finding {
 	switch {
-	case c.trouble != nil && c.trouble.severity == inputRefused:
-		return Failed("%s", c.trouble)
-	case c.trouble != nil:
-		return NotRun("%s", c.trouble)
+	case c.fault != nil && c.fault.severity == inputRefused:
+		return Failed("%s", c.fault)
+	case c.fault != nil:
+		return NotRun("%s", c.fault)
 	case c.Record.Kind == "fact" && c.byDevice():
 		return c.emitted()
 	case c.checker.Recompute != nil:
@@ -200,12 +188,12 @@ func (c *Case) recomputed() Finding {
 
 func (c *Case) sourced() Finding {
 	for _, input := range c.Inputs {
-		if input.source.Status == Fail {
+		if input.found.Source.Status == Fail {
 			return input.sourceAsInput()
 		}
 	}
 	for _, input := range c.Inputs {
-		if input.source.Required {
+		if input.found.Source.Required {
 			return input.sourceAsInput()
 		}
 	}
@@ -219,10 +207,10 @@ func (c *Case) sourced() Finding {
 	}
 	independent := true
 	for _, input := range c.Inputs {
-		if input.source.Status != Pass {
+		if input.found.Source.Status != Pass {
 			return input.sourceAsInput()
 		}
-		independent = independent && input.source.Independent
+		independent = independent && input.found.Source.Independent
 	}
 	if independent {
 		return Finding{Status: Pass, Detail: "independent: every input's source yields its value", Independent: true}
@@ -233,7 +221,8 @@ func (c *Case) sourced() Finding {
 // sourceAsInput returns the source finding for a record that rests on this one.
 func (c *Case) sourceAsInput() Finding {
 	if len(c.Inputs) > 0 {
-		return c.source // it names the input already
+		return c.found.Source // it names the input already
 	}
-	return Finding{Status: c.source.Status, Detail: "input " + c.Token().String() + ": " + c.source.Detail, Required: c.source.Required}
+	own := c.found.Source
+	return Finding{Status: own.Status, Detail: "input " + c.Token().String() + ": " + own.Detail, Required: own.Required}
 }

@@ -1,7 +1,7 @@
 // Package verify decides whether to act on a record. It is pure: evidence, trust
 // and the time come from the caller, and it touches no disk, network or clock.
 //
-// [Check] climbs a ladder of rungs for each [Question], and reports every rung
+// [Check] runs a ladder of rungs for each [Question], and reports every rung
 // as passed, failed or skipped. Hash, binding, signature, log and witness need
 // only this package. Recompute, source and current need a [Checker] for the
 // record's kind; package docket supplies them. Without one, a record that has to
@@ -57,9 +57,9 @@ type Checker struct {
 	For func(r *record.Record) Checker
 }
 
-// A climb is the state of one check. Each record, batch and checkpoint is
+// A verification is the state of one check. Each record, batch and checkpoint is
 // examined once, however many results depend on it.
-type climb struct {
+type verification struct {
 	Options
 	evidence    Evidence
 	cases       map[record.ID]*Case
@@ -71,11 +71,11 @@ type climb struct {
 	forked      bool
 }
 
-func newClimb(evidence Evidence, options Options) *climb {
+func newVerification(evidence Evidence, options Options) *verification {
 	if options.Trust == nil {
 		options.Trust = new(Trust)
 	}
-	return &climb{
+	return &verification{
 		Options:     options,
 		evidence:    evidence,
 		cases:       map[record.ID]*Case{},
@@ -89,84 +89,87 @@ func newClimb(evidence Evidence, options Options) *climb {
 // Check answers each question from the evidence. It returns no error: whatever
 // is missing or malformed shows in the verdicts.
 func Check(evidence Evidence, questions []Question, options Options) *Report {
-	l := newClimb(evidence, options)
-	results := l.answerAll(questions)
-	if l.forked {
+	v := newVerification(evidence, options)
+	results := v.answerAll(questions)
+	if v.forked {
 		// A fork also discredits what was examined before it came to light.
-		clear(l.cases)
-		clear(l.batches)
-		results = l.answerAll(questions)
+		clear(v.cases)
+		clear(v.batches)
+		results = v.answerAll(questions)
 	}
 	report := NewReport(results)
 	if _, alone := evidence.(*Proof); alone {
 		report.DoesNotShow = append(report.DoesNotShow, "that the signer's key was not revoked later")
 	}
-	for _, h := range l.histories {
+	for _, h := range v.histories {
 		report.Sightings = append(report.Sightings, h.news()...)
 	}
 	return report
 }
 
-func (l *climb) answerAll(questions []Question) []Result {
+func (v *verification) answerAll(questions []Question) []Result {
 	results := make([]Result, len(questions))
 	for i := range questions {
-		results[i] = l.answer(&questions[i])
+		q := &questions[i]
+		c := v.examine(q.Token.ID)
+		answer := c.answer(q)
+		if q.Citation == nil {
+			results[i] = answer.Conclude(v.Require)
+		} else {
+			results[i] = answer.concludeCited(v.Require, q.Citation, results[:i:i])
+		}
+		results[i].Token = q.Token
+		if q.Token.Kind == "" {
+			results[i].Token = c.Token()
+		}
 	}
 	return results
 }
 
-func (l *climb) answer(q *Question) Result {
-	c := l.examine(q.Token.ID)
-	result := Result{Token: q.Token}
-	binding := NotRun("there is no sound record to ask")
-	result.Current = Currency{Status: Unknown, Detail: notGenuine}
+// answer runs the rungs that depend on the question.
+func (c *Case) answer(q *Question) Answer {
+	a := Answer{
+		Findings: c.found,
+		Binding:  NotRun("there is no sound record to ask"),
+		Asked:    q.Asks(),
+		Current:  Currency{Status: Unknown, Detail: notGenuine},
+		Content:  c.content,
+	}
 	if c.Record != nil {
-		if result.Token.Kind == "" {
-			result.Token = c.Token()
-		}
-		binding = c.bind(q)
+		a.Binding = c.bind(q)
 	}
 	if c.genuine() {
-		result.Current = c.currency(q)
-	}
-	result.Rungs = c.findings(binding, result.Current.finding())
-
-	required := l.Require[:len(l.Require):len(l.Require)]
-	if q.Asks() {
-		required = append(required, Binding)
+		a.Current = c.currency(q)
 	}
 	// What rests on an erased input can no longer be recomputed, and for that
 	// very reason is stale. Its value stays withheld, as for any rung not run.
-	outlived := c.trouble.erased() && result.Current.Stale()
-	if c.needsRecompute() && !outlived {
-		required = append(required, Recompute)
+	if c.fault.erased() && a.Current.Stale() {
+		a.Derived, a.Content = false, nil
 	}
-	if why := c.unrecomputed(slices.Contains(l.Require, Recompute)); why != "" {
-		result.Rungs[slices.Index(ladder[:], Recompute)] = Finding{Rung: Recompute, Status: Skipped, Detail: why}
-		required = append(required, Recompute)
+	if why := c.unrecomputed(slices.Contains(c.verification.Require, Recompute)); why != "" {
+		a.Recompute, a.Derived = NotRun("%s", why), true
 	}
-	result.Verdict, result.Reason = Judge(result.Rungs, required...)
+	return a
+}
 
-	if result.Verdict == Refused || result.Verdict == Undecided || outlived {
-		result.Current.Then, result.Current.Now = "", ""
-		return result
-	}
+// content returns what the record says.
+func (c *Case) content() Result {
 	r := c.Record
-	result.Record, result.Value, result.Subject, result.Property, result.Time = r, r.Value, r.Subject, r.Property, &r.Time
-	if result.Unit = c.text("unit"); r.Kind == "absence" || r.Kind == "emem" && r.Value == "" {
-		result.Value, result.Absent = "", cmp.Or(c.text("reason"), "unstated")
+	said := Result{Record: r, Value: r.Value, Unit: c.text("unit"), Subject: r.Subject, Property: r.Property, Time: &r.Time}
+	if r.Kind == "absence" || r.Kind == "emem" && r.Value == "" {
+		said.Value, said.Absent = "", cmp.Or(c.text("reason"), "unstated")
 	}
-	return result
+	return said
 }
 
 // unrecomputed says why a recompute rung that would do for an input does not do
 // for the record asked about, or returns "".
 func (c *Case) unrecomputed(demanded bool) string {
 	switch {
-	case c.genuine() && c.recompute.Status != Fail && c.kind.unfinished != "":
+	case c.genuine() && c.found.Recompute.Status != Fail && c.kind.unfinished != "":
 		return c.kind.unfinished
-	case c.recompute.Attested && demanded:
-		return c.recompute.Detail
+	case c.found.Recompute.Attested && demanded:
+		return c.found.Recompute.Detail
 	}
 	return ""
 }
@@ -177,32 +180,21 @@ func (c *Case) currency(q *Question) Currency {
 	switch {
 	case q.aboutThePast():
 		now.Detail = "the question is about the past"
-	case c.trouble.erased():
-		return Currency{Status: Gone, Detail: c.trouble.String()}
-	case c.checker.Current != nil && c.trouble == nil:
+	case c.fault.erased():
+		return Currency{Status: Gone, Detail: c.fault.String()}
+	case c.checker.Current != nil && c.fault == nil:
 		now = c.checker.Current(c)
 	}
 	if now.Stale() || now.Required || q.MaxAge == 0 {
 		return now
 	}
 	// A record is no fresher than its signature, whatever valid time it claims.
-	age := c.climb.Now.Sub(min(c.Record.Time, c.Record.Signed).UTC())
-	switch {
-	case c.climb.Now.IsZero():
-		return Currency{Status: Expired, Detail: "the check was given no time to measure its age against"}
-	case age < -maxClockSkew:
-		return Currency{Status: Expired, Detail: "it is dated in the future, so its age cannot be told"}
-	case age > q.MaxAge:
-		detail := "it is " + age.Round(time.Millisecond).String() + " old, over the limit of " + q.MaxAge.String()
-		return Currency{Status: Expired, Then: c.Record.Value, Detail: detail}
-	case now.Status != Same:
-		return Currency{Status: Same, Detail: "it is no older than " + q.MaxAge.String() + "; nothing else was consulted"}
+	byAge := q.CheckAge(min(c.Record.Time, c.Record.Signed), c.verification.Now, c.Record.Value)
+	if byAge.Stale() || now.Status != Same {
+		return byAge
 	}
 	return now
 }
-
-// maxClockSkew is how far an author's clock may run ahead of the receiver's.
-const maxClockSkew = 5 * time.Minute
 
 // ErrBadSource means that retained bytes are not the ones that a record names.
 var ErrBadSource = errors.New("the retained bytes are not the ones that the record names")
@@ -215,13 +207,13 @@ type retained struct {
 // Source returns the sender's copy of source bytes. The error is [ErrBadSource]
 // if they do not have the digest, or else that of [Evidence.Source].
 func (c *Case) Source(digest record.Digest) ([]byte, error) {
-	found, ok := c.climb.sources[digest]
+	found, ok := c.verification.sources[digest]
 	if !ok {
-		found.data, found.err = c.climb.evidence.Source(digest)
+		found.data, found.err = c.verification.evidence.Source(digest)
 		if found.err == nil && record.DigestOf(found.data) != digest {
 			found = retained{err: ErrBadSource}
 		}
-		c.climb.sources[digest] = found
+		c.verification.sources[digest] = found
 	}
 	return found.data, found.err
 }

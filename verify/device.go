@@ -38,12 +38,12 @@ func (t *Trust) Admits(r *record.Record, find func(record.ID) (*record.Record, e
 	return device.Admit(r, t.devices[r.Author], find)
 }
 
-func (c *Case) byDevice() bool { return c.climb.Trust.devices[c.Record.Author] != nil }
+func (c *Case) byDevice() bool { return c.verification.Trust.devices[c.Record.Author] != nil }
 
 // emitted runs the recompute rung of a device's fact, whose inputs stand.
 func (c *Case) emitted() Finding {
-	err := c.climb.Trust.Admits(c.Record, func(id record.ID) (*record.Record, error) {
-		if examined := c.climb.cases[id]; examined != nil && examined.Record != nil {
+	err := c.verification.Trust.Admits(c.Record, func(id record.ID) (*record.Record, error) {
+		if examined := c.verification.cases[id]; examined != nil && examined.Record != nil {
 			return examined.Record, nil
 		}
 		return nil, ErrNotFound
@@ -51,5 +51,7 @@ func (c *Case) emitted() Finding {
 	if err != nil {
 		return Failed("%v", err)
 	}
-	return Finding{Status: Pass, Attested: true, Detail: "its device put out this subject, property, time and value in " + c.Inputs[0].Token().String() + ", which pins the code and the model"}
+	found := Passed("its device put out this subject, property, time and value in %s, which pins the code and the model", c.Inputs[0].Token())
+	found.Attested = true
+	return found
 }

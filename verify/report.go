@@ -197,39 +197,3 @@ func NewReport(results []Result) *Report {
 	}
 	return report
 }
-
-// Judge gives the verdict on the findings of a ladder, and the reason for any
-// verdict but [Accepted]. Hash, Signature and Log are always required.
-func Judge(findings []Finding, required ...Rung) (Verdict, string) {
-	result := Result{Rungs: findings}
-	for _, f := range findings {
-		if f.Status == Fail && f.Rung != Current {
-			return Refused, reason(f)
-		}
-	}
-	for _, rungs := range [][]Rung{{Hash, Signature, Log}, required} {
-		for _, rung := range rungs {
-			f := result.Rung(rung)
-			if rung == Independent {
-				f = result.Rung(Source)
-			}
-			if f.Status != Pass && f.Status != Fail {
-				return Undecided, reason(f)
-			}
-			if rung == Independent && !f.Independent {
-				return Undecided, "source: an independent read is required, but " + f.Detail
-			}
-		}
-	}
-	for _, f := range findings {
-		if f.Required {
-			return Undecided, reason(f)
-		}
-	}
-	if f := result.Rung(Current); f.Status == Fail {
-		return Stale, reason(f)
-	}
-	return Accepted, ""
-}
-
-func reason(f Finding) string { return string(f.Rung) + ": " + f.Detail }

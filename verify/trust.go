@@ -115,7 +115,8 @@ type trustParser struct {
 
 func (p *trustParser) line(keyword string, args []string) error {
 	switch n := len(args); {
-	case (keyword == "author" || keyword == "admin" || keyword == "device") && n >= 1, keyword == "emem" && n == 1, keyword == "revoked" && n == 4:
+	case (keyword == "author" || keyword == "admin" || keyword == "device") && n >= 1,
+		keyword == "emem" && n == 1, keyword == "revoked" && n == 4:
 		return p.key(keyword, args[0], args[1:])
 	case keyword == "log" && (n == 1 || n == 2):
 		return p.log(args[0])

@@ -28,34 +28,34 @@ func CheckText(ctx context.Context, session *core.Session, req api.CheckTextRequ
 	if req.Question, err = question(ctx, session, req.Question); err != nil {
 		return nil, err
 	}
-	report := &api.TextReport{Results: make([]api.Citation, len(doc.Citations))}
-	err = session.Examine(ctx, req.CheckOptions, func(x *core.Examination) error {
-		asked := make([]verify.Question, len(doc.Citations))
-		unread := make([]error, len(doc.Citations))
-		for i, c := range doc.Citations {
-			q := req.Question
-			q.Token, unread[i] = citedToken(x, c.Token)
-			asked[i] = citedQuestion(x, c, q)
-		}
-		checked := x.Check(asked)
-		for i, c := range doc.Citations {
-			report.Results[i] = judge(&req, c, checked.Results[i], unread[i])
-			checked.Results[i] = report.Results[i].Result
-		}
-		noteDoubts(x, report.Results, asked, req.Question)
-		report.Verdict = verify.NewReport(checked.Results).Verdict
-		report.DoesNotShow = append(checked.DoesNotShow, "that the words around a citation are right")
-		return nil
+	return core.Examine(ctx, session, req.CheckOptions, func(x *core.Examination) (*api.TextReport, error) {
+		return checkCitations(x, &req, doc), nil
 	})
-	if err != nil {
-		return nil, err
+}
+
+func checkCitations(x *core.Examination, req *api.CheckTextRequest, doc *cite.Document) *api.TextReport {
+	report := &api.TextReport{Results: make([]api.Citation, len(doc.Citations))}
+	citations := make([]citation, len(doc.Citations))
+	asked := make([]verify.Question, len(doc.Citations))
+	for i := range citations {
+		c := &citations[i]
+		c.Citation, c.req = doc.Citations[i], req
+		c.token, c.unreadable = citedToken(x, c.Token)
+		asked[i] = c.question(x)
 	}
+	checked := x.Check(asked)
+	for i, result := range checked.Results {
+		report.Results[i] = citations[i].describe(result)
+	}
+	noteDoubts(x, report.Results, asked, req.Question)
+	report.Verdict = checked.Verdict
+	report.DoesNotShow = append(checked.DoesNotShow, "that the words around a citation are right")
 	if req.Strict {
 		for _, number := range doc.Uncited() {
 			report.Uncited = append(report.Uncited, api.Uncited(number))
 		}
 	}
-	return report, nil
+	return report
 }
 
 var errNotImported = errors.New("it is emem's, and no import of it is at hand: import its files, or check it by itself")
@@ -93,9 +93,19 @@ func citedToken(x *core.Examination, text string) (record.Token, error) {
 	return record.Token{}, errNotImported
 }
 
-// citedQuestion adds what a citation states to the receiver's question, so that
-// the binding rung reports it. The last word is judge's.
-func citedQuestion(x *core.Examination, c cite.Citation, q verify.Question) verify.Question {
+// A citation is one token of a text, with what the text states about it.
+type citation struct {
+	cite.Citation
+	req        *api.CheckTextRequest
+	token      record.Token
+	unreadable error // why the text's token names no record
+	rounded    bool  // the text states a rounding of the record's value
+}
+
+// question adds what the citation states to the receiver's question.
+func (c *citation) question(x *core.Examination) verify.Question {
+	q := c.req.Question
+	q.Token, q.Citation = c.token, c.test
 	q.Subject, q.Property = cmp.Or(q.Subject, c.Subject), cmp.Or(q.Property, c.Property)
 	r, err := x.Peek(q.Token.ID)
 	// A question about a time skips the current rung, which the sender of a run must not choose.
@@ -105,59 +115,76 @@ func citedQuestion(x *core.Examination, c cite.Citation, q verify.Question) veri
 	if c.Linked && q.Value == "" {
 		q.Value = record.Text(c.Stated)
 		if err == nil && r.Value != "" {
-			q.Value = r.Value // a rounding is judged once the record is known to be genuine
+			q.Value = r.Value // test compares the stated value, which may be rounded
 		}
 	}
 	return q
 }
 
-// judge holds what a citation states against the result for its token.
-func judge(req *api.CheckTextRequest, c cite.Citation, result verify.Result, unread error) api.Citation {
-	cited := api.Citation{Line: c.Line, Token: result.Token.String(), Stated: c.Stated, Bound: "token only", Result: result}
+// test is the citation's [verify.CitationTest].
+func (c *citation) test(r *record.Record, _ []verify.Result) verify.Finding {
+	switch {
+	case errors.Is(c.unreadable, errNotImported):
+		return verify.Finding{Rung: verify.Hash, Status: verify.Skipped, Detail: c.unreadable.Error()}
+	case c.unreadable != nil:
+		return verify.Finding{Rung: verify.Hash, Status: verify.Fail, Detail: c.unreadable.Error()}
+	case c.Err != nil:
+		return verify.Failed("%v", c.Err)
+	case c.req.Strict && (c.Subject == "" || c.Property == ""):
+		return verify.Failed("%s: a strict check needs a title that states the subject and the property", c.bound())
+	case r != nil && !c.titleAgrees(r):
+		return verify.Failed("the link's title is not what the record is about")
+	case !c.Linked:
+		return verify.Finding{}
+	case r == nil:
+		return verify.NotRun("the stated value was not compared")
+	}
+	agreement := cite.Match(c.Stated, r.Value, fact.Summarize(r).Unit)
+	c.rounded = agreement == cite.Rounded
+	switch {
+	case agreement == cite.Differs:
+		return verify.Failed("the text states %.60q, which is not the record's value or a rounding of it", c.Stated)
+	case c.rounded && c.req.Exact:
+		return verify.Failed("the text states a rounded value, and an exact one is required")
+	case c.rounded:
+		return verify.Passed("as stated: %s, rounded", c.bound())
+	}
+	return verify.Passed("as stated: %s", c.bound())
+}
+
+// bound says which parts of the record the citation states.
+func (c *citation) bound() string {
 	switch titled := c.About != (cite.About{}); {
 	case c.Linked && titled:
-		cited.Bound = "value and title"
+		return "value and title"
 	case c.Linked:
-		cited.Bound = "value only"
+		return "value only"
 	case titled:
-		cited.Bound = "title only"
+		return "title only"
 	}
-	if !c.Linked {
-		cited.Stated = ""
-	}
+	return "token only"
+}
 
-	if unread != nil || emem.IsToken(c.Token) {
+func (c *citation) describe(result verify.Result) api.Citation {
+	cited := api.Citation{Line: c.Line, Token: result.Token.String(), Bound: c.bound(), Result: result}
+	if c.Linked {
+		cited.Stated, cited.Rounded = c.Stated, c.rounded && result.Record != nil
+	}
+	if c.unreadable != nil || emem.IsToken(c.Token) {
 		cited.Token = plain.Cut(c.Token, 200)
-	}
-
-	switch r := result.Record; {
-	case errors.Is(unread, errNotImported):
-		overrule(&cited, verify.Hash, verify.NotRun("%v", unread))
-	case unread != nil:
-		overrule(&cited, verify.Hash, verify.Failed("%v", unread))
-	case c.Err != nil:
-		overrule(&cited, verify.Binding, verify.Failed("%v", c.Err))
-	case req.Strict && (c.Subject == "" || c.Property == ""):
-		overrule(&cited, verify.Binding, verify.Failed("%s: a strict check needs a title that states the subject and the property", cited.Bound))
-	case r == nil:
-		if c.Linked && result.Rung(verify.Binding).Status == verify.Pass {
-			// To say whether it agrees would give away a value that is withheld.
-			overrule(&cited, verify.Binding, verify.NotRun("the stated value was not compared"))
-		}
-	// Where the receiver's question took the title's place, the ladder has not seen the title.
-	case req.Question.Subject != "" && !slices.Contains([]string{"", req.Question.Subject, r.Subject}, c.Subject) ||
-		cmp.Or(c.Property, r.Property) != r.Property || !timeAgrees(req, c.At, r):
-		overrule(&cited, verify.Binding, verify.Failed("the link's title is not what the record is about"))
-	case c.Linked:
-		judgeValue(req, &cited, cite.Match(c.Stated, r.Value, fact.Summarize(r).Unit))
 	}
 	return cited
 }
 
-// timeAgrees compares a title's time with a record's. A claim holds for an
-// interval, which the ladder has compared unless the receiver named another time.
-func timeAgrees(req *api.CheckTextRequest, at record.When, r *record.Record) bool {
-	return at.IsZero() || at.Contains(r.Time) || r.Kind == merge.KindClaim && cmp.Or(req.Question.At, at) == at
+// titleAgrees compares the title with the record. The ladder has not seen those
+// parts of the title that the receiver's own question replaced.
+func (c *citation) titleAgrees(r *record.Record) bool {
+	own := &c.req.Question
+	subject := own.Subject == "" || slices.Contains([]string{"", own.Subject, r.Subject}, c.Subject)
+	property := c.Property == "" || c.Property == r.Property
+	// A claim holds for an interval, which the ladder has compared unless the receiver named another time.
+	compared := r.Kind == merge.KindClaim && cmp.Or(own.At, c.At) == c.At
+	return subject && property && (c.At.IsZero() || c.At.Contains(r.Time) || compared)
 }
 
 // noteDoubts says which accepted citations may not hold now. A title, which few
@@ -172,8 +199,9 @@ func noteDoubts(x *core.Examination, results []api.Citation, asked []verify.Ques
 		case q.At.IsZero():
 			c.Doubt = doubtIn(&c.Result)
 		case c.Record.Time == c.Record.Signed || c.Record.Kind == merge.KindClaim:
-			q.At = record.When{}
-			again, dated = append(again, q), append(dated, c)
+			q.At, q.Citation = record.When{}, nil
+			again = append(again, q)
+			dated = append(dated, c)
 		}
 	}
 	if len(again) > 0 {
@@ -184,45 +212,11 @@ func noteDoubts(x *core.Examination, results []api.Citation, asked []verify.Ques
 }
 
 func doubtIn(r *verify.Result) string {
-	if current := r.Rung(verify.Current); r.Verdict == verify.Stale || r.Token.Kind == merge.KindClaim && current.Status != verify.Pass {
+	current := r.Rung(verify.Current)
+	if r.Verdict == verify.Stale || r.Token.Kind == merge.KindClaim && current.Status != verify.Pass {
 		return current.Detail
 	}
 	return ""
-}
-
-func judgeValue(req *api.CheckTextRequest, cited *api.Citation, agreement cite.Agreement) {
-	switch {
-	case agreement == cite.Differs:
-		overrule(cited, verify.Binding, verify.Failed("the text states %.60q, which is not the record's value or a rounding of it", cited.Stated))
-	case agreement == cite.Rounded && req.Exact:
-		overrule(cited, verify.Binding, verify.Failed("the text states a rounded value, and an exact one is required"))
-	case cited.Record != nil:
-		cited.Rounded = agreement == cite.Rounded
-		for i := range cited.Rungs {
-			if f := &cited.Rungs[i]; f.Rung == verify.Binding {
-				f.Detail = "as stated: " + cited.Bound
-				if cited.Rounded {
-					f.Detail += ", rounded"
-				}
-			}
-		}
-	}
-}
-
-// overrule replaces a finding with one that does not pass, and withholds the value.
-func overrule(c *api.Citation, rung verify.Rung, finding verify.Finding) {
-	finding.Rung = rung
-	for i := range c.Rungs {
-		if c.Rungs[i].Rung == rung {
-			c.Rungs[i] = finding
-		}
-	}
-	withheld := verify.Result{Token: c.Result.Token, Verdict: c.Verdict, Reason: c.Reason, Rungs: c.Rungs, Current: c.Current}
-	withheld.Current.Then, withheld.Current.Now = "", ""
-	if finding.Status == verify.Fail || rung == verify.Hash || c.Record != nil {
-		withheld.Verdict, withheld.Reason = verify.Judge(c.Rungs, rung)
-	}
-	c.Result = withheld
 }
 
 // citedTokens returns the tokens in a text. A malformed one is an error, since

@@ -18,7 +18,7 @@ import (
 
 // CheckTable binds each row of a table to the record that it cites, and lists
 // the rows that the table lacks.
-func CheckTable(ctx context.Context, session *core.Session, req api.CheckTableRequest) (report *api.TableReport, err error) {
+func CheckTable(ctx context.Context, session *core.Session, req api.CheckTableRequest) (*api.TableReport, error) {
 	if req.MaxAge < 0 {
 		return nil, errors.New("a maximum age cannot be negative")
 	}
@@ -35,31 +35,28 @@ func CheckTable(ctx context.Context, session *core.Session, req api.CheckTableRe
 	if err != nil {
 		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
 	}
-	err = session.Examine(ctx, req.CheckOptions, func(examination *core.Examination) error {
-		x := In(examination)
-		report = x.checkTable(req, table, expected)
-		return nil
+	return core.Examine(ctx, session, req.CheckOptions, func(x *Examiner) (*api.TableReport, error) {
+		return x.checkTable(req, table, expected), nil
 	})
-	return report, err
 }
 
 func (x *Examiner) checkTable(req api.CheckTableRequest, table *sheet.Table, expected []sensing.Point) *api.TableReport {
 	bundles := x.tableBundles(req, table)
 	// A period and an age are the bundle's alone, and a time or a value each row's.
 	ofRows := fact.Spell(req.Question)
-	ofBundles := verify.Question{Subject: ofRows.Subject, Property: ofRows.Property, MaxAge: ofRows.MaxAge, Fields: maps.Clone(ofRows.Fields)}
+	ofBundles := verify.Question{Subject: ofRows.Subject, Property: ofRows.Property, MaxAge: ofRows.MaxAge}
+	ofBundles.Fields = maps.Clone(ofRows.Fields)
 	maps.DeleteFunc(ofBundles.Fields, func(name, _ string) bool { return name != "period" })
 	if len(bundles) > 0 {
 		ofRows.MaxAge = 0
 		delete(ofRows.Fields, "period")
 	}
 	x.rows = true
-	checked := x.Check(append(core.Questions(ofBundles, bundles), table.Questions(ofRows)...))
-	wholes, rows := checked.Results[:len(bundles)], checked.Results[len(bundles):]
+	checked := x.Check(append(core.Questions(ofBundles, bundles), table.Questions(ofRows, memberOfFirst(len(bundles)))...))
+	bundleResults, rows := checked.Results[:len(bundles)], checked.Results[len(bundles):]
 
-	report := &api.TableReport{Rows: len(rows), Missing: []api.MissingRow{}}
-	members := x.missingMembers(wholes, table, report)
-	table.Bind(rows, members)
+	table.NameRows(rows)
+	report := &api.TableReport{Rows: len(rows), Missing: x.missingMembers(bundleResults, table)}
 	for _, p := range table.Lacks(expected) {
 		report.Missing = append(report.Missing, api.MissingRow{ID: p.Name, Lat: p.Lat, Lng: p.Lng})
 	}
@@ -72,10 +69,12 @@ func (x *Examiner) checkTable(req api.CheckTableRequest, table *sheet.Table, exp
 		report.DoesNotShow = append(report.DoesNotShow, "that no row was left out, since no bundle is named")
 	}
 	if table.Above > 0 {
-		report.DoesNotShow = append(report.DoesNotShow, fmt.Sprintf("anything about what stands above the header, which is line %d", table.Above+1))
+		above := fmt.Sprintf("anything about what stands above the header, which is line %d", table.Above+1)
+		report.DoesNotShow = append(report.DoesNotShow, above)
 	}
 	if len(table.Unchecked) > 0 {
-		report.DoesNotShow = append(report.DoesNotShow, fmt.Sprintf("anything about the columns %.40q", table.Unchecked[:min(len(table.Unchecked), 20)]))
+		columns := table.Unchecked[:min(len(table.Unchecked), 20)]
+		report.DoesNotShow = append(report.DoesNotShow, fmt.Sprintf("anything about the columns %.40q", columns))
 	}
 	return report
 }
@@ -95,43 +94,60 @@ func (x *Examiner) tableBundles(req api.CheckTableRequest, table *sheet.Table) [
 	return bundles
 }
 
-// missingMembers reports what the bundles have, or were asked for, and the table
-// lacks. It returns all their members, or nil if those are not known.
-func (x *Examiner) missingMembers(bundles []verify.Result, table *sheet.Table, report *api.TableReport) map[record.ID]bool {
-	members, cited, known := map[record.ID]bool{}, table.Cited(), len(bundles) > 0
+// memberOfFirst returns a test of whether a record is in one of the bundles that
+// are the first n results of a check. If the members are not known, any record passes.
+func memberOfFirst(n int) func(record.ID, []verify.Result) bool {
+	var members map[record.ID]bool
+	return func(id record.ID, earlier []verify.Result) bool {
+		bundles := earlier[:n]
+		if n == 0 || slices.ContainsFunc(bundles, func(bundle verify.Result) bool { return bundle.Record == nil }) {
+			return true
+		}
+		if members == nil {
+			members = map[record.ID]bool{}
+			for _, bundle := range bundles {
+				for _, input := range bundle.Record.Inputs {
+					members[input] = true
+				}
+			}
+		}
+		return members[id]
+	}
+}
+
+// missingMembers returns what the bundles have, or were asked for, and the table lacks.
+func (x *Examiner) missingMembers(bundles []verify.Result, table *sheet.Table) []api.MissingRow {
+	missing := []api.MissingRow{}
+	seen := table.Cited()
 	for _, bundle := range bundles {
 		if bundle.Record == nil {
-			known = false // its own result says why
-			continue
+			continue // its own result says why
 		}
 		for _, id := range bundle.Record.Inputs {
-			if !cited[id] && !members[id] {
-				report.Missing = append(report.Missing, x.missing(id))
+			if !seen[id] {
+				missing = append(missing, x.missing(id))
 			}
-			members[id] = true
+			seen[id] = true
 		}
 		if survey, err := sensing.ParseBundle(bundle.Record); err == nil {
 			for product, p := range survey.Query.Unread() {
-				report.Missing = append(report.Missing, api.MissingRow{Lat: p.Lat, Lng: p.Lng, Product: product})
+				missing = append(missing, api.MissingRow{Lat: p.Lat, Lng: p.Lng, Product: product})
 			}
 		}
 	}
-	if !known {
-		return nil
-	}
-	return members
+	return missing
 }
 
 // missing describes a member of a bundle that stands, and so is in the evidence.
 func (x *Examiner) missing(id record.ID) api.MissingRow {
 	m := api.MissingRow{Token: record.Token{ID: id}}
-	if entry, _, err := x.Evidence.Entry(id); err == nil {
-		if r, err := record.Parse(entry.Bytes); err == nil {
-			m.Token.Kind, m.Product, m.Time = r.Kind, r.Property, r.Time
-			if o, err := sensing.Parse(r); err == nil {
-				m.ID, m.Lat, m.Lng = o.Place, o.Point.Lat, o.Point.Lng
-			}
-		}
+	r, err := x.Peek(id)
+	if err != nil {
+		return m
+	}
+	m.Token.Kind, m.Product, m.Time = r.Kind, r.Property, r.Time
+	if o, err := sensing.Parse(r); err == nil {
+		m.ID, m.Lat, m.Lng = o.Place, o.Point.Lat, o.Point.Lng
 	}
 	return m
 }
@@ -147,9 +163,5 @@ func resultOfMissing(m api.MissingRow) verify.Result {
 	if m.Token != (record.Token{}) {
 		what += ", " + m.Time.String()
 	}
-	lacks := verify.Finding{Rung: verify.Binding, Status: verify.Skipped, Detail: "the table has no row for " + what}
-	return verify.Result{
-		Token: m.Token, Verdict: verify.Undecided, Reason: "missing: " + lacks.Detail,
-		Current: verify.Currency{Status: verify.Unknown}, Rungs: []verify.Finding{lacks},
-	}
+	return verify.Missing(m.Token, "the table has no row for "+what)
 }

@@ -98,8 +98,8 @@ func (rule batchRule) root(hashes []digest) digest {
 	return level[0]
 }
 
-// climb returns the root that a path leads to.
-func (rule batchRule) climb(h digest, index uint32, path []digest) digest {
+// rootOfPath returns the root that a path leads to.
+func (rule batchRule) rootOfPath(h digest, index uint32, path []digest) digest {
 	node := rule.leaf(h)
 	for _, sibling := range path {
 		if index%2 == 0 {

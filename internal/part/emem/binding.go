@@ -1,7 +1,6 @@
 package emem
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +12,7 @@ import (
 
 // bind runs the binding rung: the record must be about what its token says, and
 // about what the receiver asks.
-func (c *climb) bind(token Token, l *ladder, q *verify.Question) verify.Finding {
-	r := l.record
+func (c *verification) bind(token Token, r *Record, q *verify.Question) verify.Finding {
 	switch {
 	case token.Kind != factToken && q.Asks():
 		return verify.Failed("an emem %s answers no question; ask it of a fact", token.Kind)
@@ -36,7 +34,7 @@ func (c *climb) bind(token Token, l *ladder, q *verify.Question) verify.Finding 
 	return c.ask(r, q)
 }
 
-func (c *climb) ask(r *Record, q *verify.Question) verify.Finding {
+func (c *verification) ask(r *Record, q *verify.Question) verify.Finding {
 	var answers []verify.Finding
 	if q.Subject != "" {
 		answers = append(answers, same("subject", Cell(q.Subject), r.Cell))
@@ -56,16 +54,10 @@ func (c *climb) ask(r *Record, q *verify.Question) verify.Finding {
 	for _, field := range slices.Sorted(maps.Keys(q.Fields)) {
 		answers = append(answers, r.bindField(field, q.Fields[field]))
 	}
-	var details []string
-	for _, status := range []verify.Status{verify.Fail, verify.Skipped} {
-		if i := slices.IndexFunc(answers, func(f verify.Finding) bool { return f.Status == status }); i >= 0 {
-			return answers[i]
-		}
+	if len(answers) == 0 {
+		return verify.Passed("as asked: the place, day and band of its token")
 	}
-	for _, answer := range answers {
-		details = append(details, answer.Detail)
-	}
-	return verify.Passed("as asked: %s", cmp.Or(strings.Join(details, ", "), "the place, day and band of its token"))
+	return verify.AllAsked(answers)
 }
 
 // Cell returns the cell that holds a subject given as LAT,LNG, and any other
@@ -108,13 +100,13 @@ func (r *Record) bindTime(want record.When) verify.Finding {
 }
 
 // bindKnownAt also looks among the other records for a later version.
-func (c *climb) bindKnownAt(r *Record, at record.When) verify.Finding {
+func (c *verification) bindKnownAt(r *Record, at record.When) verify.Finding {
 	if r.signed > at.Last() {
 		return verify.Failed("asked what was known at %s, but the record was signed at %s", at, r.signed)
 	}
 	for cid, other := range c.records {
 		rival := other.Kind != derivative && r.Kind != derivative && other.Cell == r.Cell && other.Band == r.Band && other.Slot == r.Slot
-		if rival && r.signed < other.signed && other.signed <= at.Last() && c.examine(cid).signature.Status == verify.Pass {
+		if rival && r.signed < other.signed && other.signed <= at.Last() && c.examine(cid).Signature.Status == verify.Pass {
 			return verify.Failed("by %s a later record had replaced it", at)
 		}
 	}

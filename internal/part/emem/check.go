@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// Options are the receiver's side of a check.
-type Options struct {
+// checkOptions are the receiver's side of a check.
+type checkOptions struct {
 	// Trust names emem's keys on "emem" lines.
 	Trust *verify.Trust
 	// AnyKey takes every key at its word, to learn only whether evidence is intact.
@@ -23,98 +24,70 @@ type Options struct {
 	Pixel func(catalog, url string, lat, lng float64) (record.Value, error)
 }
 
-// A Result is the answer about one token. The embedded result has no token, since
-// it has room only for Docket's.
-type Result struct {
-	Token Token
-	verify.Result
-}
-
-// A climb is the state of one check.
-type climb struct {
-	*Dossier
-	Options
-	ladders   map[digest]*ladder
+// A verification is the state of one check. It supplies findings, and package verify concludes.
+type verification struct {
+	*fileSet
+	checkOptions
+	examined  map[digest]*findings
 	histories map[digest]*history
 }
 
-// A ladder holds the findings that do not depend on the question.
-type ladder struct {
-	record                                           *Record // nil unless the hash passed, and for other tokens
-	hash, signature, log, witness, recompute, source verify.Finding
-	derived                                          bool // recompute must pass
+// findings are what was found about one token, whatever the question.
+type findings struct {
+	verify.Findings
+	record *Record // nil unless the hash passed, and for tokens that are not facts
 }
 
-func newLadder(why string) *ladder {
-	skipped := verify.NotRun("%s", why)
-	return &ladder{hash: skipped, signature: skipped, log: skipped, witness: skipped, recompute: skipped, source: skipped}
-}
+func unexamined(why string) *findings { return &findings{Findings: verify.Unexamined(why)} }
 
-// judge returns the result, with nothing of what the record says.
-func (l *ladder) judge(binding, current verify.Finding, required ...verify.Rung) verify.Result {
-	findings := []verify.Finding{l.hash, binding, l.signature, l.log, l.witness, l.recompute, l.source, current}
-	for i, rung := range []verify.Rung{
-		verify.Hash, verify.Binding, verify.Signature, verify.Log, verify.Witness, verify.Recompute, verify.Source, verify.Current,
-	} {
-		findings[i].Rung = rung
-	}
-	if l.derived {
-		required = append([]verify.Rung{verify.Recompute}, required...)
-	}
-	result := verify.Result{Rungs: findings}
-	result.Verdict, result.Reason = verify.Judge(findings, required...)
-	return result
-}
-
-func (d *Dossier) newClimb(options Options) *climb {
+func (d *fileSet) newVerification(options checkOptions) *verification {
 	options.Trust = cmp.Or(options.Trust, new(verify.Trust))
-	return &climb{d, options, map[digest]*ladder{}, map[digest]*history{}}
+	return &verification{d, options, map[digest]*findings{}, map[digest]*history{}}
 }
 
 // Check puts a question to each token. The question's own token is not used.
-func (d *Dossier) Check(tokens []Token, q verify.Question, options Options) []Result {
-	c := d.newClimb(options)
-	results := make([]Result, len(tokens))
+func (d *fileSet) Check(tokens []Token, q verify.Question, options checkOptions) []api.EmemResult {
+	c := d.newVerification(options)
+	results := make([]api.EmemResult, len(tokens))
 	for i, token := range tokens {
 		results[i] = c.answer(token, &q)
 	}
 	return results
 }
 
-func (c *climb) answer(token Token, q *verify.Question) Result {
-	l := c.ladderOf(token)
-	r := l.record
-	binding, now := c.bind(token, l, q), c.currency(r, q)
-	current := verify.NotRun("%s", now.Detail)
-	if now.Stale() {
-		current = verify.Failed("%s: %s", now.Status, now.Detail)
-	} else if now.Status == verify.Same {
-		current = verify.Passed("%s", now.Detail)
+func (c *verification) answer(token Token, q *verify.Question) api.EmemResult {
+	found := c.examineToken(token)
+	r := found.record
+	answer := verify.Answer{
+		Findings: found.Findings,
+		Binding:  c.bind(token, r, q),
+		Asked:    q.Asks() || token.spoken != "",
+		Current:  c.currency(r, q),
 	}
-	required := append([]verify.Rung{}, c.Require...)
-	if q.Asks() || token.spoken != "" {
-		required = append(required, verify.Binding)
-	}
-	result := Result{token, l.judge(binding, current, required...)}
-	result.Current = now
-	if r != nil && token.String() == token.ID {
-		result.Token = r.Token()
-	}
-	if r != nil && (result.Verdict == verify.Accepted || result.Verdict == verify.Stale) {
-		result.Value, result.Unit, result.Subject, result.Property = r.value, r.Unit, r.Cell, r.Band
-		if result.Time = new(r.validTime()); r.Kind == absence {
-			result.Absent = cmp.Or(c.reasons[r.cid], r.reason())
+	if r != nil {
+		answer.Content = func() verify.Result { return c.content(r) }
+		if token.String() == token.ID {
+			token = r.Token()
 		}
 	}
-	return result
+	return api.EmemResult{Token: token.String(), Result: answer.Conclude(c.Require)}
 }
 
-func (c *climb) ladderOf(token Token) *ladder {
+// content returns what a record says.
+func (c *verification) content(r *Record) verify.Result {
+	said := verify.Result{Value: r.value, Unit: r.Unit, Subject: r.Cell, Property: r.Band, Time: new(r.validTime())}
+	if r.Kind == absence {
+		said.Absent = cmp.Or(c.reasons[r.cid], r.reason())
+	}
+	return said
+}
+
+func (c *verification) examineToken(token Token) *findings {
 	switch {
 	case c.misnamed[token.ID]:
-		l := newLadder("the bytes are not known to be genuine")
-		l.hash = verify.Failed("the bytes are not the ones that the token names")
-		return l
+		found := unexamined("the bytes are not known to be genuine")
+		found.Hash = verify.Failed("the bytes are not the ones that the token names")
+		return found
 	case token.Kind == bundleToken && c.bundles[token.ID] != nil:
 		return c.examineBundle(c.bundles[token.ID])
 	case token.Kind == stateToken && c.states[token.ID] != nil:
@@ -125,39 +98,41 @@ func (c *climb) ladderOf(token Token) *ladder {
 		cid, _ := parseCID(token.ID) // ParseToken has checked it
 		return c.examine(cid)
 	}
-	return newLadder("the " + token.Kind + " was not supplied")
+	return unexamined("the " + token.Kind + " was not supplied")
 }
 
-func (c *climb) examine(cid digest) *ladder {
-	if l := c.ladders[cid]; l != nil {
-		return l
+func (c *verification) examine(cid digest) *findings {
+	if found := c.examined[cid]; found != nil {
+		return found
 	}
-	l := newLadder("the record is not known to be genuine")
-	c.ladders[cid] = l
-	l.hash = verify.NotRun("the record's bytes were not supplied")
-	if l.record = c.records[cid]; l.record != nil {
-		l.hash = verify.Passed("the bytes match the token")
+	found := unexamined("the record is not known to be genuine")
+	c.examined[cid] = found
+	found.Hash = verify.NotRun("the record's bytes were not supplied")
+	found.record = c.records[cid]
+	if found.record != nil {
+		found.Hash = verify.Passed("the bytes match the token")
 	}
-	var attested []*attestation
-	if attested, l.signature = c.signature(cid, l.record); l.signature.Status != verify.Fail {
-		l.log, l.witness = c.logged(attested)
+	attested, signed := c.signature(cid, found.record)
+	found.Signature = signed
+	if signed.Status != verify.Fail {
+		found.Log, found.Witness = c.logged(attested)
 	}
-	r := l.record
-	if r == nil || l.signature.Status == verify.Fail {
-		return l
+	r := found.record
+	if r == nil || found.Signature.Status == verify.Fail {
+		return found
 	}
 	if reason, given := c.reasons[cid]; given && reasonCID(reason) != r.ReasonCID {
-		l.hash = verify.Failed("the reason that comes with the absence is not the one that it names")
+		found.Hash = verify.Failed("the reason that comes with the absence is not the one that it names")
 	}
 	// A record that nobody has vouched for can still contradict itself, or its
 	// source. Only hosts and files that the receiver allows are read.
-	l.recompute, l.derived = c.recompute(r)
-	l.source = c.source(r)
-	return l
+	found.Recompute, found.Derived = c.recompute(r)
+	found.Source = c.source(r)
+	return found
 }
 
 // trusts returns why a key is not to be believed, or nil.
-func (c *climb) trusts(key digest) error {
+func (c *verification) trusts(key digest) error {
 	switch {
 	case c.AnyKey:
 	case !c.Trust.Has("emem", record.Key(key)):
@@ -170,7 +145,7 @@ func (c *climb) trusts(key digest) error {
 
 // signature runs that rung, and returns the attestations that pass it. The record
 // is nil if only its cid is known.
-func (c *climb) signature(cid digest, r *Record) (attested []*attestation, finding verify.Finding) {
+func (c *verification) signature(cid digest, r *Record) (attested []*attestation, finding verify.Finding) {
 	finding = verify.NotRun("a record has no signature of its own, and no attestation or receipt came with it")
 	for _, served := range c.receipts[cid] {
 		if err := cmp.Or(served.err, c.trusts(served.Responder)); err != nil {
@@ -188,7 +163,8 @@ func (c *climb) signature(cid digest, r *Record) (attested []*attestation, findi
 		if a.Attester != r.Signer {
 			return nil, verify.Failed("the record names signer %s, but %s attested it", r.Signer, a.Attester)
 		}
-		attested, finding = append(attested, a), verify.Passed("attested by emem key %.8s…", a.Attester)
+		attested = append(attested, a)
+		finding = verify.Passed("attested by emem key %.8s…", a.Attester)
 	}
 	if err := c.trusts(r.Signer); err != nil {
 		return nil, verify.Failed("it says that it was %v", err)
@@ -200,7 +176,7 @@ func (c *climb) signature(cid digest, r *Record) (attested []*attestation, findi
 }
 
 // logged runs the log and witness rungs.
-func (c *climb) logged(attested []*attestation) (log, witness verify.Finding) {
+func (c *verification) logged(attested []*attestation) (log, witness verify.Finding) {
 	log = verify.NotRun("no attestation came with a proof that it is in emem's log")
 	var witnesses []record.Key
 	for _, a := range attested {
@@ -212,7 +188,8 @@ func (c *climb) logged(attested []*attestation) (log, witness verify.Finding) {
 			if err := cmp.Or(in.err, c.trusts(key), c.histories[key].err); err != nil {
 				return verify.Failed("%v", err), verify.NotRun("there is no sound tree head to cosign")
 			}
-			log = verify.Passed("leaf %d is under emem's signed head of size %d; %s", in.Index, in.Head.Size, c.histories[key].describe(in.Head.Size))
+			consistency := c.histories[key].describe(in.Head.Size)
+			log = verify.Passed("leaf %d is under emem's signed head of size %d; %s", in.Index, in.Head.Size, consistency)
 			if in.witnessErr != nil {
 				return log, verify.Failed("%v", in.witnessErr)
 			}
@@ -224,14 +201,15 @@ func (c *climb) logged(attested []*attestation) (log, witness verify.Finding) {
 	if log.Status != verify.Pass {
 		return log, verify.NotRun("there is no tree head to cosign")
 	}
-	if witness = c.Trust.Witnessed(witnesses); witness.Status == verify.Skipped && len(witnesses) > 0 {
+	witness = c.Trust.Witnessed(witnesses)
+	if witness.Status == verify.Skipped && len(witnesses) > 0 {
 		witness.Detail += "; " + witnesses[0].String() + " cosigned, as any key may"
 	}
 	return log, witness
 }
 
 // currency runs the current rung, which has only the age to go by.
-func (c *climb) currency(r *Record, q *verify.Question) verify.Currency {
+func (c *verification) currency(r *Record, q *verify.Question) verify.Currency {
 	if q.MaxAge == 0 {
 		return verify.Currency{Status: verify.Unknown, Detail: "emem was not asked for a newer record"}
 	}
@@ -242,8 +220,5 @@ func (c *climb) currency(r *Record, q *verify.Question) verify.Currency {
 	if !r.static() {
 		from = min(from, r.validTime())
 	}
-	if age := c.Now.Sub(from.UTC()); age > q.MaxAge || age < 0 {
-		return verify.Currency{Status: verify.Expired, Detail: fmt.Sprintf("it is %v old, and the limit is %v", age.Round(time.Second), q.MaxAge)}
-	}
-	return verify.Currency{Status: verify.Same, Detail: "it is no older than " + q.MaxAge.String() + "; nothing else was consulted"}
+	return q.CheckAge(from, c.Now, "")
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/read/geotiff"
 	"github.com/docket/docket/internal/testkit/geotifftest"
 	"github.com/docket/docket/internal/testkit/needs"
@@ -51,14 +52,14 @@ func sharedRecord(t *testing.T, name string) *Record {
 	return must(parseRecord(shared(t, "records/"+name+".cbor")))
 }
 
-func trusting(lines ...string) Options {
-	return Options{Trust: must(verify.ParseTrust(strings.Join(lines, "\n")))}
+func trusting(lines ...string) checkOptions {
+	return checkOptions{Trust: must(verify.ParseTrust(strings.Join(lines, "\n")))}
 }
 
 // check pools files, and checks what the first is about.
-func check(t *testing.T, options Options, q verify.Question, files ...[]byte) []Result {
+func check(t *testing.T, options checkOptions, q verify.Question, files ...[]byte) []api.EmemResult {
 	t.Helper()
-	var d Dossier
+	var d fileSet
 	var tokens []Token
 	for i, data := range files {
 		offered, err := d.Add(data)
@@ -76,7 +77,7 @@ func check(t *testing.T, options Options, q verify.Question, files ...[]byte) []
 }
 
 // expect takes the verdict and, unless it is accepted, the rung that decides it.
-func expect(t *testing.T, r Result, want string) {
+func expect(t *testing.T, r api.EmemResult, want string) {
 	t.Helper()
 	rung, _, _ := strings.Cut(r.Reason, ":")
 	if got := strings.TrimSpace(string(r.Verdict) + " " + rung); got != want {
@@ -87,7 +88,7 @@ func expect(t *testing.T, r Result, want string) {
 	}
 }
 
-func expectRung(t *testing.T, r Result, rung verify.Rung, status verify.Status, detail string) {
+func expectRung(t *testing.T, r api.EmemResult, rung verify.Rung, status verify.Status, detail string) {
 	t.Helper()
 	if f := r.Rung(rung); f.Status != status || !strings.Contains(f.Detail, detail) {
 		t.Errorf("%s: %s is %s (%s), want %s (%s)", r.Token, rung, f.Status, f.Detail, status, detail)
@@ -142,7 +143,7 @@ func TestKeylongBundle(t *testing.T) {
 	expect(t, r, "accepted")
 	expectRung(t, r, verify.Log, verify.Pass, "leaf 2457078 is under emem's signed head of size 2556451")
 	expectRung(t, r, verify.Witness, verify.Skipped, "quunzdv5")
-	if r.Value != "0.4708994708994709" || r.Token != sharedRecord(t, "keylong_ndvi_0925").Token() {
+	if r.Value != "0.4708994708994709" || r.Token != sharedRecord(t, "keylong_ndvi_0925").Token().String() {
 		t.Errorf("got %s for %s", r.Value, r.Token)
 	}
 
@@ -161,7 +162,7 @@ func TestNoFlippedByteGivesAnotherAnswer(t *testing.T) {
 	for i := 0; i < len(bundle); i += 3 {
 		flipped := bytes.Clone(bundle)
 		flipped[i] ^= 1 << (i % 5) // any higher bit may only change a letter's case
-		var d Dossier
+		var d fileSet
 		tokens, _ := d.Add(flipped)
 		for _, r := range d.Check(tokens, verify.Question{}, options) {
 			// Renaming the member that holds the cosignature only leaves it out.

@@ -122,8 +122,8 @@ func TestImportRefuses(t *testing.T) {
 
 func TestAnImporterCannotRestateARecord(t *testing.T) {
 	_, bundle, _ := emem.Publish("", 4100)
-	var dossier emem.Dossier
-	prooftest.Must(dossier.Add(bundle))
+	var files emem.FileSet
+	prooftest.Must(files.Add(bundle))
 	const importer = prooftest.Author("importer")
 	for want, change := range map[verify.Verdict][]func(*record.Record){
 		verify.Accepted: {func(*record.Record) {}},
@@ -140,7 +140,7 @@ func TestAnImporterCannotRestateARecord(t *testing.T) {
 				r.Version, r.Author = record.Version, importer.Public()
 				return prooftest.Must(r.Encode())
 			}
-			file, r := encode(prooftest.Must(emem.File(bundle))), prooftest.Must(dossier.Records()[0].Restate())
+			file, r := encode(prooftest.Must(emem.File(bundle))), prooftest.Must(files.Records()[0].Restate())
 			r.Inputs = []record.ID{record.IDOf(file)}
 			change(r)
 			log, batch := prooftest.NewLog("importer"), importer.Sign(file, encode(r))

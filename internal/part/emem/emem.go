@@ -1,10 +1,10 @@
 // Package emem reads and checks the evidence of emem, a signed memory of Earth
 // observations: records, attestations, log proofs, read receipts, bundles,
-// states and device traces. It does no I/O and reads no clock.
+// states and device traces.
 //
-// Files go into a [Dossier], which verifies whatever needs no trust as they
-// arrive. [Dossier.Check] then climbs Docket's ladder for each token. What
-// each file can show is in docs/guides/emem.md.
+// Files go into a fileSet, which verifies whatever needs no trust as they arrive.
+// Its Check then runs each rung for a token, and package verify gives the verdict.
+// What each file can show is in docs/guides/emem.md.
 package emem
 
 import (

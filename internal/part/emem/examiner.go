@@ -14,19 +14,16 @@ type Part struct{}
 
 // Examiner implements [core.Part].
 func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
-	return &Examiner{x}, nil
+	return &examiner{x}, nil
 }
 
-// An Examiner judges this part's records during one examination.
-type Examiner struct {
+// An examiner judges this part's records during one examination.
+type examiner struct {
 	*core.Examination
 }
 
-// In returns this part's examiner in an examination.
-func In(x *core.Examination) *Examiner { return core.Find[*Examiner](x) }
-
-func (x *Examiner) ememOptions() Options {
-	options := Options{Trust: x.Trust, AnyKey: x.Auditing, Require: x.Options.Require, Now: x.Session.Now()}
+func (x *examiner) ememOptions() checkOptions {
+	options := checkOptions{Trust: x.Trust, AnyKey: x.Auditing, Require: x.Options.Require, Now: x.Session.Now()}
 	if len(x.Place.Hosts) > 0 {
 		options.Pixel = func(catalog, address string, lat, lng float64) (record.Value, error) {
 			return earth.In(x.Examination).Reader().Sample(x.Ctx, catalog, address, sensing.Point{Lat: lat, Lng: lng})
@@ -36,8 +33,8 @@ func (x *Examiner) ememOptions() Options {
 }
 
 // Checkers implements [core.Examiner].
-func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
-	checker := Checker(x.ememOptions())
+func (x *examiner) Checkers() map[record.Kind]verify.Checker {
+	checker := importChecker(x.ememOptions())
 	checker.Current = fact.In(x.Examination).Current
 	checker.KnownAt = func(c *verify.Case, q *verify.Question) verify.Finding {
 		within := *q
@@ -50,7 +47,7 @@ func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
 }
 
 // RestatesUntrusted reports whether r restates a record of a key that no "emem" line names.
-func (x *Examiner) RestatesUntrusted(r *record.Record) bool {
+func (x *examiner) RestatesUntrusted(r *record.Record) bool {
 	if r.Kind != Kind {
 		return false
 	}

@@ -6,6 +6,17 @@ import (
 	"fmt"
 )
 
+// These let the tests that use the whole of Docket play an importer.
+type (
+	FileSet = fileSet
+	Options = checkOptions
+)
+
+var (
+	File    = fileRecord
+	Checker = importChecker
+)
+
 // Operator is the trust line of the service that [Publish] plays.
 var Operator = "emem " + publicOf(testKey(1)).String()
 

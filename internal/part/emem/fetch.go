@@ -7,17 +7,17 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// A Getter returns the body of the service's answer to a GET of a path, or
+// A getter returns the body of the service's answer to a GET of a path, or
 // [verify.ErrNotFound]. Nothing that it returns is believed.
-type Getter func(path, accept string) ([]byte, error)
+type getter func(path, accept string) ([]byte, error)
 
 // maxFetched bounds the records that one token can cause to be fetched.
 const maxFetched = 1024
 
-// Fetch asks an emem service for what the dossier lacks about a token: the
+// Fetch asks an emem service for what the set lacks about a token: the
 // record, its log entry and that entry's proof, and the same for members and
 // parents. What the service does not have is left for the check to report.
-func (d *Dossier) Fetch(token Token, get Getter) error {
+func (d *fileSet) Fetch(token Token, get getter) error {
 	var queue []digest
 	if cid, err := parseCID(token.ID); err == nil && token.Kind == factToken {
 		queue = append(queue, cid)
@@ -34,7 +34,8 @@ func (d *Dossier) Fetch(token Token, get Getter) error {
 		if seen[cid] {
 			continue
 		}
-		if seen[cid] = true; len(seen) > maxFetched {
+		seen[cid] = true
+		if len(seen) > maxFetched {
 			return fmt.Errorf("%s rests on more than %d records", token, maxFetched)
 		}
 		if err := d.fetch(cid, get); err != nil && !errors.Is(err, verify.ErrNotFound) {
@@ -47,7 +48,7 @@ func (d *Dossier) Fetch(token Token, get Getter) error {
 	return nil
 }
 
-func (d *Dossier) fetch(cid digest, get Getter) error {
+func (d *fileSet) fetch(cid digest, get getter) error {
 	add := func(path, accept string) error {
 		data, err := get(path, accept)
 		if err == nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// This file has the ladders of what is not a record: bundles, states and traces.
+// This file examines what is not a record: bundles, states and traces.
 
 // worst folds the finding of a member into that of its group.
 func worst(group *verify.Finding, member verify.Finding, name string) {
@@ -19,75 +19,75 @@ func worst(group *verify.Finding, member verify.Finding, name string) {
 
 // examineBundle gives each rung the worst finding among the members. Anyone can
 // make a bundle, so its purpose is nobody's word.
-func (c *climb) examineBundle(b *memoryBundle) *ladder {
+func (c *verification) examineBundle(b *memoryBundle) *findings {
 	if len(b.Citations) == 0 {
-		return newLadder("the bundle is empty")
+		return unexamined("the bundle is empty")
 	}
 	each := verify.Passed("for each of its %d members", len(b.Citations))
-	l := &ladder{
-		hash:      verify.Passed("its purpose and citations give the token"),
-		recompute: verify.Passed("each member is the cell, band and slot that it is cited as, and follows from its inputs"),
-		signature: each, log: each, witness: each, source: each, derived: true,
-	}
-	l.source.Independent = true
+	found := &findings{Findings: verify.Findings{
+		Hash:      verify.Passed("its purpose and citations give the token"),
+		Recompute: verify.Passed("each member is the cell, band and slot that it is cited as, and follows from its inputs"),
+		Signature: each, Log: each, Witness: each, Source: each, Derived: true,
+	}}
+	found.Source.Independent = true
 	for _, cited := range b.Citations {
-		name, member := "member "+cited.CID, newLadder("nothing was found for it")
+		name, member := "member "+cited.CID, unexamined("nothing was found for it")
 		if cid, err := parseCID(cited.CID); err == nil {
-			member = c.ladderOf(Token{Kind: factToken, ID: cid.String()})
+			member = c.examineToken(Token{Kind: factToken, ID: cid.String()})
 		} else {
 			name = "a member"
 		}
 		switch r := member.record; {
-		case member.hash.Status != verify.Pass:
-			worst(&l.recompute, member.hash, name)
+		case member.Hash.Status != verify.Pass:
+			worst(&found.Recompute, member.Hash, name)
 		case r.Cell != cited.Cell || r.Band != cited.Band || r.Slot != cited.Slot:
-			worst(&l.recompute, verify.Failed("it is cited as another cell, band or slot"), name)
-		case member.derived || member.recompute.Status == verify.Fail:
-			worst(&l.recompute, member.recompute, name)
+			worst(&found.Recompute, verify.Failed("it is cited as another cell, band or slot"), name)
+		case member.Derived || member.Recompute.Status == verify.Fail:
+			worst(&found.Recompute, member.Recompute, name)
 		}
-		worst(&l.signature, member.signature, name)
-		worst(&l.log, member.log, name)
-		worst(&l.witness, member.witness, name)
-		worst(&l.source, member.source, name)
+		worst(&found.Signature, member.Signature, name)
+		worst(&found.Log, member.Log, name)
+		worst(&found.Witness, member.Witness, name)
+		worst(&found.Source, member.Source, name)
 	}
-	return l
+	return found
 }
 
-func (c *climb) examineState(s *state) *ladder {
-	l := newLadder("nobody signs or logs an emem state")
-	l.hash, l.source = verify.Passed("the state matches the token"), verify.NotRun("a state names no source")
-	l.recompute = verify.Passed("it starts a chain")
+func (c *verification) examineState(s *state) *findings {
+	found := unexamined("nobody signs or logs an emem state")
+	found.Hash, found.Source = verify.Passed("the state matches the token"), verify.NotRun("a state names no source")
+	found.Recompute = verify.Passed("it starts a chain")
 	for _, link := range s.Links {
 		if link.As == "own_state" {
-			l.recompute = verify.Passed("it follows state %.52s, which is supplied too", link.CID)
+			found.Recompute = verify.Passed("it follows state %.52s, which is supplied too", link.CID)
 			if c.states[link.CID] == nil {
-				l.recompute = verify.NotRun("the state before it, %.52q, was not supplied", link.CID)
+				found.Recompute = verify.NotRun("the state before it, %.52q, was not supplied", link.CID)
 			}
 		}
 	}
-	return l
+	return found
 }
 
-func (c *climb) examineTrace(t *trace) *ladder {
-	l := newLadder("a trace comes with no proof that it is in a log")
-	l.hash, l.source = verify.Passed("the trace matches the token"), verify.NotRun("the logs behind its digests are not opened")
-	l.signature = verify.Passed("signed by device %.8s…", t.Device.Key)
+func (c *verification) examineTrace(t *trace) *findings {
+	found := unexamined("a trace comes with no proof that it is in a log")
+	found.Hash, found.Source = verify.Passed("the trace matches the token"), verify.NotRun("the logs behind its digests are not opened")
+	found.Signature = verify.Passed("signed by device %.8s…", t.Device.Key)
 	if !t.signed() {
-		l.signature = verify.Failed("the device's signature is not valid")
+		found.Signature = verify.Failed("the device's signature is not valid")
 	} else if err := c.trusts(t.Device.Key); err != nil {
-		l.signature = verify.Failed("%v", err)
+		found.Signature = verify.Failed("%v", err)
 	}
-	l.recompute = verify.Passed("its %d segments chain to its root; it binds the values of %d outputs", len(t.Segments), len(t.Outputs))
+	found.Recompute = verify.Passed("its %d segments chain to its root; it binds the values of %d outputs", len(t.Segments), len(t.Outputs))
 	if faults := t.faults(); len(faults) > 0 {
-		l.recompute = verify.Failed("%s", strings.Join(faults[:min(len(faults), 10)], ", "))
+		found.Recompute = verify.Failed("%s", strings.Join(faults[:min(len(faults), 10)], ", "))
 	}
-	return l
+	return found
 }
 
 // emitted returns what the signer's traces say of a record that has no
 // attestation, or nothing if there are none. It is never a pass, because a trace
 // would bind the same value at any other place or time.
-func (c *climb) emitted(r *Record) (finding verify.Finding) {
+func (c *verification) emitted(r *Record) (finding verify.Finding) {
 	var raw struct {
 		Value cbor.RawMessage `cbor:"value"`
 	}

@@ -18,15 +18,15 @@ import (
 // ImportEmem keeps emem's records byte for byte, with their cell as the subject,
 // their band as the property and emem's signing time.
 func ImportEmem(ctx context.Context, session *core.Session, req api.ImportEmemRequest) (*api.ImportEmemResult, error) {
-	dossier, tokens, err := readEmem(req.Files)
+	supplied, tokens, err := readEmem(req.Files)
 	if err != nil {
 		return nil, err
 	}
-	records := dossier.Records()
+	records := supplied.Records()
 	for _, r := range records {
 		tokens = append(tokens, r.Token())
 	}
-	for _, r := range dossier.Check(tokens, verify.Question{}, Options{AnyKey: true}) {
+	for _, r := range supplied.Check(tokens, verify.Question{}, checkOptions{AnyKey: true}) {
 		if r.Verdict == verify.Refused {
 			return nil, fmt.Errorf("nothing is stored, since %s is refused at %s", r.Token, r.Reason)
 		}
@@ -34,67 +34,62 @@ func ImportEmem(ctx context.Context, session *core.Session, req api.ImportEmemRe
 	if len(records) == 0 {
 		return nil, errors.New("the files hold no record; import a receipt or a log proof together with its record")
 	}
-	var result *api.ImportEmemResult
-	evidence := dossier.Evidence()
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
-		result = new(api.ImportEmemResult)
-		keeper := &ememKeeper{tx, me, map[string]record.ID{}}
+	evidence := supplied.supportingFiles()
+	result, err := core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.ImportEmemResult, error) {
+		result := new(api.ImportEmemResult)
+		im := &importer{tx, me, map[string]record.ID{}}
 		for _, r := range records {
-			s, existing, err := keeper.keep(r, evidence[r.Token().ID])
+			s, existing, err := im.store(r, evidence[r.Token().ID])
 			if err != nil {
-				return fmt.Errorf("%s: %w", r.Token(), err)
+				return nil, fmt.Errorf("%s: %w", r.Token(), err)
 			}
 			result.Tokens = append(result.Tokens, s.Token())
 			result.Records = append(result.Records, api.ImportedEmem{Fact: fact.Describe(s), Emem: r.Token().String(), Existing: existing})
 		}
-		return nil
+		return result, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
-		x := In(examination)
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *examiner) (*api.ImportEmemResult, error) {
 		for i, r := range x.CheckTokens(result.Tokens...) {
 			result.Records[i].Verdict, result.Records[i].Reason = r.Verdict, r.Reason
 		}
-		return nil
+		return result, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
-type ememKeeper struct {
+// An importer adds emem's records and files to a transaction.
+type importer struct {
 	tx    *ledger.Tx
 	me    *ledger.Author
 	files map[string]record.ID // by subject, which is a hash
 }
 
-// keep stores a record, unless the author has it with all of these files. A copy
+// store adds a record, unless the author has it with all of these files. A copy
 // that brings more evidence supersedes the earlier one, and inherits its files.
-func (k *ememKeeper) keep(original *Record, files [][]byte) (_ *ledger.Stored, existing bool, err error) {
+func (im *importer) store(original *Record, files [][]byte) (_ *ledger.Stored, existing bool, err error) {
 	r, err := original.Restate()
 	if err != nil {
 		return nil, false, err
 	}
 	// The ledger would date each of the author's later records after it.
-	if r.Signed > record.TimeOf(k.me.Now()) {
+	if r.Signed > record.TimeOf(im.me.Now()) {
 		return nil, false, fmt.Errorf("it says that it was signed at %s, which is in the future", r.Signed)
 	}
-	earlier, err := k.find(r, ledger.Bounds{At: record.Instant(r.Time), KnownAt: record.Instant(r.Signed)})
+	earlier, err := im.find(r, ledger.Bounds{At: record.Instant(r.Time), KnownAt: record.Instant(r.Signed)})
 	if err != nil {
 		return nil, false, err
 	}
 	if earlier != nil {
 		r.Supersedes = []record.ID{earlier.ID}
 		r.Inputs = slices.DeleteFunc(slices.Clone(earlier.Inputs), func(id record.ID) bool {
-			_, err := k.tx.Get(id)
+			_, err := im.tx.Get(id)
 			return errors.Is(err, verify.ErrErased)
 		})
 	}
 	for _, data := range files {
-		id, err := k.file(data)
+		id, err := im.file(data)
 		if err != nil {
 			return nil, false, err
 		}
@@ -105,37 +100,37 @@ func (k *ememKeeper) keep(original *Record, files [][]byte) (_ *ledger.Stored, e
 	if earlier != nil && slices.Equal(earlier.Inputs, r.Inputs) {
 		return earlier, true, nil
 	}
-	s, err := k.tx.AddCopy(k.me, r)
+	s, err := im.tx.AddCopy(im.me, r)
 	return s, false, err
 }
 
-func (k *ememKeeper) file(data []byte) (record.ID, error) {
-	r, err := File(data)
-	if id, kept := k.files[r.Subject]; kept || err != nil {
+func (im *importer) file(data []byte) (record.ID, error) {
+	r, err := fileRecord(data)
+	if id, kept := im.files[r.Subject]; kept || err != nil {
 		return id, err
 	}
-	s, err := k.find(r, ledger.Bounds{})
+	s, err := im.find(r, ledger.Bounds{})
 	if s == nil && err == nil {
-		s, err = k.tx.Add(k.me, r, record.When{})
+		s, err = im.tx.Add(im.me, r, record.When{})
 	}
 	if err != nil {
 		return record.ID{}, err
 	}
-	k.files[r.Subject] = s.ID
+	im.files[r.Subject] = s.ID
 	return s.ID, nil
 }
 
 // find returns the author's standing record with r's body, or nil.
-func (k *ememKeeper) find(r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
-	q := ledger.Query{Kinds: []record.Kind{r.Kind}, Subject: r.Subject, Property: r.Property, Bounds: bounds, Author: new(k.me.Public())}
-	for s, err := range k.tx.History(q) {
+func (im *importer) find(r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
+	q := ledger.Query{Kinds: []record.Kind{r.Kind}, Subject: r.Subject, Property: r.Property, Bounds: bounds, Author: new(im.me.Public())}
+	for s, err := range im.tx.History(q) {
 		if err != nil {
 			return nil, err
 		}
 		if !bytes.Equal(s.Body, r.Body) {
 			continue
 		}
-		if later, err := k.tx.Superseding(s.ID); len(later) == 0 || err != nil {
+		if later, err := im.tx.Superseding(s.ID); len(later) == 0 || err != nil {
 			return s, err
 		}
 	}

@@ -35,9 +35,9 @@ func (r reader) readJSON(text []byte) error {
 	for _, item := range items {
 		var a answer
 		if json.Unmarshal(item, &a) != nil {
-			return ErrNotEmem
+			return errNotEmem
 		}
-		if err := r.readAnswer(a, item); errors.Is(err, ErrNotEmem) {
+		if err := r.readAnswer(a, item); errors.Is(err, errNotEmem) {
 			return err
 		} else if err != nil {
 			return fmt.Errorf("malformed emem JSON: %w", err)
@@ -79,7 +79,7 @@ func (r reader) readAnswer(a answer, text []byte) (err error) {
 			err = r.readJSON(a["facts"])
 		}
 	default:
-		return ErrNotEmem
+		return errNotEmem
 	}
 	if err == nil && a.has("receipt") {
 		err = r.readReceipt(a["receipt"])
@@ -139,7 +139,7 @@ func (r reader) readEntries(text []byte) error {
 		CBOR string `json:"entry_cbor_b32"`
 	}
 	if json.Unmarshal(text, &entries) != nil || len(entries) == 0 || entries[0].CBOR == "" {
-		return ErrNotEmem
+		return errNotEmem
 	}
 	for _, entry := range entries {
 		data, err := unbase32(entry.CBOR)
@@ -147,7 +147,7 @@ func (r reader) readEntries(text []byte) error {
 			return err
 		}
 		// Not every entry of the log is an attestation.
-		if err := r.readCBOR(data); err != nil && !errors.Is(err, ErrNotEmem) {
+		if err := r.readCBOR(data); err != nil && !errors.Is(err, errNotEmem) {
 			return err
 		}
 	}

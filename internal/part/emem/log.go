@@ -142,7 +142,7 @@ func (c *consistency) trees() (first, second tree) {
 	return tree{c.FirstSize, c.FirstRoot}, tree{c.SecondSize, c.SecondRoot}
 }
 
-// A history is all that a dossier shows of one key's log.
+// A history is all that a supplied shows of one key's log.
 type history struct {
 	err    error
 	signed map[uint64]bool     // the sizes of its signed heads

@@ -252,12 +252,12 @@ func TestTokens(t *testing.T) {
 	}
 }
 
-func FuzzDossier(f *testing.F) {
+func FuzzFiles(f *testing.F) {
 	f.Add(published(testKey(1), honest().bytes()))
 	f.Add(honest().bytes())
 	f.Add([]byte(`[{"schema":"emem.state.v1","payload":{"b":[1.0,null],"a":-1}},{"request_id":"1","responder":[1]}]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var d Dossier
+		var d fileSet
 		tokens, _ := d.Add(data)
 		for _, r := range d.Check(tokens, verify.Question{At: when("2026-06-01")}, trusting("emem "+publicOf(testKey(9)).String())) {
 			if r.Verdict == verify.Accepted {

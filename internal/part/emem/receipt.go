@@ -71,7 +71,7 @@ func (r *receipt) verify() error {
 	}
 	if len(r.CIDs) > 0 && r.Proof.Rule <= 1 {
 		first, err := parseCID(r.CIDs[0])
-		if err == nil && r.Proof.Rule.climb(first, r.Proof.Index, r.Proof.Path) == r.Proof.Root {
+		if err == nil && r.Proof.Rule.rootOfPath(first, r.Proof.Index, r.Proof.Path) == r.Proof.Root {
 			return nil
 		}
 	}
@@ -150,5 +150,6 @@ func (b *batchPath) digest() digest {
 	for _, h := range b.Path {
 		path = append(path, h[:]...)
 	}
-	return p.bytes(1, b.Root[:]).bytes(2, binary.LittleEndian.AppendUint32(nil, b.Index)).bytes(3, path).bytes(4, []byte{byte(b.Rule)}).sum()
+	return p.bytes(1, b.Root[:]).bytes(2, binary.LittleEndian.AppendUint32(nil, b.Index)).
+		bytes(3, path).bytes(4, []byte{byte(b.Rule)}).sum()
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // recompute runs that rung, and reports whether the record counts only if it passes.
-func (c *climb) recompute(r *Record) (finding verify.Finding, required bool) {
+func (c *verification) recompute(r *Record) (finding verify.Finding, required bool) {
 	index, err := r.index()
 	switch {
 	case r.Kind == derivative:
@@ -24,16 +24,16 @@ func (c *climb) recompute(r *Record) (finding verify.Finding, required bool) {
 const maxULPs = 4
 
 // rederive runs a derivative's operation on its parents, each of which must stand.
-func (c *climb) rederive(r *Record) verify.Finding {
+func (c *verification) rederive(r *Record) verify.Finding {
 	finding := verify.Passed("it is the %s of its %d parents", r.Op, len(r.Parents))
 	var values []float64
 	for _, cid := range r.Parents {
-		parent := c.ladderOf(Token{Kind: factToken, ID: cid.String()})
-		switch result := parent.judge(verify.Finding{}, verify.Finding{}); result.Verdict {
+		parent := c.examineToken(Token{Kind: factToken, ID: cid.String()})
+		switch verdict, why := parent.Judge(); verdict {
 		case verify.Refused:
-			return verify.Failed("parent %s is refused at %.300s", cid, result.Reason)
+			return verify.Failed("parent %s is refused at %.300s", cid, why)
 		case verify.Undecided:
-			finding = verify.NotRun("parent %s is undecided at %.300s", cid, result.Reason)
+			finding = verify.NotRun("parent %s is undecided at %.300s", cid, why)
 		default:
 			if value, ok := number(parent.record.Value); ok {
 				values = append(values, value)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/testkit/needs"
 	"github.com/docket/docket/verify"
 )
@@ -69,7 +70,7 @@ func TestReceipts(t *testing.T) {
 func TestAReceiptIsNoProofOfLogging(t *testing.T) {
 	options, answer := trusting("emem "+operator), shared(t, "keylong/resolve_response.json")
 	results := check(t, options, verify.Question{}, answer)
-	if len(results) != 1 || results[0].Token != sharedRecord(t, "keylong_ndvi_0925").Token() {
+	if len(results) != 1 || results[0].Token != sharedRecord(t, "keylong_ndvi_0925").Token().String() {
 		t.Fatalf("got %v", results)
 	}
 	expect(t, results[0], "undecided log")
@@ -85,7 +86,7 @@ func TestLog(t *testing.T) {
 	if !bytes.Contains(shared(t, "receipts/v2_log_pointer.json"), []byte(hash(entry).String())) {
 		t.Error("the receipt does not name the entry")
 	}
-	run := func(files ...[]byte) Result {
+	run := func(files ...[]byte) api.EmemResult {
 		return check(t, options, verify.Question{}, append([][]byte{fuji.bytes, entry}, files...)...)[0]
 	}
 	expect(t, run(), "undecided log")
@@ -113,7 +114,7 @@ func TestFetch(t *testing.T) {
 			recordPath: fuji.bytes, proofPath: shared(t, "log/fuji_inclusion.json"),
 			"/v1/log/entries?start=2463431&end=2463432": fmt.Appendf(nil, `{"entries":[{"entry_cbor_b32":%q}]}`, strings.ToLower(entry)),
 		}
-		var d Dossier
+		var d fileSet
 		err := d.Fetch(fuji.Token(), func(path, _ string) ([]byte, error) {
 			data, ok := changed[path]
 			if !ok {
@@ -134,7 +135,7 @@ func TestFetch(t *testing.T) {
 func TestBundle(t *testing.T) {
 	options, text := trusting("emem "+operator), shared(t, "bundle/eight_records.json")
 	results := check(t, options, verify.Question{}, text)
-	if len(results) != 1 || results[0].Token.String() != "emem:bundle:6x5eoxguweqw46n3gvpaqe3e3a" {
+	if len(results) != 1 || results[0].Token != "emem:bundle:6x5eoxguweqw46n3gvpaqe3e3a" {
 		t.Fatalf("got %v", results)
 	}
 	expect(t, results[0], "undecided log")

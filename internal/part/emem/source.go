@@ -14,7 +14,7 @@ const readerFixed record.Time = 1_790_568_566e6
 
 // source runs that rung for the records that name a pixel. emem retains no
 // source bytes, so a pass is always independent.
-func (c *climb) source(r *Record) verify.Finding {
+func (c *verification) source(r *Record) verify.Finding {
 	x, _ := r.index() // an error has failed the recompute rung
 	switch stated, _ := number(r.Value); {
 	case x != nil:
@@ -43,7 +43,7 @@ func (c *climb) source(r *Record) verify.Finding {
 }
 
 // reread compares each of a record's files, at its cell's centre, with a sample.
-func (c *climb) reread(r *Record, catalog string, samples []float64) verify.Finding {
+func (c *verification) reread(r *Record, catalog string, samples []float64) verify.Finding {
 	if c.Pixel == nil {
 		return verify.NotRun("its pixels were not read again, as no host is allowed")
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -17,12 +17,12 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// CheckEmem climbs the ladder on emem's own evidence.
+// CheckEmem says whether to act on emem's tokens, by emem's own evidence.
 func CheckEmem(ctx context.Context, session *core.Session, req api.CheckEmemRequest) (*api.EmemReport, error) {
 	if req.Question.MaxAge < 0 {
 		return nil, errors.New("a maximum age cannot be negative")
 	}
-	dossier, tokens, err := readEmem(req.Files)
+	supplied, tokens, err := readEmem(req.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -37,51 +37,46 @@ func CheckEmem(ctx context.Context, session *core.Session, req api.CheckEmemRequ
 	if len(tokens) == 0 {
 		return nil, errors.New("there is nothing to check: name an emem token, or a file that holds or names a record")
 	}
-	unfetched, err := fetchEmem(ctx, session, dossier, tokens, req.From)
+	unfetched, err := fetchEmem(ctx, session, supplied, tokens, req.From)
 	if err != nil {
 		return nil, err
 	}
-	report := new(api.EmemReport)
-	err = session.Examine(ctx, api.CheckOptions{Trust: req.Trust, Require: req.Require, Reach: req.Reach}, func(examination *core.Examination) error {
-		x := In(examination)
+	options := api.CheckOptions{Trust: req.Trust, Require: req.Require, Reach: req.Reach}
+	return core.Examine(ctx, session, options, func(x *examiner) (*api.EmemReport, error) {
 		if len(req.Files) == 0 && req.From == "" && x.View != nil {
-			if err := addImported(x.View, dossier, tokens); err != nil {
-				return err
+			if err := addImported(x.View, supplied, tokens); err != nil {
+				return nil, err
 			}
 		}
-		var results []verify.Result
-		for i, r := range dossier.Check(tokens, req.Question, x.ememOptions()) {
-			if why := unfetched[tokens[i]]; why != nil && r.Verdict == verify.Undecided {
-				r.Reason += "; " + why.Error()
+		answers := supplied.Check(tokens, req.Question, x.ememOptions())
+		results := make([]verify.Result, len(answers))
+		for i := range answers {
+			if why := unfetched[tokens[i]]; why != nil && answers[i].Verdict == verify.Undecided {
+				answers[i].Reason += "; " + why.Error()
 			}
-			results, report.Results = append(results, r.Result), append(report.Results, api.EmemResult{r.Token.String(), r.Result})
+			results[i] = answers[i].Result
 		}
 		all := verify.NewReport(results)
-		report.Verdict, report.DoesNotShow = all.Verdict, all.DoesNotShow
-		return nil
+		return &api.EmemReport{Verdict: all.Verdict, Results: answers, DoesNotShow: all.DoesNotShow}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return report, nil
 }
 
-// readEmem pools files, and returns the tokens that they are about.
-func readEmem(files []api.EmemFile) (*Dossier, []Token, error) {
-	dossier := new(Dossier)
+// readEmem reads files, and returns the tokens that they are about.
+func readEmem(files []api.EmemFile) (*fileSet, []Token, error) {
+	supplied := new(fileSet)
 	var tokens []Token
 	for _, file := range files {
-		about, err := dossier.Add(file.Data)
+		about, err := supplied.Add(file.Data)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%.200q: %w", file.Name, err)
 		}
 		tokens = append(tokens, about...)
 	}
-	return dossier, Distinct(tokens), nil
+	return supplied, distinct(tokens), nil
 }
 
 // fetchEmem asks a service about each token, and returns what went wrong with each.
-func fetchEmem(ctx context.Context, session *core.Session, dossier *Dossier, tokens []Token, service string) (map[Token]error, error) {
+func fetchEmem(ctx context.Context, session *core.Session, supplied *fileSet, tokens []Token, service string) (map[Token]error, error) {
 	if service == "" {
 		return nil, nil
 	}
@@ -99,7 +94,7 @@ func fetchEmem(ctx context.Context, session *core.Session, dossier *Dossier, tok
 	}
 	failures := map[Token]error{}
 	for i, token := range tokens {
-		if err := dossier.Fetch(token, get); err != nil {
+		if err := supplied.Fetch(token, get); err != nil {
 			failures[token] = fmt.Errorf("%s: %w", source.PublicName(root), err)
 		}
 		session.Progress("fetching", int64(i+1), int64(len(tokens)))
@@ -108,27 +103,16 @@ func fetchEmem(ctx context.Context, session *core.Session, dossier *Dossier, tok
 }
 
 func getEmem(ctx context.Context, client *http.Client, address, accept string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept", accept)
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, errors.Unwrap(err) // without the URL, which may hold a secret
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		return io.ReadAll(io.LimitReader(response.Body, MaxFileSize+1))
-	case http.StatusNotFound:
+	request := httpclient.Request{URL: address, Header: http.Header{"Accept": {accept}}}
+	answer, err := request.Read(ctx, client, MaxFileSize)
+	if httpclient.Status(err) == http.StatusNotFound {
 		return nil, verify.ErrNotFound
 	}
-	return nil, fmt.Errorf("HTTP %d", response.StatusCode)
+	return answer.Body, err
 }
 
 // addImported adds the imported versions of each token's record, and their files.
-func addImported(v *ledger.View, dossier *Dossier, tokens []Token) error {
+func addImported(v *ledger.View, supplied *fileSet, tokens []Token) error {
 	added := map[record.ID]bool{}
 	for _, token := range tokens {
 		versions, err := ImportedVersions(v, token)
@@ -140,9 +124,10 @@ func addImported(v *ledger.View, dossier *Dossier, tokens []Token) error {
 				if added[id] {
 					continue
 				}
+				added[id] = true
 				s, err := v.Get(id)
-				if added[id] = true; err == nil {
-					err = dossier.AddImported(s.Record)
+				if err == nil {
+					err = supplied.AddImported(s.Record)
 				}
 				if err != nil && !errors.Is(err, verify.ErrErased) {
 					return err

@@ -27,12 +27,12 @@ type Table struct {
 	// Above counts the lines before the header, which no record speaks for either.
 	Above int
 
-	rows    []claim
+	rows    []citingRow
 	columns []string
 }
 
-// A claim is a row, and what it cites.
-type claim struct {
+// A citingRow is a row, and the record that it cites.
+type citingRow struct {
 	entry
 	place sensing.Point
 	token record.Token
@@ -52,7 +52,8 @@ func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
 		return nil, errors.New("it needs the columns token and product, as docket earth writes them")
 	}
 	if f.rowsAbove && options[table.HeaderLine] == "" {
-		return nil, fmt.Errorf("what stands above its header looks like rows, and would not be checked: remove it, or pass --header-line %d", f.above+1)
+		return nil, fmt.Errorf("what stands above its header looks like rows, and would not be checked: "+
+			"remove it, or pass --header-line %d", f.above+1)
 	}
 	if f.shifts != nil {
 		return nil, f.shifts
@@ -64,11 +65,12 @@ func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
 		}
 	}
 	if len(t.Unchecked) > 0 && !slices.Contains(headings, "value") {
-		return nil, fmt.Errorf("it has no column value, so nothing would check any values in %.40q: name that column value, or remove it", t.Unchecked[:min(len(t.Unchecked), 20)])
+		return nil, fmt.Errorf("it has no column value, so nothing would check any values in %.40q: "+
+			"name that column value, or remove it", t.Unchecked[:min(len(t.Unchecked), 20)])
 	}
 	bundles := map[record.ID]bool{}
 	for _, e := range f.entries {
-		row := claim{entry: e}
+		row := citingRow{entry: e}
 		if row.place, err = e.point(); err != nil {
 			return nil, err
 		}
@@ -80,62 +82,53 @@ func ReadTable(r io.Reader, options map[string]string) (*Table, error) {
 				return nil, fmt.Errorf("%s: %w", e.where, err)
 			}
 			if !bundles[bundle.ID] {
-				bundles[bundle.ID], t.Bundles = true, append(t.Bundles, bundle)
+				bundles[bundle.ID] = true
+				t.Bundles = append(t.Bundles, bundle)
 			}
 		}
 	}
 	return t, nil
 }
 
-// Questions returns q once for each row, about that row's token and place.
-func (t *Table) Questions(q verify.Question) []verify.Question {
+// Questions returns q once for each row, about that row's token and place. A row
+// is refused if it repeats another, if it says anything that its record does not, or
+// if isMember says no. A value may be rounded as a spreadsheet rounds it.
+func (t *Table) Questions(q verify.Question, isMember func(id record.ID, earlier []verify.Result) bool) []verify.Question {
 	questions := make([]verify.Question, len(t.rows))
-	for i, row := range t.rows {
+	first := map[record.ID]string{}
+	for i := range t.rows {
+		row := &t.rows[i]
+		repeats := first[row.token.ID]
+		first[row.token.ID] = cmp.Or(repeats, row.where)
 		questions[i] = q
 		questions[i].Token, questions[i].Subject = row.token, cmp.Or(q.Subject, row.place.String())
+		questions[i].Citation = func(r *record.Record, earlier []verify.Result) verify.Finding {
+			switch {
+			case row.err != nil:
+				return verify.Failed("%v", row.err)
+			case repeats != "":
+				return verify.Failed("it repeats %s", repeats)
+			case !isMember(row.token.ID, earlier):
+				return verify.Failed("its record is not in the bundle")
+			case r == nil:
+				return verify.Finding{}
+			}
+			return t.bindRow(row, r)
+		}
 	}
 	return questions
 }
 
-// Bind takes the answers to [Table.Questions], and refuses each one whose row
-// says anything that its record does not, or is not among the members, unless
-// those are nil. A value may be rounded as a spreadsheet rounds it.
-func (t *Table) Bind(results []verify.Result, members map[record.ID]bool) {
-	first := map[record.ID]string{}
+// NameRows starts the reason of each answer to [Table.Questions] with where its row is.
+func (t *Table) NameRows(results []verify.Result) {
 	for i := range t.rows {
-		row, result := &t.rows[i], &results[i]
-		var found verify.Finding
-		switch {
-		case row.err != nil:
-			found = verify.Failed("%v", row.err)
-		case first[row.token.ID] != "":
-			found = verify.Failed("it repeats %s", first[row.token.ID])
-		case members != nil && !members[row.token.ID]:
-			found = verify.Failed("its record is not in the bundle")
-		case result.Record != nil:
-			found = t.bindRow(row, result.Record)
-		}
-		first[row.token.ID] = cmp.Or(first[row.token.ID], row.where)
-		if found.Status != "" {
-			rebind(result, found)
-		}
-		if result.Reason != "" {
-			result.Reason = row.where + ": " + result.Reason
+		if results[i].Reason != "" {
+			results[i].Reason = t.rows[i].where + ": " + results[i].Reason
 		}
 	}
 }
 
-// rebind replaces a result's binding rung, and withholds the record if it fails.
-func rebind(result *verify.Result, found verify.Finding) {
-	found.Rung = verify.Binding
-	result.Rungs[slices.IndexFunc(result.Rungs, func(f verify.Finding) bool { return f.Rung == verify.Binding })] = found
-	if found.Status == verify.Fail {
-		*result = verify.Result{Token: result.Token, Rungs: result.Rungs, Current: verify.Currency{Status: verify.Unknown}}
-		result.Verdict, result.Reason = verify.Judge(result.Rungs)
-	}
-}
-
-func (t *Table) bindRow(row *claim, r *record.Record) verify.Finding {
+func (t *Table) bindRow(row *citingRow, r *record.Record) verify.Finding {
 	o, err := sensing.Parse(r)
 	if err != nil || o.Product == nil {
 		return verify.Failed("its token is not an observation of a product")
@@ -195,7 +188,7 @@ func isAt(o *sensing.Observation, p sensing.Point) bool {
 // keep. Spreadsheets save more; 0.47 for 0.4709 is somebody's choice.
 const spreadsheetDigits = 6
 
-func (row *claim) bindValue(value record.Value) verify.Finding {
+func (row *citingRow) bindValue(value record.Value) verify.Finding {
 	stated := row.cells["value"]
 	if strings.Contains(row.lat+row.lng, ",") || !strings.Contains(stated, ",") {
 		stated = pointed(stated) // otherwise 1,234 might be read as thousands

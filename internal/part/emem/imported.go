@@ -16,14 +16,14 @@ const (
 	// Kind restates one of emem's records, and holds its bytes. Its signing time
 	// is emem's, so that a question about what was known when gets emem's answer.
 	Kind record.Kind = "emem"
-	// FileKind holds a file that vouches for such records. It is their input.
-	FileKind record.Kind = "emem-file"
+	// fileKind holds a file that vouches for such records. It is their input.
+	fileKind record.Kind = "emem-file"
 
 	method = "emem@1"
 )
 
-// Body is the body of both kinds. A file has only Bytes.
-type Body struct {
+// importBody is the body of both kinds. A file has only Bytes.
+type importBody struct {
 	Bytes  []byte `cbor:"bytes"`
 	Token  string `cbor:"emem,omitempty"`
 	Unit   string `cbor:"unit,omitempty"`
@@ -33,7 +33,7 @@ type Body struct {
 }
 
 // Records returns every record that the files hold, in the order of signing.
-func (d *Dossier) Records() []*Record {
+func (d *fileSet) Records() []*Record {
 	return slices.SortedFunc(maps.Values(d.records), func(a, b *Record) int {
 		return cmp.Or(cmp.Compare(a.signed, b.signed), bytes.Compare(a.cid[:], b.cid[:]))
 	})
@@ -41,16 +41,16 @@ func (d *Dossier) Records() []*Record {
 
 // Original returns emem's record inside an imported one.
 func Original(imported *record.Record) (*Record, error) {
-	var body Body
+	var body importBody
 	if err := imported.DecodeBody(&body); err != nil {
 		return nil, err
 	}
 	return parseRecord(body.Bytes)
 }
 
-// AddImported adds the bytes that a record of [Kind] or [FileKind] holds.
-func (d *Dossier) AddImported(imported *record.Record) error {
-	var body Body
+// AddImported adds the bytes that a record of [Kind] or [fileKind] holds.
+func (d *fileSet) AddImported(imported *record.Record) error {
+	var body importBody
 	if err := imported.DecodeBody(&body); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (r *Record) Restate() (*record.Record, error) {
 	restated := &record.Record{
 		Kind: Kind, Method: method, Subject: r.Cell, Property: r.Band, Value: r.value, Time: r.validTime(), Signed: r.signed,
 	}
-	body := Body{Bytes: r.bytes, Token: r.Token().String(), Unit: r.Unit}
+	body := importBody{Bytes: r.bytes, Token: r.Token().String(), Unit: r.Unit}
 	if len(r.Sources) > 0 {
 		body.Source = r.Sources[0].ID
 	}
@@ -73,15 +73,15 @@ func (r *Record) Restate() (*record.Record, error) {
 	return restated, restated.SetBody(body)
 }
 
-// File returns the Docket record that holds a file.
-func File(data []byte) (*record.Record, error) {
-	r := &record.Record{Kind: FileKind, Method: method, Subject: hash(data).String()}
-	return r, r.SetBody(Body{Bytes: data})
+// fileRecord returns the Docket record that holds a file.
+func fileRecord(data []byte) (*record.Record, error) {
+	r := &record.Record{Kind: fileKind, Method: method, Subject: hash(data).String()}
+	return r, r.SetBody(importBody{Bytes: data})
 }
 
-// Evidence returns, for each record by its token's id, the files that bear on it
+// supportingFiles returns, for each record by its token's id, the files that bear on it
 // or on its parents, other than its own bytes.
-func (d *Dossier) Evidence() map[string][][]byte {
+func (d *fileSet) supportingFiles() map[string][][]byte {
 	direct, placing := map[digest][]*file{}, map[digest][]*file{}
 	var general []*file // tree heads and consistency proofs
 	for _, f := range d.files {
@@ -100,7 +100,8 @@ func (d *Dossier) Evidence() map[string][][]byte {
 		files, seen := slices.Clone(general), map[digest]bool{}
 		for queue := []digest{cid}; len(queue) > 0; queue = queue[1:] {
 			if next := d.records[queue[0]]; next != nil && !seen[next.cid] {
-				seen[next.cid], queue = true, append(queue, next.Parents...)
+				seen[next.cid] = true
+				queue = append(queue, next.Parents...)
 				files = append(files, direct[next.cid]...)
 				for _, a := range d.attestations[next.cid] {
 					files = append(files, placing[a.entry]...)
@@ -110,17 +111,18 @@ func (d *Dossier) Evidence() map[string][][]byte {
 		kept := map[*file]bool{}
 		for _, f := range files {
 			if !kept[f] && !bytes.Equal(f.data, r.bytes) {
-				kept[f], evidence[cid.String()] = true, append(evidence[cid.String()], f.data)
+				kept[f] = true
+				evidence[cid.String()] = append(evidence[cid.String()], f.data)
 			}
 		}
 	}
 	return evidence
 }
 
-// Checker returns the checker of imported records. The importer's signature shows
-// only who copied the bytes, so recompute climbs emem's own ladder, under the
-// receiver's trust, and passes only if that accepts.
-func Checker(options Options) verify.Checker {
+// importChecker returns the checker of imported records. The importer's signature shows
+// only who copied the bytes, so recompute checks emem's own evidence, under the
+// receiver's trust, and passes only if that is accepted.
+func importChecker(options checkOptions) verify.Checker {
 	sources := map[record.ID]verify.Finding{}
 	ask := func(c *verify.Case, answer func(*Record) verify.Finding) verify.Finding {
 		r, err := Original(c.Record)
@@ -143,18 +145,19 @@ func Checker(options Options) verify.Checker {
 			return ask(c, func(r *Record) verify.Finding { return r.bindField(field, q.Fields[field]) })
 		},
 		Recompute: func(c *verify.Case) verify.Finding {
-			l, err := examineImported(c, options)
+			found, err := examineImported(c, options)
 			if err != nil {
 				return verify.Failed("%v", err)
 			}
-			sources[c.ID], l.source = l.source, verify.Finding{}
-			switch result := l.judge(verify.Finding{}, verify.Finding{}); result.Verdict {
+			sources[c.ID] = found.Source
+			found.Source = verify.Finding{} // the import reports it on its own source rung
+			switch verdict, why := found.Judge(); verdict {
 			case verify.Accepted:
-				return verify.Passed("it restates emem's record, which is %s and in emem's log", l.signature.Detail)
+				return verify.Passed("it restates emem's record, which is %s and in emem's log", found.Signature.Detail)
 			case verify.Refused:
-				return verify.Failed("emem's evidence is refused at %s", result.Reason)
+				return verify.Failed("emem's evidence is refused at %s", why)
 			default:
-				return verify.NotRun("emem's evidence is undecided at %s", result.Reason)
+				return verify.NotRun("emem's evidence is undecided at %s", why)
 			}
 		},
 		Source: func(c *verify.Case) verify.Finding {
@@ -163,8 +166,8 @@ func Checker(options Options) verify.Checker {
 	}
 }
 
-func examineImported(c *verify.Case, options Options) (*ladder, error) {
-	var d Dossier
+func examineImported(c *verify.Case, options checkOptions) (*findings, error) {
+	var d fileSet
 	for _, held := range append([]*verify.Case{c}, c.Inputs...) {
 		if err := d.AddImported(held.Record); err != nil {
 			return nil, err
@@ -180,5 +183,5 @@ func examineImported(c *verify.Case, options Options) (*ladder, error) {
 		want.Time != have.Time || want.Signed != have.Signed || !bytes.Equal(want.Body, have.Body) {
 		return nil, errors.New("it does not say what emem's bytes say")
 	}
-	return d.newClimb(options).ladderOf(r.Token()), nil
+	return d.newVerification(options).examineToken(r.Token()), nil
 }

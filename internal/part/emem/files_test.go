@@ -17,7 +17,7 @@ func TestDamageIsNamed(t *testing.T) {
 		`{"other": 1,}`:          "not an emem record",
 		"[1](emem:fact:a:b) ...": "not an emem record",
 	} {
-		if _, err := new(Dossier).Add([]byte(data)); !strings.Contains(fmt.Sprint(err), want) || errors.Is(err, ErrNotEmem) != strings.HasPrefix(want, "not") {
+		if _, err := new(fileSet).Add([]byte(data)); !strings.Contains(fmt.Sprint(err), want) || errors.Is(err, errNotEmem) != strings.HasPrefix(want, "not") {
 			t.Errorf("%q: got %v, want %s", data, err, want)
 		}
 	}
@@ -25,7 +25,7 @@ func TestDamageIsNamed(t *testing.T) {
 
 func TestJSONAsPowerShellSavesIt(t *testing.T) {
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(`{"sth": {"tree_size": 7}}`))
-	var d Dossier
+	var d fileSet
 	if _, err := d.Add(data); err != nil || len(d.heads) != 1 || d.heads[0].Size != 7 {
 		t.Errorf("got %v, %v", d.heads, err)
 	}

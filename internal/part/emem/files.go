@@ -18,12 +18,12 @@ import (
 // keep the file in one record.
 const MaxFileSize = 3 << 20
 
-// ErrNotEmem means that a file is none of emem's.
-var ErrNotEmem = errors.New("not an emem record, proof bundle, attestation, log proof, receipt, bundle, state or trace")
+// errNotEmem means that a file is none of emem's.
+var errNotEmem = errors.New("not an emem record, proof bundle, attestation, log proof, receipt, bundle, state or trace")
 
-// A Dossier pools emem's files, so that each can vouch for the others. The zero
-// Dossier is empty and ready for use.
-type Dossier struct {
+// A fileSet holds emem's files, so that each can vouch for the others. The zero
+// fileSet is empty and ready for use.
+type fileSet struct {
 	files   []*file
 	records map[digest]*Record
 
@@ -53,17 +53,17 @@ type file struct {
 
 // Add reads a file, and returns the tokens that it is about. It verifies
 // signatures and paths, but returns an error only for what it cannot read:
-// evidence that does not hold shows in [Dossier.Check].
-func (d *Dossier) Add(data []byte) ([]Token, error) {
+// evidence that does not hold shows in [fileSet.Check].
+func (d *fileSet) Add(data []byte) ([]Token, error) {
 	if d.records == nil {
-		*d = Dossier{
+		*d = fileSet{
 			records: map[digest]*Record{}, attestations: map[digest][]*attestation{}, receipts: map[digest][]*receipt{},
 			reasons: map[digest]string{}, inclusions: map[digest][]*inclusion{},
 			bundles: map[string]*memoryBundle{}, states: map[string]*state{}, traces: map[string]*trace{}, misnamed: map[string]bool{},
 		}
 	}
 	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("%w: it is over the limit of %d bytes for those", ErrNotEmem, MaxFileSize)
+		return nil, fmt.Errorf("%w: it is over the limit of %d bytes for those", errNotEmem, MaxFileSize)
 	}
 	r := reader{d, &file{data: data}}
 	decoded, err := source.Text(data)
@@ -76,33 +76,34 @@ func (d *Dossier) Add(data []byte) ([]Token, error) {
 		return nil, err
 	}
 	d.files = append(d.files, r.file)
-	return Distinct(r.offers), nil
+	return distinct(r.offers), nil
 }
 
 // IsFile reports whether data looks like one of emem's files, sound or not.
 func IsFile(data []byte) bool {
-	_, err := new(Dossier).Add(data)
-	return !errors.Is(err, ErrNotEmem)
+	_, err := new(fileSet).Add(data)
+	return !errors.Is(err, errNotEmem)
 }
 
-// Distinct drops repeated tokens, and bare cids that a fuller token stands for.
-func Distinct(tokens []Token) []Token {
+// distinct drops repeated tokens, and bare cids that a fuller token stands for.
+func distinct(tokens []Token) []Token {
 	full, seen := map[string]bool{}, map[Token]bool{}
 	for _, t := range tokens {
 		full[t.ID] = full[t.ID] || t.String() != t.ID
 	}
-	var distinct []Token
+	var unique []Token
 	for _, t := range tokens {
 		if !seen[t] && (t.String() != t.ID || !full[t.ID]) {
-			seen[t], distinct = true, append(distinct, t)
+			seen[t] = true
+			unique = append(unique, t)
 		}
 	}
-	return distinct
+	return unique
 }
 
-// A reader adds one file to a dossier.
+// A reader adds one file to a set.
 type reader struct {
-	*Dossier
+	*fileSet
 	*file
 }
 
@@ -135,13 +136,14 @@ func (r reader) readCBOR(data []byte) error {
 	case keys["cell"] != nil && keys["band"] != nil:
 		return r.readRecord(data)
 	}
-	return ErrNotEmem
+	return errNotEmem
 }
 
 func (r reader) readRecord(data []byte) error {
 	parsed, err := parseRecord(data)
 	if err == nil {
-		r.records[parsed.cid], r.offers = parsed, append(r.offers, parsed.Token())
+		r.records[parsed.cid] = parsed
+		r.offers = append(r.offers, parsed.Token())
 		r.mentions = append(r.mentions, parsed.cid)
 	}
 	return err
@@ -210,5 +212,6 @@ func (r reader) readProofBundle(data []byte) error {
 func (r reader) include(in *inclusion) {
 	in.verify()
 	r.inclusions[in.Entry] = append(r.inclusions[in.Entry], in)
-	r.heads, r.entries = append(r.heads, &in.Head), append(r.entries, in.Entry)
+	r.heads = append(r.heads, &in.Head)
+	r.entries = append(r.entries, in.Entry)
 }
