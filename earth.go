@@ -9,7 +9,7 @@ import (
 
 // ImportEmem keeps emem's records byte for byte, with their cell as the subject,
 // their band as the property and emem's signing time. That vouches for nothing: a
-// check of one climbs emem's ladder again. Files that contradict themselves or
+// check of one examines emem's evidence again. Files that contradict themselves or
 // each other are an error, and nothing is stored.
 func (d *Docket) ImportEmem(ctx context.Context, req ImportEmemRequest) (*ImportEmemResult, error) {
 	return app.ImportEmem(ctx, d.session, req)

@@ -3,6 +3,7 @@ package verify_test
 import (
 	"testing"
 
+	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
@@ -28,6 +29,33 @@ func TestAnAnswerShowsItsContentOnlyIfItMayBeUsed(t *testing.T) {
 		shown := test.want == verify.Accepted || test.want == verify.Stale
 		if got.Verdict != test.want || (got.Value != "") != shown || (got.Current.Then != "") != shown {
 			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestACitationCanOnlyMakeAVerdictWorse(t *testing.T) {
+	p := prove(signable(record.Record{Subject: "app", Value: secret}))
+	for _, test := range []struct {
+		subject string
+		found   verify.Finding
+		want    verify.Verdict
+	}{
+		{"app", verify.Finding{}, verify.Accepted},
+		{"app", verify.Passed("agrees"), verify.Accepted},
+		{"app", verify.Failed("differs"), verify.Refused},
+		{"", verify.NotRun("unable"), verify.Undecided},
+		{"app", verify.Finding{Rung: verify.Hash, Status: verify.Skipped}, verify.Undecided},
+		{"other", verify.Passed("agrees"), verify.Refused},
+		{"other", verify.NotRun("unable"), verify.Refused},
+	} {
+		q := verify.Question{Subject: test.subject, Citation: func(r *record.Record, _ []verify.Result) verify.Finding {
+			if (r == nil) != (test.subject == "other") {
+				t.Errorf("%+v: the test was given %v", test, r)
+			}
+			return test.found
+		}}
+		if report := check(p, q, verify.Options{}); report.Verdict != test.want || shows(report, secret) != (test.want == verify.Accepted) {
+			t.Errorf("%+v: got %+v", test, report)
 		}
 	}
 }

@@ -51,7 +51,8 @@ func (c *Case) emitted() Finding {
 	if err != nil {
 		return Failed("%v", err)
 	}
-	found := Passed("its device put out this subject, property, time and value in %s, which pins the code and the model", c.Inputs[0].Token())
+	found := Passed("its device put out this subject, property, time and value in %s, which pins the code and the model",
+		c.Inputs[0].Token())
 	found.Attested = true
 	return found
 }

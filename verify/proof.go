@@ -146,7 +146,8 @@ func readInclusion(r *wire.Reader) Inclusion {
 	fields := r.Map(2, 3)
 	in := Inclusion{Path: r.Field("path").Bytes(), Index: r.Field("index").Uint()}
 	if fields == 3 {
-		if in.Checkpoint = r.Field("checkpoint").Bytes(); len(in.Checkpoint) == 0 {
+		in.Checkpoint = r.Field("checkpoint").Bytes()
+		if len(in.Checkpoint) == 0 {
 			r.Fail(errors.New("a checkpoint is empty"))
 		}
 	}

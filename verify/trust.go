@@ -89,7 +89,8 @@ func ParseTrust(text string) (*Trust, error) {
 			return nil, fmt.Errorf("line %d: it holds a control character or is not UTF-8; save the file as UTF-8, with LF or CRLF", number)
 		}
 		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
-		if line = strings.Join(words, " "); line == "" || line[0] == '#' || seen[line] {
+		line = strings.Join(words, " ")
+		if line == "" || line[0] == '#' || seen[line] {
 			continue
 		}
 		seen[line] = true
@@ -202,7 +203,8 @@ func (p *trustParser) group(name, threshold string, members []string) error {
 		if m == nil || m.grouped {
 			return fmt.Errorf("member %q must be defined above, and be in one group only", member)
 		}
-		m.grouped, group.members = true, append(group.members, m)
+		m.grouped = true
+		group.members = append(group.members, m)
 	}
 	switch threshold {
 	case "any":

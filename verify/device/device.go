@@ -111,7 +111,8 @@ func Admit(r *record.Record, enrolments []Pins, find func(record.ID) (*record.Re
 		N    int    `cbor:"n"`
 		Type string `cbor:"type"`
 	}
-	if wire.Pick(step.Body, &body) != nil || body.Type != OutputStep || body.N < 1 || body.N >= len(end.Inputs) || end.Inputs[body.N] != r.Refs[0] {
+	if wire.Pick(step.Body, &body) != nil || body.Type != OutputStep ||
+		body.N < 1 || body.N >= len(end.Inputs) || end.Inputs[body.N] != r.Refs[0] {
 		return errors.New("the step that it cites is not an output of its run")
 	}
 	start, err := own(end.Inputs[0], "run-start")

@@ -10,10 +10,10 @@ import (
 
 // Brief returns a short briefing.
 func Brief(ctx context.Context, session *core.Session) (*api.Briefing, error) {
-	briefing := &api.Briefing{Lines: []string{}}
-	err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error {
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *core.Examination) (*api.Briefing, error) {
+		briefing := &api.Briefing{Lines: []string{}}
 		if x.View == nil {
-			return nil
+			return briefing, nil
 		}
 		for briefer := range core.All[core.Briefer](x) {
 			lines, err := briefer.Brief()
@@ -22,10 +22,6 @@ func Brief(ctx context.Context, session *core.Session) (*api.Briefing, error) {
 			}
 			briefing.Lines = append(briefing.Lines, lines...)
 		}
-		return nil
+		return briefing, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return briefing, nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Check says whether to act on records.
-func Check(ctx context.Context, session *core.Session, req api.CheckRequest) (report *verify.Report, err error) {
+func Check(ctx context.Context, session *core.Session, req api.CheckRequest) (*verify.Report, error) {
 	q, err := question(ctx, session, req.Question)
 	if err != nil {
 		return nil, err
@@ -28,17 +28,15 @@ func Check(ctx context.Context, session *core.Session, req api.CheckRequest) (re
 	if len(tokens) == 0 && req.Proof == nil && req.ProofSource == "" {
 		return nil, errors.New("there is nothing to check: name a token or a proof")
 	}
-	err = session.Examine(ctx, req.CheckOptions, func(x *core.Examination) error {
+	return core.Examine(ctx, session, req.CheckOptions, func(x *core.Examination) (*verify.Report, error) {
 		if len(tokens) == 0 {
 			tokens = slices.Clone(x.Proof.About)
 		}
 		for i := range tokens {
 			tokens[i] = run.In(x).Finished(tokens[i])
 		}
-		report = x.Check(core.Questions(q, tokens))
-		return nil
+		return x.Check(core.Questions(q, tokens)), nil
 	})
-	return report, err
 }
 
 // question validates a receiver's question, and puts it in the words of records.

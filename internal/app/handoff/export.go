@@ -24,10 +24,8 @@ func Export(ctx context.Context, session *core.Session, req api.ExportRequest) (
 	if err != nil {
 		return nil, err
 	}
-	var result *api.ExportResult
-	err = session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) (err error) {
-		result, err = export(x, req)
-		return err
+	result, err := core.Examine(ctx, session, api.CheckOptions{}, func(x *core.Examination) (*api.ExportResult, error) {
+		return export(x, req)
 	})
 	if err != nil {
 		return nil, err
@@ -38,22 +36,21 @@ func Export(ctx context.Context, session *core.Session, req api.ExportRequest) (
 	return result, nil
 }
 
-// A packer gathers a proof.
-type packer struct {
+// A proofBuilder collects records, their inputs and their sources into a proof.
+type proofBuilder struct {
 	*core.Examination
-	withSources bool
-	skipMissing bool
-	proof       verify.Proof
-	result      api.ExportResult
-	batches     map[*verify.Batch]*verify.Batch // the evidence's, and the proof's copy
-	kinds       map[record.ID]record.Kind       // of the records that are packed
-	sources     map[record.Digest]bool
-	size        int
+	req     api.ExportRequest
+	proof   verify.Proof
+	result  api.ExportResult
+	batches map[*verify.Batch]*verify.Batch // the evidence's, and the proof's copy
+	kinds   map[record.ID]record.Kind       // of the records in the proof
+	sources map[record.Digest]bool
+	size    int
 }
 
 func export(x *core.Examination, req api.ExportRequest) (*api.ExportResult, error) {
-	p := &packer{
-		Examination: x, withSources: req.WithSources, skipMissing: req.SkipMissing, result: api.ExportResult{Sources: []api.ExportedSource{}},
+	p := &proofBuilder{
+		Examination: x, req: req, result: api.ExportResult{Sources: []api.ExportedSource{}},
 		batches: map[*verify.Batch]*verify.Batch{}, kinds: map[record.ID]record.Kind{}, sources: map[record.Digest]bool{},
 	}
 	if req.Text != "" {
@@ -69,13 +66,13 @@ func export(x *core.Examination, req api.ExportRequest) (*api.ExportResult, erro
 		if err := p.addWithInputs(token); err != nil {
 			return nil, err
 		}
-		if kind := p.kinds[token.ID]; kind == "" {
-			continue
-		} else if !p.skipMissing && token.Kind != "" && token.Kind != kind {
+		kind := p.kinds[token.ID]
+		if !p.req.SkipMissing && token.Kind != "" && token.Kind != kind {
 			return nil, fmt.Errorf("%s is a %s, not a %s", token.ID, kind, token.Kind)
 		}
-		if !about[token.ID] {
-			about[token.ID], p.proof.About = true, append(p.proof.About, record.Token{Kind: p.kinds[token.ID], ID: token.ID})
+		if kind != "" && !about[token.ID] {
+			about[token.ID] = true
+			p.proof.About = append(p.proof.About, record.Token{Kind: kind, ID: token.ID})
 		}
 	}
 	var err error
@@ -84,14 +81,14 @@ func export(x *core.Examination, req api.ExportRequest) (*api.ExportResult, erro
 	return &p.result, err
 }
 
-func (p *packer) addWithInputs(token record.Token) error {
+func (p *proofBuilder) addWithInputs(token record.Token) error {
 	for queue := []record.ID{token.ID}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
 		if p.kinds[id] != "" {
 			continue
 		}
 		r, err := p.add(id)
-		if p.skipMissing && ledger.Absent(err) {
+		if p.req.SkipMissing && ledger.Absent(err) {
 			continue
 		}
 		if err != nil && id != token.ID {
@@ -105,7 +102,7 @@ func (p *packer) addWithInputs(token record.Token) error {
 	return nil
 }
 
-func (p *packer) add(id record.ID) (*record.Record, error) {
+func (p *proofBuilder) add(id record.ID) (*record.Record, error) {
 	entry, batch, err := p.Evidence.Entry(id)
 	if err != nil {
 		return nil, err
@@ -128,13 +125,13 @@ func (p *packer) add(id record.ID) (*record.Record, error) {
 	return r, p.grow(len(entry.Bytes) + len(entry.Path))
 }
 
-func (p *packer) addSource(digest record.Digest, of *record.Record) error {
+func (p *proofBuilder) addSource(digest record.Digest, of *record.Record) error {
 	if p.sources[digest] {
 		return nil
 	}
 	p.sources[digest] = true
 	listed := api.ExportedSource{Name: fact.Summarize(of).Source, Digest: digest, Part: sensing.Is(of)}
-	if p.withSources {
+	if p.req.WithSources {
 		switch data, err := p.Evidence.Source(digest); {
 		case err == nil:
 			listed.Included, listed.Size = true, len(data)
@@ -148,8 +145,9 @@ func (p *packer) addSource(digest record.Digest, of *record.Record) error {
 }
 
 // grow stops an export as soon as it is certain to be too large.
-func (p *packer) grow(n int) error {
-	if p.size += n; p.size > verify.MaxProofSize {
+func (p *proofBuilder) grow(n int) error {
+	p.size += n
+	if p.size > verify.MaxProofSize {
 		return fmt.Errorf("the proof would be over the limit of %d MiB: export fewer tokens, or no sources", verify.MaxProofSize>>20)
 	}
 	return nil

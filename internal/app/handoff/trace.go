@@ -17,7 +17,7 @@ import (
 
 // Trace follows the links between records, breadth first, and checks each record
 // that it finds.
-func Trace(ctx context.Context, session *core.Session, req api.TraceRequest) (result *api.TraceResult, err error) {
+func Trace(ctx context.Context, session *core.Session, req api.TraceRequest) (*api.TraceResult, error) {
 	switch {
 	case req.Depth < 0 || req.Limit < 0:
 		return nil, errors.New("a depth or a limit cannot be negative")
@@ -26,11 +26,9 @@ func Trace(ctx context.Context, session *core.Session, req api.TraceRequest) (re
 	case req.Limit == 0:
 		req.Limit = 1000
 	}
-	err = session.Examine(ctx, req.CheckOptions, func(x *core.Examination) (err error) {
-		result, err = trace(x, req)
-		return err
+	return core.Examine(ctx, session, req.CheckOptions, func(x *core.Examination) (*api.TraceResult, error) {
+		return trace(x, req)
 	})
-	return result, err
 }
 
 func trace(x *core.Examination, req api.TraceRequest) (*api.TraceResult, error) {
@@ -64,10 +62,13 @@ func trace(x *core.Examination, req api.TraceRequest) (*api.TraceResult, error) 
 						result.Truncated = true
 						continue
 					}
-					listed[far], tokens = true, append(tokens, record.Token{ID: far})
+					listed[far] = true
+					tokens = append(tokens, record.Token{ID: far})
 				}
-				if result.Edges = append(result.Edges, e); !followed[far] && e.Relation != "supersedes" {
-					followed[far], next = true, append(next, far)
+				result.Edges = append(result.Edges, e)
+				if !followed[far] && e.Relation != "supersedes" {
+					followed[far] = true
+					next = append(next, far)
 				}
 			}
 		}

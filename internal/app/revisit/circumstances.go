@@ -66,7 +66,7 @@ func circumstancesOf(r *record.Record) (memory.Circumstances, error) {
 		if err != nil {
 			return c, err
 		}
-		return earth.EarthCircumstances(o, c), nil
+		return earth.Circumstances(o, c), nil
 	}
 
 	c.Provider, c.Part = fact.Provider(r), fact.PartRead(r)

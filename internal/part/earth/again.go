@@ -20,7 +20,8 @@ import (
 // ObserveAgain repeats an Earth observation on its live source.
 func (x *Examiner) ObserveAgain(n *fact.Renewal) error {
 	if n.Of.Method == sensing.ProductMethod && n.Standing.Status == verify.Expired {
-		return errors.New("it is expired, and reading its scene or edition again would make it no newer; `docket earth observe` looks for a later one")
+		return errors.New("it is expired, and reading its scene or edition again would make it no newer; " +
+			"`docket earth observe` looks for a later one")
 	}
 	x.load()
 	reader := &sensing.Reader{Library: x.library}
@@ -66,19 +67,19 @@ func (x *Examiner) ObserveAgain(n *fact.Renewal) error {
 }
 
 // SurveyFirst reads a product at a place that has no record of it.
-func SurveyFirst(ctx context.Context, session *core.Session, req api.EnsureRequest, result *api.EnsureResult) (latest *ledger.Stored, err error) {
-	survey, err := Survey(ctx, session, api.SurveyRequest{Places: api.Places{Points: []string{req.Subject}}, Products: []string{req.Property}})
+func SurveyFirst(ctx context.Context, session *core.Session, req api.EnsureRequest, result *api.EnsureResult) (*ledger.Stored, error) {
+	place := api.Places{Points: []string{req.Subject}}
+	survey, err := Survey(ctx, session, api.SurveyRequest{Places: place, Products: []string{req.Property}})
 	if err != nil {
 		return nil, err
 	}
-	err = session.Read(ctx, func(v *ledger.View) error {
+	return core.Read(ctx, session, func(v *ledger.View) (latest *ledger.Stored, err error) {
 		for _, row := range survey.Rows { // in the order of time
 			if latest, err = v.Get(row.Token.ID); err != nil {
-				return err
+				return nil, err
 			}
 			result.Made = append(result.Made, api.MadeFact{Fact: fact.Describe(latest), Action: "observed"})
 		}
-		return nil
+		return latest, nil
 	})
-	return latest, err
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/docket/docket/internal/part/earth/sensing"
 )
 
-func EarthCircumstances(o *sensing.Observation, c memory.Circumstances) memory.Circumstances {
+// Circumstances adds to c how an observation was read.
+func Circumstances(o *sensing.Observation, c memory.Circumstances) memory.Circumstances {
 	c.Provider, c.Place, c.Class = fmt.Sprintf("band %d of %s", o.Band, o.Source), o.Point.Cell(), o.Class()
 	if p := o.Product; p != nil {
 		c.Provider, c.Encoder = p.Name+" of "+p.Provider, cmp.Or(p.Formula, "the sample itself")

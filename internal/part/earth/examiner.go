@@ -87,7 +87,8 @@ func (x *Examiner) Refine(k verify.Checker, r *record.Record) verify.Checker {
 	case !sensing.IsPlace(r.Subject):
 		return k
 	case r.Kind != fact.KindBundle:
-		if x.load(); x.library.Find(r.Property) != nil {
+		x.load()
+		if x.library.Find(r.Property) != nil {
 			k.Source = notAProduct(k.Source)
 		}
 	}
@@ -132,10 +133,13 @@ func (x *Examiner) surveyCurrent(c *verify.Case) verify.Currency {
 	}
 }
 
+// Made implements [fact.Reader].
 func (x *Examiner) Made(r *record.Record) bool { return sensing.Is(r) }
 
+// Live implements [fact.Reader].
 func (x *Examiner) Live(id record.ID, r *record.Record) verify.Currency {
 	return x.load().Live(id, r, x.Locate(id, r).Expected)
 }
 
+// Replaces implements [fact.Reader].
 func (x *Examiner) Replaces(later, r *record.Record) bool { return sensing.Replaces(later, r) }

@@ -19,7 +19,7 @@ func (Part) Selects(selector string) bool { return sensing.IsPixel(selector) }
 
 // Observe records a pixel of a GeoTIFF, of which it reads and retains
 // only the header and one block. A pixel without data gives an absence.
-func (Part) Observe(ctx context.Context, session *core.Session, req api.ObserveRequest) (written *api.Written, err error) {
+func (Part) Observe(ctx context.Context, session *core.Session, req api.ObserveRequest) (*api.Written, error) {
 	if len(req.Options) > 0 || req.Checkpoint != "" {
 		return nil, errors.New("a pixel is read with no options, such as an encoding, a delimiter or a checkpoint")
 	}
@@ -54,18 +54,16 @@ func (Part) Observe(ctx context.Context, session *core.Session, req api.ObserveR
 	if err := library.Admit(r, o); err != nil {
 		return nil, errors.New("a check would refuse this record: " + err.Error())
 	}
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
-		if written, err = fact.Add(ctx, session, tx, me, fact.Draft{Statement: req.Statement, Record: r, Dir: read.Dir(o.Source)}); err != nil {
-			return err
+	draft := fact.Draft{Statement: req.Statement, Record: r, Dir: read.Dir(o.Source)}
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.Written, error) {
+		written, err := fact.Add(ctx, session, tx, me, draft)
+		if err != nil {
+			return nil, err
 		}
 		dropped, err := retainEvidence(tx, read, r)
 		if dropped {
 			written.Notes = append(written.Notes, core.DroppedNote)
 		}
-		return err
+		return written, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return written, nil
 }

@@ -97,7 +97,8 @@ func (x *Examiner) StoredNames(subject, property string) (string, string, error)
 	}
 	subject = cmp.Or(sensing.CellOf(subject), subject)
 	found, err := has(subject)
-	if x.load(); !found {
+	x.load()
+	if !found {
 		if p := x.library.Find(property); p != nil {
 			property = p.Name
 		}

@@ -73,14 +73,10 @@ func Survey(ctx context.Context, session *core.Session, req api.SurveyRequest) (
 	if len(survey.Observations) == 0 {
 		return nil, fmt.Errorf("nothing could be read: %s", result.Unread[0])
 	}
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.SurveyResult, error) {
 		w := surveyWriter{session, tx, me, library, read, result}
-		return w.store(ctx, survey)
+		return result, w.store(ctx, survey)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 func surveyQuery(ctx context.Context, session *core.Session, req api.SurveyRequest) (q sensing.Query, err error) {
@@ -128,7 +124,8 @@ func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error 
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		w.result.Rows[i], bundle.Inputs = sheet.RowOf(o, s.Token()), append(bundle.Inputs, s.ID)
+		w.result.Rows[i] = sheet.RowOf(o, s.Token())
+		bundle.Inputs = append(bundle.Inputs, s.ID)
 		w.Progress("signing", int64(n+1), int64(len(survey.Observations)))
 	}
 	var stored *ledger.Stored
@@ -161,7 +158,8 @@ func (w *surveyWriter) member(o *sensing.Observation, mayExist bool) (s *ledger.
 	if dropped {
 		w.result.Notes = []string{core.DroppedNote}
 	}
-	if r.Time = o.Time; mayExist {
+	r.Time = o.Time
+	if mayExist {
 		s, err = w.existing(r, func(s *ledger.Stored) bool {
 			return fact.Identical(s.Record, r) || sensing.Replaces(s.Record, r) && s.Value != r.Value
 		})

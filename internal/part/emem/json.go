@@ -116,7 +116,8 @@ func (r reader) readReceipt(text []byte) error {
 		if err != nil {
 			return fmt.Errorf("a receipt's cid: %w", err)
 		}
-		r.receipts[cid], r.mentions = append(r.receipts[cid], served), append(r.mentions, cid)
+		r.receipts[cid] = append(r.receipts[cid], served)
+		r.mentions = append(r.mentions, cid)
 		r.offers = append(r.offers, Token{Kind: factToken, ID: cid.String()})
 	}
 	return nil
@@ -156,7 +157,8 @@ func (r reader) readEntries(text []byte) error {
 
 // offer adds a token, or the one that the file gives in its place.
 func (r reader) offer(token Token, claimed string) error {
-	if r.offers = append(r.offers, token); claimed == "" {
+	r.offers = append(r.offers, token)
+	if claimed == "" {
 		return nil
 	}
 	return r.claim(len(r.offers)-1, claimed)

@@ -211,6 +211,11 @@ func TestMutations(t *testing.T) {
 	options.Now = time.Date(2026, 10, 2, 12, 0, 0, 0, time.UTC)
 	expect(t, check(t, options, verify.Question{MaxAge: 24 * time.Hour}, published(key, good))[0], "stale current")
 	expect(t, check(t, options, verify.Question{MaxAge: 200 * 24 * time.Hour}, published(key, good))[0], "accepted")
+	dated := must(parseRecord(good)).validTime().UTC()
+	for behind, want := range map[time.Duration]string{4 * time.Minute: "accepted", 6 * time.Minute: "stale current"} {
+		options.Now = dated.Add(-behind)
+		expect(t, check(t, options, verify.Question{MaxAge: time.Hour}, published(key, good))[0], want)
+	}
 }
 
 func TestDerivatives(t *testing.T) {

@@ -45,7 +45,8 @@ func (r *Record) index() (*index, error) {
 		return nil, malformed
 	}
 	samples, _ := args[5].([]any)
-	if x.scene, _ = args[2].(string); len(samples) != 2 {
+	x.scene, _ = args[2].(string)
+	if len(samples) != 2 {
 		return nil, malformed
 	}
 	numbers := map[*float64]any{&x.lat: args[0], &x.lng: args[1], &x.samples[0]: samples[0], &x.samples[1]: samples[1]}
@@ -111,7 +112,8 @@ func (x *index) againstFiles() verify.Finding {
 		var scene, day string
 		var offset float64
 		if m := esaProduct().FindStringSubmatch(file); m != nil {
-			if scene, day = m[1]+m[4], m[2]; m[3] >= "0400" {
+			scene, day = m[1]+m[4], m[2]
+			if m[3] >= "0400" {
 				offset = -1000
 			}
 		} else if m := element84Product().FindStringSubmatch(file); m != nil {

@@ -105,8 +105,11 @@ func fetchEmem(ctx context.Context, session *core.Session, supplied *fileSet, to
 func getEmem(ctx context.Context, client *http.Client, address, accept string) ([]byte, error) {
 	request := httpclient.Request{URL: address, Header: http.Header{"Accept": {accept}}}
 	answer, err := request.Read(ctx, client, MaxFileSize)
-	if httpclient.Status(err) == http.StatusNotFound {
+	switch status := httpclient.Status(err); {
+	case status == http.StatusNotFound:
 		return nil, verify.ErrNotFound
+	case status != 0:
+		return nil, fmt.Errorf("HTTP %d", status)
 	}
 	return answer.Body, err
 }

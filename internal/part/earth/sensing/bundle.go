@@ -90,7 +90,8 @@ func RecomputeBundle(c *verify.Case) verify.Finding {
 	if gaps == 0 {
 		return verify.Passed("its %d members stand, and answer its query: %s", len(c.Inputs), t)
 	}
-	found := verify.Passed("its %d members stand, but it admits %d gaps in its query, where a file could not be read: %s", len(c.Inputs), gaps, t)
+	found := verify.Passed("its %d members stand, but it admits %d gaps in its query, where a file could not be read: %s",
+		len(c.Inputs), gaps, t)
 	found.Attested = true
 	return found
 }

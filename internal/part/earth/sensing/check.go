@@ -132,7 +132,8 @@ func (o *Observation) immutable() bool {
 func (o *Observation) confirmed() string {
 	switch {
 	case o.Search != nil:
-		return fmt.Sprintf("%.200q lists no scene of %.100q there from %s to %s", o.Source, o.Search.Collection, day(o.Search.From), day(o.Time))
+		return fmt.Sprintf("%.200q lists no scene of %.100q there from %s to %s",
+			o.Source, o.Search.Collection, day(o.Search.From), day(o.Time))
 	case o.Scene != nil:
 		return fmt.Sprintf("scene %.100q of %.200q and its pixels give it", o.Scene.ID, o.Scene.Catalog)
 	}

@@ -136,7 +136,8 @@ func (l *Library) catalog(name string) (Catalog, error) {
 		known = append(known, c.Name)
 	}
 	if address, err := url.Parse(root); err != nil || !isURL(root) || address.User != nil || strings.ContainsAny(root, "?#") {
-		return Catalog{}, fmt.Errorf("a catalogue is %s, or the root URL of a STAC API with no password or query", strings.Join(known, ", "))
+		return Catalog{}, fmt.Errorf("a catalogue is %s, or the root URL of a STAC API with no password or query",
+			strings.Join(known, ", "))
 	}
 	return Catalog{Root: root}, nil
 }

@@ -81,7 +81,8 @@ func (t *target) measure(ctx context.Context, read readFunc, points []Point) ([]
 		open = slices.DeleteFunc(open, func(o *Observation) bool { return o.Reason != "" })
 	}
 	for _, o := range open {
-		if o.Value = t.value(ctx, o); o.Value == "" {
+		o.Value = t.value(ctx, o)
+		if o.Value == "" {
 			o.Reason = Undefined
 		}
 	}
@@ -90,7 +91,9 @@ func (t *target) measure(ctx context.Context, read readFunc, points []Point) ([]
 }
 
 func (t *target) observationAt(p Point) *Observation {
-	o := &Observation{Point: p, Band: t.band, Time: t.time, Select: pixelPrefix + p.String(), Place: p.Name, Product: t.product, Scene: t.scene}
+	o := &Observation{
+		Point: p, Band: t.band, Time: t.time, Select: pixelPrefix + p.String(), Place: p.Name, Product: t.product, Scene: t.scene,
+	}
 	if t.band > 1 {
 		o.Select += fmt.Sprintf(",%d", t.band)
 	}

@@ -67,7 +67,8 @@ func BindScene(c *verify.Case, asked string) verify.Finding {
 	switch {
 	case err != nil || o.Scene == nil:
 		return verify.Failed("asked for scene %q, but the record was read from none", asked)
-	case asked == "" || asked != o.Scene.ID && strings.TrimSuffix(asked, ".SAFE") != cmp.Or(strings.TrimSuffix(o.Scene.ProductURI, ".SAFE"), o.Scene.ID):
+	case asked == "",
+		asked != o.Scene.ID && strings.TrimSuffix(asked, ".SAFE") != cmp.Or(strings.TrimSuffix(o.Scene.ProductURI, ".SAFE"), o.Scene.ID):
 		return verify.Failed("asked for scene %q, but the record's is %.100q", asked, o.Scene.ID)
 	}
 	return verify.Passed("scene")

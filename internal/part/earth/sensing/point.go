@@ -53,5 +53,6 @@ func parsePixel(selector string) (p Point, band int, err error) {
 			return Point{Lat: lat, Lng: lng}, band, cell64.CheckPoint(lat, 0)
 		}
 	}
-	return Point{}, 0, fmt.Errorf("%.100q is not pixel:LAT,LNG or pixel:LAT,LNG,BAND, in decimal degrees and with bands counted from 1", selector)
+	return Point{}, 0, fmt.Errorf("%.100q is not pixel:LAT,LNG or pixel:LAT,LNG,BAND, in decimal degrees and with bands counted from 1",
+		selector)
 }

@@ -50,7 +50,8 @@ func (s *survey) collections() ([]*collection, error) {
 		asked.Catalog, asked.Collection = catalog.Root, name
 		i := slices.IndexFunc(collections, func(c *collection) bool { return c.catalog == catalog && c.name == name })
 		if i < 0 {
-			i, collections = len(collections), append(collections, &collection{catalog: catalog, name: name})
+			i = len(collections)
+			collections = append(collections, &collection{catalog: catalog, name: name})
 		}
 		collections[i].products = append(collections[i].products, p)
 	}
@@ -59,7 +60,8 @@ func (s *survey) collections() ([]*collection, error) {
 
 // readScenes observes every scene of the period, or the latest.
 func (s *survey) readScenes(ctx context.Context, c *collection) error {
-	visits, err := s.reader.visits(ctx, c.catalog.Root, stac.Query{Collection: c.name, From: s.terms.From.UTC(), To: s.terms.To.UTC()}, s.Points)
+	search := stac.Query{Collection: c.name, From: s.terms.From.UTC(), To: s.terms.To.UTC()}
+	visits, err := s.reader.visits(ctx, c.catalog.Root, search, s.Points)
 	if err != nil {
 		return err
 	}

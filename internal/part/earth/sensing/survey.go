@@ -211,7 +211,8 @@ func (s *survey) editionJobs(p *Product, edition string) []job {
 			when, _ := record.ParseWhen(edition) // compile has checked it
 			t := fileTarget(address, p.band())
 			t.product, t.program, t.time = p, s.programs[p], when.First()
-			jobOf[c], jobs = len(jobs), append(jobs, job{targets: []target{t}})
+			jobOf[c] = len(jobs)
+			jobs = append(jobs, job{targets: []target{t}})
 		}
 		j := &jobs[jobOf[c]]
 		j.points = append(j.points, i)
@@ -221,7 +222,8 @@ func (s *survey) editionJobs(p *Product, edition string) []job {
 
 // plan counts observations before they are read, so that too many are refused early.
 func (s *survey) plan(observations int) error {
-	if s.planned += observations; s.planned > MaxObservations {
+	s.planned += observations
+	if s.planned > MaxObservations {
 		return fmt.Errorf("the answer would have more than %d records: ask for fewer places, products or days", MaxObservations)
 	}
 	return nil
@@ -248,7 +250,8 @@ func (s *survey) run(ctx context.Context, jobs []job) error {
 func (s *survey) advance(done, total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.done, s.total = s.done+done, s.total+total; s.Progress != nil && s.total > 0 {
+	s.done, s.total = s.done+done, s.total+total
+	if s.Progress != nil && s.total > 0 {
 		s.Progress(s.done, s.total)
 	}
 }

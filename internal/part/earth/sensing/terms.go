@@ -60,7 +60,8 @@ func (t *Terms) answers(members []*verify.Case) (map[answer][]*Observation, erro
 		case seen[key]:
 			return nil, fmt.Errorf("member %s repeats another", member.Token())
 		}
-		seen[key], answers[a] = true, append(answers[a], o)
+		seen[key] = true
+		answers[a] = append(answers[a], o)
 	}
 	return answers, nil
 }
@@ -122,7 +123,8 @@ func (t *Terms) String() string {
 		}
 		text += asked.Name
 	}
-	if text = fmt.Sprintf("%.300s at ", text); len(t.Points) == 1 {
+	text = fmt.Sprintf("%.300s at ", text)
+	if len(t.Points) == 1 {
 		text += fmt.Sprintf("%.60s", t.Points[0])
 	} else {
 		text += fmt.Sprintf("%d points", len(t.Points))
@@ -166,7 +168,8 @@ func (k *Checker) Complete(c *verify.Case) verify.Currency {
 		case err != nil:
 			return verify.Currency{Status: verify.Unknown, Detail: "whether it has every scene is not known: " + err.Error()}
 		case len(lacking) > 0:
-			detail := fmt.Sprintf("it lacks %.100q in scenes that the catalogue lists for its query: %d, first %.100q", asked.Name, len(lacking), lacking[0])
+			detail := fmt.Sprintf("it lacks %.100q in scenes that the catalogue lists for its query: %d, first %.100q",
+				asked.Name, len(lacking), lacking[0])
 			return verify.Currency{Status: verify.Changed, Detail: detail}
 		}
 		now = verify.Currency{Status: verify.Same, Detail: "it has every scene that the catalogue lists for its query"}

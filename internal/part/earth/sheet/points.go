@@ -82,7 +82,8 @@ func Grid(box, size string) ([]sensing.Point, error) {
 			if lng > 180 {
 				lng = centre(west-360, east-360, column, columns)
 			}
-			points = append(points, sensing.Point{Name: fmt.Sprintf("r%dc%d", row+1, column+1), Lat: centre(north, south, row, rows), Lng: lng})
+			name := fmt.Sprintf("r%dc%d", row+1, column+1)
+			points = append(points, sensing.Point{Name: name, Lat: centre(north, south, row, rows), Lng: lng})
 		}
 	}
 	return points, nil

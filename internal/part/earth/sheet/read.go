@@ -64,7 +64,8 @@ func read(r io.Reader, options map[string]string, limit int) (*file, error) {
 	}
 	f := new(file)
 	add := func(e entry) error {
-		if f.entries = append(f.entries, e); len(f.entries) > limit {
+		f.entries = append(f.entries, e)
+		if len(f.entries) > limit {
 			return fmt.Errorf("it has more than %d rows: split it up", limit)
 		}
 		return nil
@@ -86,7 +87,8 @@ func isGeoJSON(text []byte) bool {
 }
 
 func (f *file) readTable(text []byte, options map[string]string, add func(entry) error) error {
-	reader, err := openTable(text, map[string]string{table.Delimiter: options[table.Delimiter], table.HeaderLine: options[table.HeaderLine]})
+	layout := map[string]string{table.Delimiter: options[table.Delimiter], table.HeaderLine: options[table.HeaderLine]}
+	reader, err := openTable(text, layout)
 	if err != nil {
 		return err
 	}
@@ -189,7 +191,8 @@ func readGeoJSON(text []byte, add func(entry) error) ([]string, error) {
 			}
 			e.cells[name] = jsonText(value)
 			if !seen[name] {
-				seen[name], columns = true, append(columns, name)
+				seen[name] = true
+				columns = append(columns, name)
 			}
 		}
 		if id := jsonText(f.ID); id != "" && e.cells["id"] == "" {
