@@ -17,7 +17,7 @@ func (d *Docket) Log(ctx context.Context, req LogRequest) (*LogResult, error) {
 	return app.Log(ctx, d.session, req)
 }
 
-// Info creates nothing.
+// Info says where the ledger is, and what it holds. It creates nothing.
 func (d *Docket) Info(ctx context.Context) (*Info, error) {
 	return app.Info(ctx, d.session, struct{}{})
 }

@@ -27,7 +27,7 @@ func (d *Docket) Tempos(ctx context.Context) (*TemposResult, error) {
 	return app.Tempos(ctx, d.session, struct{}{})
 }
 
-// Diff compares two values, and refuses those of different units or checkpoints.
+// Diff compares two values, and refuses those of different units or model digests.
 //
 // From a proof it takes only what a check would disclose. From the ledger it takes
 // any record, as [Docket.Recall] does, since a diff is how a refused one is
@@ -46,23 +46,23 @@ func (d *Docket) Competing(ctx context.Context, req CompetingRequest) (*Competin
 // sigma there is no scale, and the score is 0 for the same number and otherwise 1.
 // A record that is refused or undecided is an error.
 func (d *Docket) Drift(ctx context.Context, req DriftRequest) (*DriftResult, error) {
-	return app.Drift(ctx, d.session, req)
+	return app.Deviation(ctx, d.session, req)
 }
 
-// Bundle checks each record and signs the set. A check of the bundle climbs the
-// ladder for every member, and its proof holds them all. A member that is refused
+// Bundle checks each record and signs the set. A check of the bundle runs every
+// rung for each member, and its proof holds them all. A member that is refused
 // or undecided is an error.
 func (d *Docket) Bundle(ctx context.Context, req BundleRequest) (*Bundle, error) {
 	return app.Bundle(ctx, d.session, req)
 }
 
-// SaveState checks the tokens and signs a checkpoint that rests on them and on the
+// SaveState checks the tokens and signs a state that rests on them and on the
 // chain's last one. It goes stale when anything that the chain relied on does.
 func (d *Docket) SaveState(ctx context.Context, req SaveStateRequest) (*State, error) {
 	return app.SaveState(ctx, d.session, req)
 }
 
-// States returns a chain's checkpoints, and whether what each relied on still holds.
+// States returns a chain's states, and whether what each relied on still holds.
 func (d *Docket) States(ctx context.Context, req StatesRequest) (*StatesResult, error) {
 	return app.States(ctx, d.session, req)
 }

@@ -64,20 +64,20 @@ func (d *Docket) RevokeKey(ctx context.Context, req RevokeKeyRequest) (*KeyChang
 	return app.RevokeKey(ctx, d.session, req)
 }
 
-// AddBearer makes a token with an author key of its own, which only a server that
-// is shown the token can sign with. Unless the caller is remote, that key is added
+// AddBearer makes a bearer with an author key of its own, which only a server that
+// is shown its secret can sign with. Unless the caller is remote, that key is added
 // to the user's trust file.
 func (d *Docket) AddBearer(ctx context.Context, req AddBearerRequest) (*Bearer, error) {
 	return app.AddBearer(ctx, d.session, req)
 }
 
-// Bearers lists the tokens, revoked ones too.
+// Bearers lists the bearers, revoked ones too.
 func (d *Docket) Bearers(ctx context.Context) (*BearersResult, error) {
 	return app.Bearers(ctx, d.session, struct{}{})
 }
 
-// RevokeBearer ends a token, and returns once every server refuses it. What it
-// wrote stays valid, unless [Docket.RevokeKey] is given its key.
+// RevokeBearer ends a bearer, and returns once every server refuses its secret. What
+// it wrote stays valid, unless [Docket.RevokeKey] is given its key.
 func (d *Docket) RevokeBearer(ctx context.Context, req RevokeBearerRequest) (*Bearer, error) {
 	return app.RevokeBearer(ctx, d.session, req)
 }
@@ -134,12 +134,12 @@ func (d *Docket) KeepCosigned(ctx context.Context, req CosignRequest, pause time
 // contradict each other. It is an [net/http.Handler].
 type Witness = team.Witness
 
-// A Caller is whoever presented a bearer token to a server.
+// A Caller is whoever presented a bearer's secret to a server.
 type Caller struct {
 	Name  string
 	Right Right
-	// Docket signs with the token's key, does only what the token has the right to,
-	// and trusts the keys of all tokens. It is confined as the server's is.
+	// Docket signs with the bearer's key, does only what the bearer has the right to,
+	// and trusts the keys of all bearers. It is confined as the server's is.
 	Docket *Docket
 }
 

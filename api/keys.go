@@ -14,8 +14,8 @@ type Right string
 const (
 	RightRead  Right = "read"
 	RightWrite Right = "write"
-	RightAdmin Right = "admin" // may evict others' records, and manage tokens
-	RightUser  Right = "user"  // no bearer token has it, nor any confined caller
+	RightAdmin Right = "admin" // may evict others' records, and manage bearers
+	RightUser  Right = "user"  // no bearer has it, nor any confined caller
 )
 
 var rights = []Right{RightRead, RightWrite, RightAdmin, RightUser}
@@ -31,30 +31,30 @@ var (
 	ErrForbidden = errors.New("the bearer token does not have the right to do this")
 )
 
-// A Bearer is a token for a server of the ledger.
+// A Bearer is a named caller of a server, who presents a secret.
 type Bearer struct {
 	Name  string `json:"name"`
 	Right Right  `json:"right"`
 	// Secret is what a caller presents. It is shown once, and only its hash is stored.
 	Secret string `json:"secret,omitempty"`
-	// Trust is the line for receivers to accept what the server signs for this token.
+	// Trust is the line for receivers to accept what the server signs for this bearer.
 	Trust   string      `json:"trust,omitempty"`
 	Created record.Time `json:"created"`
 	Revoked record.Time `json:"revoked,omitempty"`
 }
 
-// An AddBearerRequest names a new token.
+// An AddBearerRequest names a new bearer.
 type AddBearerRequest struct {
 	Name  string `json:"name"`
 	Right Right  `json:"right"`
 }
 
-// A RevokeBearerRequest names a token.
+// A RevokeBearerRequest names a bearer.
 type RevokeBearerRequest struct {
 	Name string `json:"name"`
 }
 
-// A BearersResult lists tokens, without their secrets.
+// A BearersResult lists bearers, without their secrets.
 type BearersResult struct {
 	Tokens []*Bearer `json:"tokens"`
 }

@@ -48,7 +48,7 @@ type CompetingRequest struct {
 	Classes bool `json:"classes,omitempty"`
 }
 
-// A CompetingResult lists contests, the sharpest first.
+// A CompetingResult lists contests, the greatest disagreement first.
 type CompetingResult struct {
 	Contests []Contest `json:"contests"`
 }
@@ -181,21 +181,21 @@ type MadeFact struct {
 	Why      string        `json:"why,omitempty"`
 }
 
-// A SaveStateRequest adds a checkpoint to one of the author's chains.
+// A SaveStateRequest adds a state to one of the author's chains.
 type SaveStateRequest struct {
 	// Name is the chain's, such as that of a task.
 	Name string `json:"name"`
-	// Tokens are what the agent has come to rely on since the last checkpoint.
+	// Tokens are what the agent has come to rely on since the last state.
 	Tokens []record.Token `json:"tokens,omitempty"`
 	Note   string         `json:"note,omitempty"`
-	// Open are the questions that the checkpoint does not cover.
+	// Open are the questions that the state does not cover.
 	Open []string `json:"open,omitempty"`
 	// Restart says that the agent relies on Tokens alone, and no longer on what
-	// earlier checkpoints did. The chain stays linked.
+	// earlier states did. The chain stays linked.
 	Restart bool `json:"restart,omitempty"`
 }
 
-// A State is a checkpoint of what an agent relied on.
+// A State is a signed list of what an agent relied on.
 type State struct {
 	Token    record.Token `json:"token"`
 	Name     string       `json:"name"`
@@ -204,7 +204,7 @@ type State struct {
 	Agent    string       `json:"agent,omitempty"`
 	Previous *record.ID   `json:"previous,omitempty"`
 	Restart  bool         `json:"restart,omitempty"`
-	// Relied is what it adds to the checkpoints before it.
+	// Relied is what it adds to the states before it.
 	Relied []record.ID `json:"relied"`
 	Note   string      `json:"note,omitempty"`
 	Open   []string    `json:"open,omitempty"`
@@ -220,7 +220,7 @@ type StatesRequest struct {
 	Reach
 }
 
-// A StatesResult lists the checkpoints of that name by trusted authors, oldest first.
+// A StatesResult lists the states of that name by trusted authors, oldest first.
 type StatesResult struct {
 	States []*State `json:"states"`
 }

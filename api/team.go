@@ -50,7 +50,7 @@ type ServerAudit struct {
 	AuditResult
 	// Log is the key that the server showed when it was first asked.
 	Log string `json:"log,omitempty"`
-	// HeadsOnly says that the server shows no records without a token, so that only
+	// HeadsOnly says that the server shows no records without a bearer's secret, so that only
 	// its log was audited.
 	HeadsOnly bool     `json:"heads_only,omitempty"`
 	Notes     []string `json:"notes,omitempty"`

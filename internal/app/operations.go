@@ -52,7 +52,7 @@ var (
 	Tempos    = served("tempo/list", read, noRequest(revisit.Tempos), "List the tempos")
 	Diff      = served("diff", read, revisit.Diff, "Compare two visits")
 	Competing = served("competing", read, revisit.Competing, "Show disagreeing facts side by side")
-	Drift     = served("drift", read, revisit.Deviation, "Score a value against an anchor")
+	Deviation = served("drift", read, revisit.Deviation, "Score a value against an anchor")
 	Bundle    = served("bundle", write, fact.MakeBundle, "Make a citable set of records")
 	SaveState = served("state/save", write, fact.SaveState, "Checkpoint what an agent relies on")
 	States    = served("state/list", read, fact.States, "List an agent's states")

@@ -29,7 +29,7 @@ func (session *Session) Confine(root string, hosts []string) *Session {
 // Confined reports whether the requests come from someone other than the user.
 func (session *Session) Confined() bool { return !session.Access.Anywhere }
 
-// Root returns the top of the repository that d works in, or else its folder.
+// Root returns the top of the repository that the session works in, or else its folder.
 func (session *Session) Root() string { return cmp.Or(session.Repo.Root, session.Dir) }
 
 // Private returns the folders that no record and no agent may have read.
@@ -56,7 +56,7 @@ func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
 	return out
 }
 
-// ReadAll is open for a source that is needed whole.
+// ReadAll is [Session.OpenSource] for a source that is needed whole.
 func (session *Session) ReadAll(ctx context.Context, name string, input io.Reader) ([]byte, source.Origin, error) {
 	r, origin, err := session.OpenSource(ctx, name, input)
 	if err != nil {
@@ -79,6 +79,7 @@ func (session *Session) DirNote(origin source.Origin) string {
 	return origin.Dir
 }
 
+// ReportCopying reports the progress of a backup or a restore.
 func (session *Session) ReportCopying(rows int64) { session.Progress("copying", rows, 0) }
 
 // Pin returns the hash of an artifact, which is a source or a hash already.
@@ -106,11 +107,12 @@ func (session *Session) Pin(ctx context.Context, artifact string) (string, error
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil)), err
 }
 
+// MayReadRepo reports whether the session is in a repository, and may read all of it.
 func (session *Session) MayReadRepo() bool {
 	return session.Repo.Root != "" && session.Access.Covers(session.Repo.Root)
 }
 
-// inOwnRepo reports whether the ledger is that of the repository d works in.
+// inOwnRepo reports whether the ledger is that of the repository that the session works in.
 func (session *Session) inOwnRepo() bool {
 	return session.Repo.Root != "" && session.Location == ledgerOf(session.Repo)
 }

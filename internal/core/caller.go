@@ -3,8 +3,10 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/bearer"
 	"github.com/docket/docket/record"
 )
@@ -65,4 +67,21 @@ func (session *Session) Allows(right api.Right) bool {
 		return !session.Confined()
 	}
 	return session.Right == "" || session.Right.Includes(right)
+}
+
+// Entitle returns an error unless the author wrote the record or is an admin.
+func (session *Session) Entitle(ctx context.Context, v *ledger.View, me *ledger.Author, s *ledger.Stored, verb string) error {
+	if s.Author == me.Public() || me.Admin {
+		return nil
+	}
+	trust, err := session.TrustIn(ctx, v, "")
+	if err != nil {
+		return err
+	}
+	me.Admin = trust.Has("admin", me.Public())
+	if !me.Admin {
+		return fmt.Errorf("%s is by %s: only its author, or a key with an admin line in the trust file, may %s it",
+			s.Token(), s.Author, verb)
+	}
+	return nil
 }

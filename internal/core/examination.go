@@ -57,21 +57,21 @@ func (session *Session) Examine(ctx context.Context, o api.CheckOptions, use fun
 	if err != nil {
 		return err
 	}
-	run := func(begin error) error {
-		if begin != nil {
-			return begin
+	useUnlessFailed := func(beginErr error) error {
+		if beginErr != nil {
+			return beginErr
 		}
 		err := use(x)
 		return errors.Join(err, x.failure, ctx.Err())
 	}
 	if o.Proof != nil || o.ProofSource != "" {
-		return run(x.beginWithProof())
+		return useUnlessFailed(x.beginWithProof())
 	}
 	if _, err := session.Ledger(ctx, false); errors.Is(err, ledger.ErrNoLedger) {
 		x.Evidence = noEvidence{fmt.Errorf("%w: there is no proof, and no ledger at %s", verify.ErrNotFound, session.Location)}
-		return run(x.callParts())
+		return useUnlessFailed(x.makeExaminers())
 	}
-	return session.Read(ctx, func(v *ledger.View) error { return run(x.beginWithView(v)) })
+	return session.Read(ctx, func(v *ledger.View) error { return useUnlessFailed(x.beginWithView(v)) })
 }
 
 // ExamineIn returns an examination of a view, such as a write's own.
@@ -131,7 +131,7 @@ func (x *Examination) beginWithProof() (err error) {
 		return err
 	}
 	x.Evidence, x.Trust = x.Proof, changed.Trust
-	return x.callParts()
+	return x.makeExaminers()
 }
 
 func (x *Examination) beginWithView(v *ledger.View) error {
@@ -150,11 +150,11 @@ func (x *Examination) beginWithView(v *ledger.View) error {
 	if x.Evidence, err = v.Evidence(x.Trust); err != nil {
 		return err
 	}
-	return x.callParts()
+	return x.makeExaminers()
 }
 
-// callParts has each part make its examiner, once the evidence and the trust are set.
-func (x *Examination) callParts() error {
+// makeExaminers has each part make its examiner, once the evidence and the trust are set.
+func (x *Examination) makeExaminers() error {
 	x.Now = x.Session.Now()
 	for _, part := range x.Session.parts {
 		examiner, err := part.Examiner(x)
@@ -166,6 +166,7 @@ func (x *Examination) callParts() error {
 	return nil
 }
 
+// noEvidence answers every lookup with one error.
 type noEvidence struct{ err error }
 
 func (e noEvidence) Entry(record.ID) (*verify.Entry, *verify.Batch, error) { return nil, nil, e.err }

@@ -10,12 +10,12 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// Check climbs the ladder for each question.
+// Check runs every rung for each question.
 func (x *Examination) Check(questions []verify.Question) *verify.Report {
 	return x.CheckRequiring(questions, x.Options.Require)
 }
 
-// CheckTokens is [Examination.Check] with nothing asked but whether the records stand.
+// CheckTokens is [Examination.Check] for questions that hold only a token.
 func (x *Examination) CheckTokens(tokens ...record.Token) []verify.Result {
 	return x.Check(Questions(verify.Question{}, tokens)).Results
 }
@@ -95,28 +95,19 @@ func (x *Examination) Sound(tokens []record.Token) (results []verify.Result, not
 	return results, notes, x.Ctx.Err()
 }
 
-func (x *Examination) soundRecords(tokens []record.Token) (records []*ledger.Stored, notes []string, err error) {
-	results, notes, err := x.Sound(tokens)
-	seen := make(map[record.ID]bool, len(results))
-	for _, result := range results {
-		if id := result.Token.ID; !seen[id] {
-			seen[id], records = true, append(records, &ledger.Stored{Record: result.Record, ID: id})
-		}
-	}
+// listedNotes is how many stale records [Session.SoundRecords] names.
+const listedNotes = 10
+
+// SoundRecords is [Examination.Sound] for the ledger. It returns each record once.
+func (session *Session) SoundRecords(ctx context.Context, tokens []record.Token) (records []*ledger.Stored, notes []string, err error) {
+	records, err = Examine(ctx, session, api.CheckOptions{}, func(x *Examination) (_ []*ledger.Stored, err error) {
+		var results []verify.Result
+		results, notes, err = x.Sound(tokens)
+		return Distinct(StoredOf(results)), err
+	})
 	if len(notes) > listedNotes {
 		notes = append(notes[:listedNotes], fmt.Sprintf("%d more are stale", len(notes)-listedNotes))
 	}
-	return records, notes, err
-}
-
-const listedNotes = 10
-
-// SoundRecords is [examination.sound] for the ledger. It returns each record once.
-func (session *Session) SoundRecords(ctx context.Context, tokens []record.Token) (records []*ledger.Stored, notes []string, err error) {
-	err = session.Examine(ctx, api.CheckOptions{}, func(x *Examination) (err error) {
-		records, notes, err = x.soundRecords(tokens)
-		return err
-	})
 	return records, notes, err
 }
 

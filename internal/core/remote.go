@@ -9,10 +9,11 @@ import (
 	"github.com/docket/docket/internal/store/remote"
 )
 
+// ErrOperators means that an operation needs the ledger itself, and not a server of it.
 var ErrOperators = errors.New("this is for the server's operator, who names the ledger's folder or postgres:// URL")
 
 // Client returns a client for a server that the user named. If their ledger is on
-// a server, their token is that one's, and no other is shown it.
+// a server, their bearer secret is for that server, and is sent to no other.
 func (session *Session) Client(address string) (*remote.Client, error) {
 	if session.Confined() {
 		return nil, errors.New("only the user can name a server")
@@ -31,7 +32,7 @@ func (session *Session) Client(address string) (*remote.Client, error) {
 	return c, nil
 }
 
-// Mirroring returns d with a server's log for its ledger. The caller closes it.
+// Mirroring returns a session whose ledger is a mirror of a server's. The caller closes it.
 func (session *Session) Mirroring(address string) (*Session, error) {
 	c, err := session.Client(address)
 	if err != nil {
@@ -42,11 +43,12 @@ func (session *Session) Mirroring(address string) (*Session, error) {
 	return &other, nil
 }
 
+// MemoryOf returns the folder that holds what a server has shown the user so far.
 func (session *Session) MemoryOf(c *remote.Client) remote.Memory {
 	return remote.Memory(session.Home.ServerDir(c.URL))
 }
 
-// openMirror is called with d.mu held.
+// openMirror is called with session.mu held.
 func (session *Session) openMirror(ctx context.Context) (*remote.Mirror, error) {
 	progress := func(done, total int64) { session.Progress("mirroring", done, total) }
 	return remote.OpenMirror(ctx, session.Server, session.MemoryOf(session.Server), session.IndexTerms, session.Home.Trust, progress)

@@ -39,7 +39,7 @@ type Session struct {
 	Progress func(work string, done, total int64)
 	// Access is what a request may name. It is anything, until [Session.Confine].
 	Access source.Access
-	// Caller and Right are those of a bearer token. They are empty except in a server.
+	// Caller and Right are those of a bearer. They are empty except in a server.
 	Caller string
 	Right  api.Right
 
@@ -94,7 +94,8 @@ func Open(o api.Options, parts []Part) (*Session, error) {
 	}
 	session.Home = home.Dir(session.Path(string(session.Home)))
 	session.Address = session.locateLedger(o)
-	session.Location, session.secret = ledger.Describe(session.Address), cmp.Or(o.Token, os.Getenv("DOCKET_TOKEN"))
+	session.Location = ledger.Describe(session.Address)
+	session.secret = cmp.Or(o.Token, os.Getenv("DOCKET_TOKEN"))
 	if remote.Is(session.Address) {
 		if session.Server, err = remote.New(session.Address, session.secret); err != nil {
 			return nil, err
@@ -155,6 +156,7 @@ func (session *Session) Close() error {
 	return session.opened.Close()
 }
 
+// Ledger returns the open ledger, with a server's mirror brought up to date.
 func (session *Session) Ledger(ctx context.Context, create bool) (*ledger.Ledger, error) {
 	l, err := session.openLedger(ctx, create)
 	if err != nil || session.Server == nil {
@@ -191,6 +193,7 @@ func (session *Session) SigningKey(create bool) (key ed25519.PrivateKey, err err
 	return session.homeKey, err
 }
 
+// PublicKey returns the public half of a key, or the zero key for nil.
 func PublicKey(key ed25519.PrivateKey) (public record.Key) {
 	if key != nil {
 		public = record.Key(key[ed25519.SeedSize:])
@@ -198,6 +201,7 @@ func PublicKey(key ed25519.PrivateKey) (public record.Key) {
 	return public
 }
 
+// OriginOf returns the name in a log's verifier key.
 func OriginOf(logKey string) string {
 	origin, _, _ := strings.Cut(logKey, "+")
 	return origin

@@ -2,9 +2,11 @@ package core
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
 )
 
 // Read calls read with a view of the ledger, or returns [ledger.ErrNoLedger].
@@ -66,4 +68,63 @@ func unlessFailed[T any](result T, err error) (T, error) {
 		return none, err
 	}
 	return result, nil
+}
+
+// StillHeld returns an error if a record was evicted since it was checked.
+func StillHeld(v *ledger.View, ids []record.ID) error {
+	for _, id := range ids {
+		if _, err := v.Get(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LogSizeWithin validates the bounds against a ledger, and returns the log size they mean.
+func LogSizeWithin(b api.Bounds, v *ledger.View) (int64, error) {
+	size, err := v.Size()
+	switch {
+	case err != nil:
+		return 0, err
+	case !b.At.IsZero() && !b.AsOf.IsZero() && b.At.First() > b.AsOf.Last():
+		return 0, fmt.Errorf("the time %s lies beyond the as-of bound %s", b.At, b.AsOf)
+	case b.LogSize == nil:
+		return size, nil
+	case *b.LogSize < 0 || *b.LogSize > size:
+		return 0, fmt.Errorf("the log has never had size %d: its size is %d", *b.LogSize, size)
+	}
+	return *b.LogSize, nil
+}
+
+// ImportChunk is how many records of an import share a commit. More would be faster,
+// and would keep other writers waiting for longer.
+const ImportChunk = 64 * record.MaxBatch
+
+// Add adds a record whose valid time is its signing time, and returns its token.
+func Add(tx *ledger.Tx, me *ledger.Author, r *record.Record) (record.Token, error) {
+	s, err := tx.Add(me, r, record.When{})
+	if err != nil {
+		return record.Token{}, err
+	}
+	return s.Token(), nil
+}
+
+// DroppedNote tells the user why a source has no copy in the ledger.
+const DroppedNote = "the source is not retained, because an eviction dropped these very bytes"
+
+// Retain keeps a copy of each source, but of none that an eviction has dropped.
+// If it leaves any out, the notes hold [DroppedNote].
+func Retain(tx *ledger.Tx, sources ...[]byte) (notes []string, err error) {
+	for _, data := range sources {
+		dropped, err := tx.Dropped(record.DigestOf(data))
+		if err != nil {
+			return nil, err
+		}
+		if dropped {
+			notes = []string{DroppedNote}
+		} else if _, err := tx.Retain(data); err != nil {
+			return nil, err
+		}
+	}
+	return notes, nil
 }

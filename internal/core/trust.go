@@ -13,6 +13,7 @@ import (
 	"github.com/docket/docket/verify"
 )
 
+// UseKey makes key the signing key in the home folder.
 func (session *Session) UseKey(key ed25519.PrivateKey) error {
 	session.mu.Lock()
 	defer session.mu.Unlock()
@@ -29,13 +30,18 @@ func (session *Session) OwnKey(public record.Key) (ed25519.PrivateKey, error) {
 	return nil, err
 }
 
-func (session *Session) OwnKeys() (all []ed25519.PrivateKey, err error) {
+// OwnKeys returns the user's former keys, and then the present one. A key that was
+// given in place of the home's has no former keys.
+func (session *Session) OwnKeys() ([]ed25519.PrivateKey, error) {
 	key, err := session.SigningKey(false)
-	if key == nil || session.GivenKey != nil {
-		return slices.DeleteFunc([]ed25519.PrivateKey{key}, func(k ed25519.PrivateKey) bool { return k == nil }), err
+	if key == nil {
+		return nil, err
 	}
-	all, err = session.Home.OtherKeys()
-	return append(all, key), err
+	if session.GivenKey != nil {
+		return []ed25519.PrivateKey{key}, nil
+	}
+	former, err := session.Home.OtherKeys()
+	return append(former, key), err
 }
 
 func (session *Session) trustText(ctx context.Context) (string, error) {
@@ -96,7 +102,7 @@ func (p Policy) In(v *ledger.View) (Policy, error) {
 	return Policy{trust, text}, err
 }
 
-// TrustIn is Docket.policy under the key changes in a view.
+// TrustIn is [Session.Policy] under the key changes in a view.
 func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given string) (Policy, error) {
 	p, err := session.Policy(ctx, given)
 	if err != nil {
@@ -105,7 +111,7 @@ func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given strin
 	return p.In(v)
 }
 
-// TrustNow is Docket.policy under the key changes in the ledger, if there is one.
+// TrustNow is [Session.Policy] under the key changes in the ledger, if there is one.
 func (session *Session) TrustNow(ctx context.Context, given string) (Policy, error) {
 	p, err := session.Policy(ctx, given)
 	if err != nil {

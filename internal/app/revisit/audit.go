@@ -27,28 +27,35 @@ func AuditLive(ctx context.Context, session *core.Session, req api.AuditLiveRequ
 	}
 	result := &api.AuditLiveResult{Seed: cmp.Or(req.Seed, rand.Uint32()), Findings: []api.AuditFinding{}}
 	var found []fact.Rereading // one for each finding
-	options := api.CheckOptions{Reach: req.Reach}
-	err := session.Examine(ctx, options, func(x *core.Examination) error {
+	err := session.Examine(ctx, api.CheckOptions{Reach: req.Reach}, func(x *core.Examination) error {
 		if x.View == nil {
 			return ledger.ErrNoLedger
 		}
 		drawn, err := drawSample(x, req, result)
-		for i := 0; i < len(drawn) && err == nil; i++ {
-			var s *ledger.Stored
-			if s, err = x.View.At(drawn[i]); err != nil {
-				break
+		if err != nil {
+			return err
+		}
+		for i, pos := range drawn {
+			s, err := x.View.At(pos)
+			if err != nil {
+				return err
 			}
-			if r := reread(x, s); count(result, s, r) {
+			r := reread(x, s)
+			count(result, s, r)
+			if r.Outcome != fact.Right {
 				found = append(found, r)
 			}
 			session.Progress("reading sources", int64(i+1), int64(len(drawn)))
-			err = ctx.Err()
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	if err == nil && req.Supersede && result.Wrong > 0 {
 		err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
-			return mend(ctx, session, tx, me, found, result.Findings)
+			w := &renewalWriter{Examination: &core.Examination{Ctx: ctx, Session: session}, tx: tx, me: me}
+			return w.writeCorrections(found, result.Findings)
 		})
 	}
 	if err != nil {
@@ -68,7 +75,8 @@ func drawSample(x *core.Examination, req api.AuditLiveRequest, result *api.Audit
 			return nil, err
 		}
 		page = slices.DeleteFunc(page, func(s *ledger.Stored) bool {
-			return !slices.Contains(kinds, s.Kind) || req.Reader != "" && s.Method != req.Reader || !fact.Rereadable(s.Record) || !x.Trusted(s)
+			return !slices.Contains(kinds, s.Kind) || req.Reader != "" && s.Method != req.Reader ||
+				!fact.Rereadable(s.Record) || !x.Trusted(s)
 		})
 		corrected, err := corrected(x, page)
 		if err != nil {
@@ -78,7 +86,8 @@ func drawSample(x *core.Examination, req api.AuditLiveRequest, result *api.Audit
 			if corrected[s.ID] {
 				continue
 			}
-			if result.Population++; req.Sample == 0 || len(drawn) < req.Sample {
+			result.Population++
+			if req.Sample == 0 || len(drawn) < req.Sample {
 				drawn = append(drawn, s.Pos)
 			} else if i := random.IntN(result.Population); i < req.Sample {
 				drawn[i] = s.Pos
@@ -136,13 +145,13 @@ func reread(x *core.Examination, s *ledger.Stored) fact.Rereading {
 	}
 }
 
-// count reports whether it has added a finding.
-func count(r *api.AuditLiveResult, s *ledger.Stored, found fact.Rereading) bool {
+// count adds a rereading to the totals, and to the findings unless the fact is right.
+func count(r *api.AuditLiveResult, s *ledger.Stored, found fact.Rereading) {
 	r.Sampled++
 	switch found.Outcome {
 	case fact.Right:
 		r.Right++
-		return false
+		return
 	case fact.Misread:
 		r.Misread++
 	case fact.Changed:
@@ -155,17 +164,16 @@ func count(r *api.AuditLiveResult, s *ledger.Stored, found fact.Rereading) bool 
 		Token: s.Token(), Subject: s.Subject, Property: s.Property, Reader: s.Method,
 		Outcome: string(found.Outcome), Detail: found.Detail, Then: s.Value, Now: found.Now,
 	})
-	return true
 }
 
-// mend corrects what was misread. What has changed was right in its time, so it
-// is only followed by a new visit.
-func mend(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, found []fact.Rereading, findings []api.AuditFinding) error {
-	w := &renewer{Examination: &core.Examination{Ctx: ctx, Session: session}, tx: tx, me: me}
+// writeCorrections supersedes each fact that was misread. One whose source has changed
+// was right in its time, so it is only followed by a new reading.
+func (w *renewalWriter) writeCorrections(found []fact.Rereading, findings []api.AuditFinding) error {
 	for i, r := range found {
 		var corrects []record.Token
 		if r.Outcome == fact.Misread && r.Mend != nil {
-			corrects, r.Unmendable = []record.Token{findings[i].Token}, session.Entitle(ctx, tx.View, me, r.Mend.Of, "supersede")
+			corrects = []record.Token{findings[i].Token}
+			r.Unmendable = w.Session.Entitle(w.Ctx, w.tx.View, w.me, r.Mend.Of, "supersede")
 		}
 		if r.Unmendable != nil {
 			findings[i].NotMended = r.Unmendable.Error()
@@ -180,6 +188,7 @@ func mend(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.
 	return nil
 }
 
+// conclude sets the interval and the verdict. A fact that was corrected does not count against the verdict.
 func conclude(r *api.AuditLiveResult) {
 	r.Interval[0], r.Interval[1] = stats.Wilson(r.Wrong, r.Wrong+r.Right)
 	verdicts := map[fact.Outcome]verify.Verdict{fact.Misread: verify.Refused, fact.Changed: verify.Stale, fact.Unread: verify.Undecided}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/compute/memory"
-	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/earth"
 	"github.com/docket/docket/internal/part/earth/sensing"
 	"github.com/docket/docket/internal/part/emem"
@@ -18,8 +17,8 @@ import (
 
 // circumstances returns how a value came to be. Those of a derived value are its
 // formulas and those of all that it rests on, so that a provider that changed
-// three hops down still shows.
-func circumstances(x *core.Examination, s *ledger.Stored) (memory.Circumstances, error) {
+// several derivations ago still shows.
+func circumstances(x *fact.Examiner, s *ledger.Stored) (memory.Circumstances, error) {
 	var leaves []memory.Circumstances
 	var formulas []string
 	seen := map[record.ID]bool{s.ID: true}
@@ -44,7 +43,8 @@ func circumstances(x *core.Examination, s *ledger.Stored) (memory.Circumstances,
 			if err != nil {
 				return memory.Circumstances{}, fmt.Errorf("%s rests on %w", s.Token(), err)
 			}
-			seen[id], queue = true, append(queue, input)
+			seen[id] = true
+			queue = append(queue, input)
 		}
 	}
 	c := memory.Combine(leaves)

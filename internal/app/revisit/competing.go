@@ -27,56 +27,57 @@ func Competing(ctx context.Context, session *core.Session, req api.CompetingRequ
 	if req.Range != nil && span(req.Range) == nil {
 		return nil, errors.New("a range is two numbers, the least first")
 	}
-	result := &api.CompetingResult{Contests: []api.Contest{}}
-	err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error {
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *fact.Examiner) (*api.CompetingResult, error) {
+		result := &api.CompetingResult{Contests: []api.Contest{}}
 		if x.View == nil {
-			return nil
+			return result, nil
 		}
-		if _, err := core.LogSizeWithin(req.Bounds, x.View); err != nil {
-			return err
-		}
-		groups := [][]string{req.Properties}
-		if len(req.Properties) == 0 {
-			subject, _, err := fact.In(x).Known(req.Subject, "")
-			if err != nil {
-				return err
-			}
-			all, err := fact.In(x).Properties(subject)
-			if err != nil {
-				return err
-			}
-			groups = slices.Collect(slices.Chunk(all, 1))
+		groups, err := propertyGroups(x, req)
+		if err != nil {
+			return nil, err
 		}
 		for _, properties := range groups {
 			contest, err := contestOf(x, req, properties)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if len(contest.Rivals) > 1 || len(req.Properties) > 0 {
 				result.Contests = append(result.Contests, *contest)
 			}
 		}
-		return nil
+		slices.SortStableFunc(result.Contests, func(a, b api.Contest) int { return cmp.Compare(disagreement(b), disagreement(a)) })
+		return result, nil
 	})
+}
+
+// propertyGroups validates a request's bounds, and returns the properties of each contest.
+func propertyGroups(x *fact.Examiner, req api.CompetingRequest) ([][]string, error) {
+	if _, err := core.LogSizeWithin(req.Bounds, x.View); err != nil {
+		return nil, err
+	}
+	if len(req.Properties) > 0 {
+		return [][]string{req.Properties}, nil
+	}
+	subject, _, err := x.Known(req.Subject, "")
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(result.Contests, func(a, b api.Contest) int { return cmp.Compare(sharpness(&b), sharpness(&a)) })
-	return result, nil
+	all, err := x.Properties(subject)
+	return slices.Collect(slices.Chunk(all, 1)), err
 }
 
-// sharpness puts what cannot even be compared first.
-func sharpness(c *api.Contest) float64 {
+// disagreement is a contest's score, or more than any score if its answers cannot be compared.
+func disagreement(c api.Contest) float64 {
 	if c.Score == nil {
 		return 2
 	}
 	return *c.Score
 }
 
-func contestOf(x *core.Examination, req api.CompetingRequest, properties []string) (*api.Contest, error) {
+func contestOf(x *fact.Examiner, req api.CompetingRequest, properties []string) (*api.Contest, error) {
 	c := &api.Contest{Rivals: []api.Rival{}}
 	for _, name := range properties {
-		subject, property, err := fact.In(x).Known(req.Subject, name)
+		subject, property, err := x.Known(req.Subject, name)
 		if err != nil {
 			return nil, err
 		}
@@ -99,8 +100,8 @@ func contestOf(x *core.Examination, req api.CompetingRequest, properties []strin
 }
 
 // addRivals adds the latest record of each provider.
-func addRivals(x *core.Examination, c *api.Contest, q ledger.Query) error {
-	heard, erased := map[string]bool{}, map[record.Key]bool{}
+func addRivals(x *fact.Examiner, c *api.Contest, q ledger.Query) error {
+	listed, erased := map[string]bool{}, map[record.Key]bool{}
 	for s, err := range x.View.History(q) {
 		if err != nil {
 			return err
@@ -108,15 +109,17 @@ func addRivals(x *core.Examination, c *api.Contest, q ledger.Query) error {
 		if erased[s.Author] || !x.Trusted(s) {
 			continue
 		}
-		if by, err := fact.In(x).Withdrawer(s.ID, s.Author, q.Bounds); by != nil || err != nil {
-			if err != nil {
-				return err
-			}
+		by, err := x.Withdrawer(s.ID, s.Author, q.Bounds)
+		if err != nil {
+			return err
+		}
+		if by != nil {
 			continue
 		}
 		if s.Erased() {
 			// Its provider is erased with it, so any older record may be one that it replaced.
-			erased[s.Author], c.Notes = true, append(c.Notes, fmt.Sprintf("%s is erased, so its author's older records are left out", s.Token()))
+			erased[s.Author] = true
+			c.Notes = append(c.Notes, fmt.Sprintf("%s is erased, so its author's older records are left out", s.Token()))
 			continue
 		}
 		how, err := circumstances(x, s)
@@ -126,8 +129,9 @@ func addRivals(x *core.Examination, c *api.Contest, q ledger.Query) error {
 		} else if err != nil {
 			return err
 		}
-		if key := how.Provider + "\x00" + how.Part; !heard[key] {
-			heard[key], c.Rivals = true, append(c.Rivals, rivalOf(s, how.Provider))
+		if key := how.Provider + "\x00" + how.Part; !listed[key] {
+			listed[key] = true
+			c.Rivals = append(c.Rivals, rivalOf(s, how.Provider))
 		}
 	}
 	return nil
@@ -136,7 +140,8 @@ func addRivals(x *core.Examination, c *api.Contest, q ledger.Query) error {
 func rivalOf(s *ledger.Stored, provider string) api.Rival {
 	rival := api.Rival{Fact: fact.Describe(s), Provider: provider}
 	if o, err := sensing.Parse(s.Record); err == nil && o.Product != nil {
-		rival.Definition, rival.Period, rival.Resolution, rival.Range = o.Product.Definition, o.Product.Period, o.Product.Resolution, o.Product.Range
+		rival.Definition, rival.Period = o.Product.Definition, o.Product.Period
+		rival.Resolution, rival.Range = o.Product.Resolution, o.Product.Range
 	}
 	return rival
 }
@@ -167,7 +172,8 @@ func scoreContest(c *api.Contest, req api.CompetingRequest) {
 		if !slices.Equal(r.Range, limits) {
 			limits = nil
 		}
-		values, first, last = append(values, r.Value), min(first, r.ValidTime), max(last, r.ValidTime)
+		values = append(values, r.Value)
+		first, last = min(first, r.ValidTime), max(last, r.ValidTime)
 	}
 	if req.Range != nil {
 		limits = req.Range

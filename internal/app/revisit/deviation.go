@@ -23,17 +23,17 @@ func Deviation(ctx context.Context, session *core.Session, req api.DriftRequest)
 	if req.Anchor == (record.Token{}) || (req.Value == "") == (len(tokens) == 1) {
 		return nil, errors.New("drift needs an anchor, and either a value or a token")
 	}
-	var checked []verify.Result
 	result := &api.DriftResult{Value: req.Value}
-	err := session.Examine(ctx, req.CheckOptions, func(x *core.Examination) (err error) {
+	checked, err := core.Examine(ctx, session, req.CheckOptions, func(x *core.Examination) (checked []verify.Result, err error) {
 		checked, result.Notes, err = x.Sound(tokens)
-		return err
+		return checked, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	anchor := checked[0]
-	result.Anchor, result.Unit, result.Sigma = anchor.Value, anchor.Unit, cmp.Or(req.Sigma, fact.Summarize(anchor.Record).Sigma)
+	result.Anchor, result.Unit = anchor.Value, anchor.Unit
+	result.Sigma = cmp.Or(req.Sigma, fact.Summarize(anchor.Record).Sigma)
 	if len(checked) > 1 {
 		if err := alike(&api.Fact{Unit: checked[1].Unit}, &api.Fact{Unit: anchor.Unit}); err != nil {
 			return nil, err

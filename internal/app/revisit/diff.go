@@ -15,30 +15,28 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// Diff compares two values, and refuses those of different units or checkpoints.
-func Diff(ctx context.Context, session *core.Session, req api.DiffRequest) (result *api.DiffResult, err error) {
-	err = session.Examine(ctx, req.CheckOptions, func(x *core.Examination) error {
+// Diff compares two values, and refuses those of different units or model digests.
+func Diff(ctx context.Context, session *core.Session, req api.DiffRequest) (*api.DiffResult, error) {
+	return core.Examine(ctx, session, req.CheckOptions, func(x *fact.Examiner) (*api.DiffResult, error) {
 		tokens, err := visitsOf(x, req)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		result = new(api.DiffResult)
-		var visits [2]memory.Visit
-		for i, into := range []*api.Visit{&result.From, &result.To} {
-			if *into, visits[i], err = checkVisit(x, tokens[i]); err != nil {
-				return err
-			}
+		result := new(api.DiffResult)
+		from, err := checkVisit(x, tokens[0], &result.From)
+		if err != nil {
+			return nil, err
 		}
-		return compare(result, visits[0], visits[1])
+		to, err := checkVisit(x, tokens[1], &result.To)
+		if err != nil {
+			return nil, err
+		}
+		return result, compare(result, from, to)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 // visitsOf returns the earlier and the later token of a request.
-func visitsOf(x *core.Examination, req api.DiffRequest) ([]record.Token, error) {
+func visitsOf(x *fact.Examiner, req api.DiffRequest) ([]record.Token, error) {
 	byName := req.Subject != "" || req.Property != "" || !req.From.IsZero() || !req.To.IsZero()
 	switch {
 	case len(req.Tokens) == 2 && !byName:
@@ -50,7 +48,7 @@ func visitsOf(x *core.Examination, req api.DiffRequest) ([]record.Token, error) 
 	case !req.From.IsZero() && !req.To.IsZero() && req.From.Last() > req.To.Last():
 		return nil, fmt.Errorf("%s is after %s", req.From, req.To)
 	}
-	subject, property, err := fact.In(x).Known(req.Subject, req.Property)
+	subject, property, err := x.Known(req.Subject, req.Property)
 	if err != nil {
 		return nil, err
 	}
@@ -60,39 +58,42 @@ func visitsOf(x *core.Examination, req api.DiffRequest) ([]record.Token, error) 
 	}
 	var tokens []record.Token
 	for _, asOf := range []record.When{req.To, cmp.Or(req.From, req.To)} {
-		found, err := fact.In(x).Answer(fact.Query(subject, property, ledger.Bounds{AsOf: asOf}), keep)
+		found, err := x.Answer(fact.Query(subject, property, ledger.Bounds{AsOf: asOf}), keep)
 		if err != nil {
 			return nil, err
 		}
 		if found == nil || later != nil && found.ID == later.ID {
 			return nil, fmt.Errorf("%.200q has no two values of %.200q to compare", req.Subject, req.Property)
 		}
-		later, tokens = found, slices.Insert(tokens, 0, found.Token())
+		later = found
+		tokens = slices.Insert(tokens, 0, found.Token())
 	}
 	return tokens, nil
 }
 
-func checkVisit(x *core.Examination, token record.Token) (api.Visit, memory.Visit, error) {
+// checkVisit describes a record and its verdict in v, and returns how its value came to be.
+func checkVisit(x *fact.Examiner, token record.Token, v *api.Visit) (memory.Visit, error) {
 	checked := x.CheckTokens(token)[0]
 	s, err := x.Unchecked(token.ID)
 	switch {
 	case checked.Record == nil && (x.View == nil || err != nil || token.Kind != "" && token.Kind != s.Kind):
-		return api.Visit{}, memory.Visit{}, fmt.Errorf("%s is %s at %s", token, checked.Verdict, checked.Reason)
+		return memory.Visit{}, fmt.Errorf("%s is %s at %s", token, checked.Verdict, checked.Reason)
 	case err != nil:
-		return api.Visit{}, memory.Visit{}, err
+		return memory.Visit{}, err
 	case s.Value == "":
-		return api.Visit{}, memory.Visit{}, fmt.Errorf("%s has no value to compare", s.Token())
+		return memory.Visit{}, fmt.Errorf("%s has no value to compare", s.Token())
 	}
-	v := api.Visit{Fact: fact.Describe(s), Verdict: checked.Verdict, Reason: checked.Reason}
+	*v = api.Visit{Fact: fact.Describe(s), Verdict: checked.Verdict, Reason: checked.Reason}
 	c, err := circumstances(x, s)
-	return v, memory.Visit{Circumstances: c, Value: v.Value, Sigma: v.Sigma}, err
+	return memory.Visit{Circumstances: c, Value: v.Value, Sigma: v.Sigma}, err
 }
 
 func compare(r *api.DiffResult, from, to memory.Visit) error {
 	if err := alike(&r.From.Fact, &r.To.Fact); err != nil {
 		return err
 	}
-	r.Changed, r.Delta = !from.Value.Equal(to.Value), memory.Difference(from.Value, to.Value)
+	r.Changed = !from.Value.Equal(to.Value)
+	r.Delta = memory.Difference(from.Value, to.Value)
 	if a, b := memory.Vector(from.Value), memory.Vector(to.Value); a != nil && b != nil {
 		switch distance, err := memory.Between(a, b); {
 		case err == nil:
@@ -106,7 +107,8 @@ func compare(r *api.DiffResult, from, to memory.Visit) error {
 	}
 	terms, summary := memory.Attribute(from, to)
 	for _, t := range terms {
-		r.Attribution = append(r.Attribution, api.Attribution{t.Name, t.Share, t.Amount, append([]string{}, t.Evidence...)})
+		evidence := append([]string{}, t.Evidence...)
+		r.Attribution = append(r.Attribution, api.Attribution{Term: t.Name, Share: t.Share, Amount: t.Amount, Evidence: evidence})
 	}
 	r.Summary = summary
 	return nil
@@ -116,7 +118,8 @@ func compare(r *api.DiffResult, from, to memory.Visit) error {
 func alike(a, b *api.Fact) error {
 	switch {
 	case a.Checkpoint != b.Checkpoint:
-		return fmt.Errorf("vectors of different checkpoints cannot be compared: %.140s and %.140s", cmp.Or(a.Checkpoint, "none"), cmp.Or(b.Checkpoint, "none"))
+		return fmt.Errorf("vectors of different checkpoints cannot be compared: %.140s and %.140s",
+			cmp.Or(a.Checkpoint, "none"), cmp.Or(b.Checkpoint, "none"))
 	case a.Unit != b.Unit:
 		return fmt.Errorf("values in different units cannot be compared: %.40q and %.40q", a.Unit, b.Unit)
 	}

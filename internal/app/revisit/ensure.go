@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
@@ -33,11 +32,7 @@ func Ensure(ctx context.Context, session *core.Session, req api.EnsureRequest) (
 		return nil, errors.New("a maximum age cannot be negative")
 	}
 	options := api.CheckOptions{Reach: req.Reach}
-	var plan *fact.Renewal
-	err := session.Examine(ctx, options, func(x *core.Examination) (err error) {
-		plan, err = planRenewal(x, req)
-		return err
-	})
+	plan, err := core.Examine(ctx, session, options, func(x *fact.Examiner) (*fact.Renewal, error) { return planRenewal(x, req) })
 	if err != nil {
 		return nil, err
 	}
@@ -51,38 +46,37 @@ func Ensure(ctx context.Context, session *core.Session, req api.EnsureRequest) (
 		result.Current = plan.Standing
 		return result, nil
 	default:
-		err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		fresh, err = core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*ledger.Stored, error) {
 			x, err := session.ExamineIn(ctx, tx.View, options)
-			if err == nil {
-				fresh, err = (&renewer{x, tx, me, result, map[*fact.Renewal]*ledger.Stored{}}).renew(plan)
+			if err != nil {
+				return nil, err
 			}
-			return err
+			w := &renewalWriter{Examination: x, tx: tx, me: me, result: result, done: map[*fact.Renewal]*ledger.Stored{}}
+			return w.renew(plan)
 		})
 	}
 	if err != nil {
 		return nil, err
 	}
 	result.Fact = fact.Describe(fresh)
-	err = session.Examine(ctx, options, func(x *core.Examination) error {
-		if result.Current = fact.In(x).Standing(fresh.ID, fresh.Record); result.Current.Stale() {
-			return fmt.Errorf("%s %w: it was just made, and is %s (%s)", fresh.Token(), fact.ErrStale, result.Current.Status, result.Current.Detail)
+	return core.Examine(ctx, session, options, func(x *fact.Examiner) (*api.EnsureResult, error) {
+		now := x.Standing(fresh.ID, fresh.Record)
+		if now.Stale() {
+			return nil, fmt.Errorf("%s %w: it was just made, and is %s (%s)", fresh.Token(), fact.ErrStale, now.Status, now.Detail)
 		}
-		return nil
+		result.Current = now
+		return result, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 // planRenewal returns nil if there is no record to start from.
-func planRenewal(x *core.Examination, req api.EnsureRequest) (*fact.Renewal, error) {
+func planRenewal(x *fact.Examiner, req api.EnsureRequest) (*fact.Renewal, error) {
 	start, err := startOf(x, req)
 	if start == nil || err != nil {
 		return nil, err
 	}
-	fact.In(x).MaxAge = req.MaxAge
-	plan, err := (&fact.Renewer{Examiner: fact.In(x)}).Plan(start)
+	x.MaxAge = req.MaxAge
+	plan, err := (&fact.Renewer{Examiner: x}).Plan(start)
 	if err != nil {
 		return nil, err
 	}
@@ -90,17 +84,21 @@ func planRenewal(x *core.Examination, req api.EnsureRequest) (*fact.Renewal, err
 	var kept []record.Token
 	seen := map[*fact.Renewal]bool{}
 	for queue := []*fact.Renewal{plan}; len(queue) > 0; queue = queue[1:] {
-		if n := queue[0]; !seen[n] {
-			if seen[n], queue = true, append(queue, n.Inputs...); !n.Standing.Stale() {
-				kept = append(kept, n.Of.Token())
-			}
+		n := queue[0]
+		if seen[n] {
+			continue
+		}
+		seen[n] = true
+		queue = append(queue, n.Inputs...)
+		if !n.Standing.Stale() {
+			kept = append(kept, n.Of.Token())
 		}
 	}
 	_, _, err = x.Sound(kept)
 	return plan, err
 }
 
-func startOf(x *core.Examination, req api.EnsureRequest) (*ledger.Stored, error) {
+func startOf(x *fact.Examiner, req api.EnsureRequest) (*ledger.Stored, error) {
 	switch {
 	case x.View == nil && req.Subject == "":
 		return nil, ledger.ErrNoLedger
@@ -109,11 +107,11 @@ func startOf(x *core.Examination, req api.EnsureRequest) (*ledger.Stored, error)
 	case req.Subject == "":
 		return x.View.Resolve(req.Token)
 	}
-	subject, property, err := fact.In(x).Known(req.Subject, req.Property)
+	subject, property, err := x.Known(req.Subject, req.Property)
 	if err != nil {
 		return nil, err
 	}
-	latest, err := fact.In(x).Answer(fact.Query(subject, property, ledger.Bounds{}), x.Trusted)
+	latest, err := x.Answer(fact.Query(subject, property, ledger.Bounds{}), x.Trusted)
 	if latest == nil || req.Source == "" {
 		return latest, err
 	}
@@ -133,7 +131,8 @@ func makeFirst(ctx context.Context, session *core.Session, req api.EnsureRequest
 		return nil, fmt.Errorf("%.200q has no %.200q yet: name a source to observe it from", req.Subject, req.Property)
 	}
 	written, err := fact.Observe(ctx, session, api.ObserveRequest{
-		Reading: api.Reading{Source: req.Source}, Select: req.Select, Statement: api.Statement{Subject: req.Subject, Property: req.Property},
+		Reading: api.Reading{Source: req.Source}, Select: req.Select,
+		Statement: api.Statement{Subject: req.Subject, Property: req.Property},
 	})
 	if err != nil {
 		return nil, err
@@ -144,8 +143,8 @@ func makeFirst(ctx context.Context, session *core.Session, req api.EnsureRequest
 	return core.Read(ctx, session, func(v *ledger.View) (*ledger.Stored, error) { return v.Get(written.Token.ID) })
 }
 
-// A renewer carries out a plan in one transaction.
-type renewer struct {
+// A renewalWriter carries out a plan in one transaction.
+type renewalWriter struct {
 	*core.Examination
 	tx     *ledger.Tx
 	me     *ledger.Author
@@ -153,7 +152,7 @@ type renewer struct {
 	done   map[*fact.Renewal]*ledger.Stored
 }
 
-func (w *renewer) renew(n *fact.Renewal) (fresh *ledger.Stored, err error) {
+func (w *renewalWriter) renew(n *fact.Renewal) (fresh *ledger.Stored, err error) {
 	if fresh = w.done[n]; fresh != nil {
 		return fresh, nil
 	}
@@ -183,12 +182,14 @@ func (w *renewer) renew(n *fact.Renewal) (fresh *ledger.Stored, err error) {
 		return nil, err
 	}
 	made.Fact = fact.Describe(fresh)
-	w.done[n], w.result.Made = fresh, append(w.result.Made, made)
+	w.done[n] = fresh
+	w.result.Made = append(w.result.Made, made)
 	return fresh, nil
 }
 
-func (w *renewer) add(n *fact.Renewal, r *record.Record, corrects ...record.Token) (*ledger.Stored, error) {
-	next := fact.Draft{Statement: api.Statement{Subject: n.Of.Subject, Property: n.Of.Property, At: n.At, Supersedes: corrects}, Record: r, Renews: true}
+func (w *renewalWriter) add(n *fact.Renewal, r *record.Record, corrects ...record.Token) (*ledger.Stored, error) {
+	statement := api.Statement{Subject: n.Of.Subject, Property: n.Of.Property, At: n.At, Supersedes: corrects}
+	next := fact.Draft{Statement: statement, Record: r, Renews: true}
 	if n.Root != "" {
 		next.Dir = w.Session.DirNote(source.Origin{Dir: n.Root})
 	}
@@ -196,24 +197,19 @@ func (w *renewer) add(n *fact.Renewal, r *record.Record, corrects ...record.Toke
 	return s, err
 }
 
-func (w *renewer) observed(n *fact.Renewal, corrects ...record.Token) (*ledger.Stored, error) {
-	if err := core.RetainAll(w.tx, n.Sources); err != nil {
+func (w *renewalWriter) observed(n *fact.Renewal, corrects ...record.Token) (*ledger.Stored, error) {
+	if _, err := core.Retain(w.tx, n.Sources...); err != nil {
 		return nil, err
 	}
 	return w.add(n, n.Read, corrects...)
 }
 
-func (w *renewer) bundled(n *fact.Renewal, members []*ledger.Stored) (*ledger.Stored, error) {
+func (w *renewalWriter) bundled(n *fact.Renewal, members []*ledger.Stored) (*ledger.Stored, error) {
 	var body fact.Bundle
 	if err := n.Of.DecodeBody(&body); err != nil {
 		return nil, err
 	}
-	seen := map[record.ID]bool{} // two members may have one successor
-	members = slices.DeleteFunc(members, func(s *ledger.Stored) bool {
-		defer func() { seen[s.ID] = true }()
-		return seen[s.ID]
-	})
-	bundle, err := fact.AddBundle(w.tx, w.me, body, members)
+	bundle, err := fact.AddBundle(w.tx, w.me, body, core.Distinct(members)) // two members may have one successor
 	if err == nil {
 		err = w.tx.Flush() // a formula reads the members from the ledger
 	}
@@ -223,7 +219,7 @@ func (w *renewer) bundled(n *fact.Renewal, members []*ledger.Stored) (*ledger.St
 	return w.tx.Get(bundle.Token.ID)
 }
 
-func (w *renewer) recomputed(n *fact.Renewal, inputs []*ledger.Stored) (*ledger.Stored, error) {
+func (w *renewalWriter) recomputed(n *fact.Renewal, inputs []*ledger.Stored) (*ledger.Stored, error) {
 	var body fact.Derivation
 	if err := n.Of.DecodeBody(&body); err != nil {
 		return nil, err

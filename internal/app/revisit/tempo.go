@@ -28,40 +28,32 @@ func SetTempo(ctx context.Context, session *core.Session, req api.SetTempoReques
 			tempo.Notes = append(tempo.Notes, "this does not cover Earth observations, whose property is "+p.Name)
 		}
 	}
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
-		s, err := tx.Add(me, &record.Record{Kind: fact.KindTempo, Property: req.Property, Value: record.Text(req.Tempo)}, record.When{})
-		if err == nil {
-			tempo.Token = s.Token()
-		}
-		return err
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (_ *api.Tempo, err error) {
+		tempo.Token, err = core.Add(tx, me, &record.Record{Kind: fact.KindTempo, Property: req.Property, Value: record.Text(req.Tempo)})
+		return tempo, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return tempo, nil
 }
 
 // Tempos returns each property's latest declaration by a trusted author.
 func Tempos(ctx context.Context, session *core.Session) (*api.TemposResult, error) {
-	result := &api.TemposResult{Tempos: []api.Tempo{}}
-	err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error {
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *fact.Examiner) (*api.TemposResult, error) {
+		result := &api.TemposResult{Tempos: []api.Tempo{}}
 		if x.View == nil {
-			return nil
+			return result, nil
 		}
 		for property, err := range x.View.Properties(fact.KindTempo, "") {
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if tempo, err := fact.In(x).Tempo(property); err != nil {
-				return err
-			} else if tempo.Name != "" {
-				result.Tempos = append(result.Tempos, api.Tempo{Token: tempo.Token, Property: property, Tempo: string(tempo.Name), FreshSeconds: tempo.Life.Seconds()})
+			t, err := x.Tempo(property)
+			if err != nil {
+				return nil, err
+			}
+			if t.Name != "" {
+				tempo := api.Tempo{Token: t.Token, Property: property, Tempo: string(t.Name), FreshSeconds: t.Life.Seconds()}
+				result.Tempos = append(result.Tempos, tempo)
 			}
 		}
-		return nil
+		return result, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }

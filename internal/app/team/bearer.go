@@ -18,35 +18,30 @@ func bearerOf(b *bearer.Bearer) *api.Bearer {
 	return &api.Bearer{Name: b.Name, Right: api.Right(b.Right), Trust: b.Line(), Created: b.Created, Revoked: b.Revoked}
 }
 
-// AddBearer makes a token with an author key of its own, which only a server that
-// is shown the token can sign with.
-func AddBearer(ctx context.Context, session *core.Session, req api.AddBearerRequest) (added *api.Bearer, err error) {
+// AddBearer makes a bearer with an author key of its own, which only a server that
+// is shown its secret can sign with.
+func AddBearer(ctx context.Context, session *core.Session, req api.AddBearerRequest) (*api.Bearer, error) {
 	if !slices.Contains([]api.Right{api.RightRead, api.RightWrite, api.RightAdmin}, req.Right) {
 		return nil, fmt.Errorf("a right is read, write or admin, not %.40q", req.Right)
 	}
-	err = changeBearers(ctx, session, func(tx *ledger.Tx) error {
+	return changeBearers(ctx, session, func(tx *ledger.Tx) (*api.Bearer, error) {
 		b, secret, err := bearer.Add(tx, req.Name, string(req.Right), record.TimeOf(session.Now()))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		added = bearerOf(b)
-		if added.Secret = secret; !session.Confined() && added.Trust != "" {
+		added := bearerOf(b)
+		added.Secret = secret
+		if !session.Confined() && added.Trust != "" {
 			_, err = session.Home.AddTrust(added.Trust)
 		}
-		return err
+		return added, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return added, nil
 }
 
-// RevokeBearer ends a token, and returns once every server refuses it.
+// RevokeBearer ends a bearer, and returns once every server refuses its secret.
 func RevokeBearer(ctx context.Context, session *core.Session, req api.RevokeBearerRequest) (*api.Bearer, error) {
-	var b *bearer.Bearer
-	err := changeBearers(ctx, session, func(tx *ledger.Tx) (err error) {
-		b, err = bearer.Revoke(tx, req.Name, record.TimeOf(session.Now()))
-		return err
+	b, err := changeBearers(ctx, session, func(tx *ledger.Tx) (*bearer.Bearer, error) {
+		return bearer.Revoke(tx, req.Name, record.TimeOf(session.Now()))
 	})
 	if err != nil {
 		return nil, err
@@ -55,7 +50,7 @@ func RevokeBearer(ctx context.Context, session *core.Session, req api.RevokeBear
 	return bearerOf(b), nil
 }
 
-// Bearers lists the tokens, revoked ones too.
+// Bearers lists the bearers, revoked ones too.
 func Bearers(ctx context.Context, session *core.Session) (*api.BearersResult, error) {
 	if err := mayManageBearers(session); err != nil {
 		return nil, err
@@ -84,13 +79,21 @@ func mayManageBearers(session *core.Session) error {
 	return nil
 }
 
-func changeBearers(ctx context.Context, session *core.Session, change func(*ledger.Tx) error) error {
+// changeBearers calls change in a transaction. It signs nothing, and so needs no key.
+func changeBearers[T any](ctx context.Context, session *core.Session, change func(*ledger.Tx) (*T, error)) (changed *T, err error) {
 	if err := mayManageBearers(session); err != nil {
-		return err
+		return nil, err
 	}
 	l, err := session.Ledger(ctx, true)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.Write(ctx, change)
+	err = l.Write(ctx, func(tx *ledger.Tx) (err error) {
+		changed, err = change(tx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return changed, nil
 }

@@ -36,39 +36,33 @@ func EnrolDevice(ctx context.Context, session *core.Session, req api.EnrolDevice
 
 // PublishOutputs signs a fact for each step of type "output" in a run, all or none.
 func PublishOutputs(ctx context.Context, session *core.Session, req api.PublishOutputsRequest) (*api.PublishOutputsResult, error) {
-	var drafts []fact.Draft
 	var by record.Key
-	err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error {
+	drafts, err := core.Examine(ctx, session, api.CheckOptions{}, func(x *core.Examination) ([]fact.Draft, error) {
 		checked, _, err := x.Sound([]record.Token{run.In(x).Finished(req.Run)})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		by = checked[0].Record.Author
-		drafts, err = outputsOf(x, run.Link{ID: checked[0].Token.ID, Record: checked[0].Record})
-		return err
+		return outputsOf(x, run.Link{ID: checked[0].Token.ID, Record: checked[0].Record})
 	})
 	if err != nil {
 		return nil, err
 	}
-	var result *api.PublishOutputsResult
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.PublishOutputsResult, error) {
 		if me.Public() != by {
-			return fmt.Errorf("the run is by %s, and only that key can publish its outputs", by)
+			return nil, fmt.Errorf("the run is by %s, and only that key can publish its outputs", by)
 		}
-		result = new(api.PublishOutputsResult)
+		result := new(api.PublishOutputsResult)
 		for _, next := range drafts {
 			written, err := fact.Add(ctx, session, tx, me, next)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			result.Tokens, result.Facts = append(result.Tokens, written.Token), append(result.Facts, *written)
+			result.Tokens = append(result.Tokens, written.Token)
+			result.Facts = append(result.Facts, *written)
 		}
-		return nil
+		return result, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 // outputsOf returns the facts that a sound run has put out.
@@ -97,7 +91,8 @@ func outputsOf(x *core.Examination, end run.Link) (drafts []fact.Draft, err erro
 			return nil, fmt.Errorf("step %d: %w", step.N, err)
 		}
 		// No receiver who has enrolled the device would take it otherwise.
-		if err := device.Admit(next.Record, []device.Pins{{}}, func(id record.ID) (*record.Record, error) { return held[id], nil }); err != nil {
+		lookUp := func(id record.ID) (*record.Record, error) { return held[id], nil }
+		if err := device.Admit(next.Record, []device.Pins{{}}, lookUp); err != nil {
 			return nil, err
 		}
 		drafts = append(drafts, next)

@@ -33,9 +33,8 @@ func RotateKey(ctx context.Context, session *core.Session) (*api.KeyChange, erro
 		return nil, err
 	}
 	change := &api.KeyChange{Key: core.PublicKey(old), Next: core.PublicKey(next), Trust: "author " + core.PublicKey(next).String() + "\n"}
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
-		change.Token, err = logChange(tx, me, keys.Rotate(change.Key, next))
-		return err
+	change.Token, err = core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (record.Token, error) {
+		return logChange(tx, me, keys.Rotate(change.Key, next))
 	})
 	if err != nil {
 		return nil, err
@@ -43,7 +42,7 @@ func RotateKey(ctx context.Context, session *core.Session) (*api.KeyChange, erro
 	return change, session.UseKey(next)
 }
 
-// newKey shelves a new key beside the old one, so that a crash loses neither.
+// newKey saves a new key beside the old one, so that a crash loses neither.
 func newKey(session *core.Session, old ed25519.PrivateKey) (ed25519.PrivateKey, error) {
 	_, next, _ := ed25519.GenerateKey(rand.Reader) // it cannot fail
 	return next, errors.Join(session.Home.AddOtherKey(old), session.Home.AddOtherKey(next))
@@ -54,11 +53,7 @@ func logChange(tx *ledger.Tx, by *ledger.Author, change keys.Change) (record.Tok
 	if err != nil {
 		return record.Token{}, err
 	}
-	s, err := tx.Add(by, r, record.When{})
-	if err != nil {
-		return record.Token{}, err
-	}
-	return s.Token(), nil
+	return core.Add(tx, by, r)
 }
 
 // RevokeKey logs that only the key's batches under a cutoff stay valid, whatever
@@ -76,7 +71,8 @@ func RevokeKey(ctx context.Context, session *core.Session, req api.RevokeKeyRequ
 		return nil, err
 	}
 	var next ed25519.PrivateKey
-	if current, _ := session.SigningKey(false); session.GivenKey == nil && own != nil && own.Equal(current) { // ownKey has read it
+	current, _ := session.SigningKey(false) // OwnKey has just read it without an error
+	if session.GivenKey == nil && own != nil && own.Equal(current) {
 		if session.Confined() {
 			return nil, errors.New("only the user can revoke the key in the home folder")
 		}
@@ -96,11 +92,14 @@ func RevokeKey(ctx context.Context, session *core.Session, req api.RevokeKeyRequ
 		}
 		if own == nil {
 			err = mayRevoke(ctx, session, tx.View, me.Public(), req.Key)
-		} else if me = (&ledger.Author{Key: own, Agent: me.Agent, Now: me.Now}); size > 0 {
+		} else if size > 0 {
 			err = keys.MayRevokeItself(tx.View, req.Key)
 		}
 		if err != nil {
 			return err
+		}
+		if own != nil { // a key of the user's signs its own revocation
+			me = &ledger.Author{Key: own, Agent: me.Agent, Now: me.Now}
 		}
 		cutoff.Origin = core.OriginOf(session.LogKey(l))
 		change := keys.Change{Key: req.Key, Cutoff: &cutoff, Reason: req.Reason}
@@ -152,8 +151,9 @@ func Keys(ctx context.Context, session *core.Session) (*api.KeysResult, error) {
 		for _, key := range append([]record.Key{core.PublicKey(signing)}, all...) {
 			if !listed[key] {
 				listed[key] = true
-				result.Keys = append(result.Keys, statusOf(key, x.Trust, changes))
-				result.Keys[len(result.Keys)-1].Signing = key == core.PublicKey(signing)
+				status := statusOf(key, x.Trust, changes)
+				status.Signing = key == core.PublicKey(signing)
+				result.Keys = append(result.Keys, status)
 			}
 		}
 		return err

@@ -51,9 +51,11 @@ func AuditServer(ctx context.Context, session *core.Session, req api.AuditServer
 		return nil, err
 	}
 	defer mirror.Close()
-	result, memory := &api.ServerAudit{AuditResult: api.AuditResult{Problems: []string{}}}, session.MemoryOf(mirror.Server)
+	result := &api.ServerAudit{AuditResult: api.AuditResult{Problems: []string{}}}
+	memory := session.MemoryOf(mirror.Server)
 	audit, err := upkeep.Audit(ctx, mirror)
-	if result.HeadsOnly = remote.Status(err) == http.StatusUnauthorized && mirror.Server.Token == ""; result.HeadsOnly {
+	result.HeadsOnly = remote.Status(err) == http.StatusUnauthorized && mirror.Server.Token == ""
+	if result.HeadsOnly {
 		result.LogSize, err = memory.Heads(ctx, mirror.Server)
 		result.Notes = append(result.Notes, "without a token, only the log's signed heads were audited, and no record")
 	} else if err == nil {

@@ -15,12 +15,8 @@ import (
 
 // LogFile returns a file of the ledger's log, as https://c2sp.org/tlog-tiles names
 // them: "checkpoint", or a tile such as "tile/0/001" or "tile/entries/002.p/17".
-func LogFile(ctx context.Context, session *core.Session, path string) (data []byte, err error) {
-	err = session.Read(ctx, func(v *ledger.View) error {
-		data, err = tiles.Read(v, path)
-		return err
-	})
-	return data, err
+func LogFile(ctx context.Context, session *core.Session, path string) ([]byte, error) {
+	return core.Read(ctx, session, func(v *ledger.View) ([]byte, error) { return tiles.Read(v, path) })
 }
 
 // LogState returns the state of the ledger's log.
@@ -55,30 +51,27 @@ type BatchRange struct {
 
 // SendBatches writes the log's batches from one leaf up to another, with their
 // sources, as the stream that a client's sync or mirror reads.
-func SendBatches(ctx context.Context, session *core.Session, req BatchRange) (struct{}, error) {
-	return struct{}{}, sendBatches(ctx, session, req.Into, req.From, req.To)
-}
-
-func sendBatches(ctx context.Context, session *core.Session, w io.Writer, from, to int64) error {
+func SendBatches(ctx context.Context, session *core.Session, req BatchRange) (none struct{}, _ error) {
 	l, err := session.Ledger(ctx, false)
 	if err != nil {
-		return err
+		return none, err
 	}
 	var trust core.Policy
 	err = l.Read(ctx, func(v *ledger.View) error {
-		if _, err := core.LogSizeWithin((api.Bounds{LogSize: &to}), v); err != nil {
+		if _, err := core.LogSizeWithin(api.Bounds{LogSize: &req.To}, v); err != nil {
 			return err
 		}
-		if from < 0 || from > to {
-			return fmt.Errorf("there are no batches from %d to %d", from, to)
+		if req.From < 0 || req.From > req.To {
+			return fmt.Errorf("there are no batches from %d to %d", req.From, req.To)
 		}
 		trust, err = session.TrustIn(ctx, v, "")
 		return err
 	})
 	if err != nil {
-		return err
+		return none, err
 	}
-	return remote.WriteParcels(w, exchange.Feed{Ledger: l, Trust: trust.Trust, From: from, To: to}.Parcels(ctx))
+	feed := exchange.Feed{Ledger: l, Trust: trust.Trust, From: req.From, To: req.To}
+	return none, remote.WriteParcels(req.Into, feed.Parcels(ctx))
 }
 
 // ReceiveBatches admits, as a sync does, the batches in a parcel that a client has

@@ -83,7 +83,7 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 		return &exchange.GitRemote{Dir: session.Dir, Remote: name}, nil
 	}
 	if ledger.IsPostgres(req.Peer) {
-		return replica(ctx, session, req.Peer, !req.Pull, s)
+		return openReplica(ctx, session, req.Peer, !req.Pull, s)
 	}
 	if remote.Is(req.Peer) {
 		c, err := session.Client(req.Peer)
@@ -112,10 +112,10 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 			create = false // a mistyped folder is not to gain a ledger
 		}
 	}
-	return replica(ctx, session, path, create, s)
+	return openReplica(ctx, session, path, create, s)
 }
 
-func replica(ctx context.Context, session *core.Session, location string, create bool, s *exchange.Sync) (exchange.Peer, error) {
+func openReplica(ctx context.Context, session *core.Session, location string, create bool, s *exchange.Sync) (exchange.Peer, error) {
 	other, err := ledger.Open(ctx, location, create, session.IndexTerms)
 	if errors.Is(err, ledger.ErrNoLedger) {
 		return nil, errors.New("it holds no ledger")

@@ -66,7 +66,7 @@ func AddTrust(_ context.Context, session *core.Session, req api.AddTrustRequest)
 	if err != nil {
 		return nil, err
 	}
-	return &api.TrustLines{session.Home.TrustFile(), append([]string{}, added...)}, nil
+	return &api.TrustLines{File: session.Home.TrustFile(), Lines: append([]string{}, added...)}, nil
 }
 
 // Trust returns the lines that a check goes by unless it is given others: the
@@ -80,11 +80,12 @@ func Trust(ctx context.Context, session *core.Session) (*api.TrustLines, error) 
 	lines, seen := []string{}, map[string]bool{}
 	for _, line := range home.TrustLines(p.Text) {
 		if !seen[line] {
-			seen[line], lines = true, append(lines, line)
+			seen[line] = true
+			lines = append(lines, line)
 		}
 	}
 	if session.Right != "" {
 		return &api.TrustLines{Lines: lines}, nil // where things are is the operator's business
 	}
-	return &api.TrustLines{session.Home.TrustFile(), lines}, nil
+	return &api.TrustLines{File: session.Home.TrustFile(), Lines: lines}, nil
 }

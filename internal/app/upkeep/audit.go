@@ -16,11 +16,13 @@ import (
 
 const (
 	listedProblems = 100
-	auditChunk     = 16 * record.MaxBatch // records that climb the ladder together
+	auditChunk     = 16 * record.MaxBatch // records that are checked together
 )
 
+// AddProblem counts a problem, and lists it if it is among the first.
 func AddProblem(r *api.AuditResult, format string, args ...any) {
-	if r.ProblemCount++; r.ProblemCount <= listedProblems {
+	r.ProblemCount++
+	if r.ProblemCount <= listedProblems {
 		r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 	}
 }
@@ -35,12 +37,12 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 	}
 	result := &api.AuditResult{Problems: []string{}}
 	err = l.Read(ctx, func(v *ledger.View) error {
-		x, err := newAuditor(ctx, session, l, v, result)
+		x, err := newAuditor(ctx, session, l.VerifierKey(), v, result)
 		if err != nil {
 			return err
 		}
 		var pending []verify.Question
-		climb := func() error {
+		checkPending := func() error {
 			for _, r := range x.Check(pending).Results {
 				switch r.Verdict {
 				case verify.Refused:
@@ -53,20 +55,25 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 			x.Evidence, err = v.Evidence(x.Trust) // afresh, since it keeps each batch that it has read
 			return err
 		}
-		err = v.Audit(ledger.Audit{Problem: func(format string, args ...any) { AddProblem(result, format, args...) }, Batch: func(leaf, size int64, sound []*ledger.Stored, erased int) error {
-			result.LogSize, result.Records, result.Erased = size, result.Records+len(sound), result.Erased+erased
+		addBatch := func(leaf, size int64, sound []*ledger.Stored, erased int) error {
+			result.LogSize = size
+			result.Records += len(sound)
+			result.Erased += erased
 			for _, s := range sound {
 				pending = append(pending, verify.Question{Token: s.Token()})
 			}
-			if session.Progress("auditing", leaf+1, size); len(pending) >= auditChunk {
-				return climb()
+			session.Progress("auditing", leaf+1, size)
+			if len(pending) >= auditChunk {
+				return checkPending()
 			}
 			return nil
-		}})
+		}
+		addProblem := func(format string, args ...any) { AddProblem(result, format, args...) }
+		err = v.Audit(ledger.Audit{Problem: addProblem, Batch: addBatch})
 		if err != nil {
 			return err
 		}
-		if err := climb(); err != nil {
+		if err := checkPending(); err != nil {
 			return err
 		}
 		return ctx.Err()
@@ -79,8 +86,9 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 }
 
 // newAuditor returns an examination that takes every author of the ledger at their
-// word, since an audit is of the ledger and not of the user's trust.
-func newAuditor(ctx context.Context, session *core.Session, l *ledger.Ledger, v *ledger.View, result *api.AuditResult) (*core.Examination, error) {
+// word, since an audit is of the ledger and not of the user's trust. It lists in r
+// the authors whom the user does not trust.
+func newAuditor(ctx context.Context, session *core.Session, log string, v *ledger.View, r *api.AuditResult) (*core.Examination, error) {
 	own, err := session.TrustIn(ctx, v, "")
 	if err != nil {
 		return nil, err
@@ -89,11 +97,11 @@ func newAuditor(ctx context.Context, session *core.Session, l *ledger.Ledger, v 
 	if err != nil {
 		return nil, err
 	}
-	lines := []string{"log " + l.VerifierKey()}
+	lines := []string{"log " + log}
 	for _, key := range authors {
 		lines = append(lines, "author "+key.String())
 		if _, ok := own.Author(key); !ok {
-			result.Untrusted = append(result.Untrusted, key)
+			r.Untrusted = append(r.Untrusted, key)
 		}
 	}
 	return session.AuditIn(ctx, v, strings.Join(lines, "\n"))
@@ -109,5 +117,5 @@ func Reindex(ctx context.Context, session *core.Session) (*api.ReindexResult, er
 	if err != nil {
 		return nil, err
 	}
-	return &api.ReindexResult{records}, nil
+	return &api.ReindexResult{Records: records}, nil
 }

@@ -27,14 +27,14 @@ func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*a
 	if err != nil {
 		return nil, err
 	}
-	e := &evictor{d: session, req: req, going: map[record.ID]bool{}, shared: map[record.Digest]bool{}}
+	e := &evictor{session: session, req: req, evicting: map[record.ID]bool{}, settled: map[record.Digest]bool{}}
 	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
 		tokens, err := withWholeRuns(tx.View, req.Tokens)
 		if err != nil {
 			return err
 		}
 		for _, token := range tokens {
-			e.going[token.ID] = true
+			e.evicting[token.ID] = true
 		}
 		done := map[record.ID]bool{}
 		for _, token := range tokens {
@@ -78,12 +78,13 @@ func withWholeRuns(v *ledger.View, named []record.Token) ([]record.Token, error)
 	return tokens, nil
 }
 
+// An evictor carries out one [api.EvictRequest].
 type evictor struct {
-	d      *core.Session
-	req    api.EvictRequest
-	going  map[record.ID]bool
-	shared map[record.Digest]bool
-	result api.EvictResult
+	session  *core.Session
+	req      api.EvictRequest
+	evicting map[record.ID]bool     // all that the request erases
+	settled  map[record.Digest]bool // the sources that settleSource has seen
+	result   api.EvictResult
 
 	versions *fact.Versions
 }
@@ -101,13 +102,13 @@ func (e *evictor) evict(ctx context.Context, tx *ledger.Tx, me *ledger.Author, t
 	if err != nil {
 		return err
 	}
-	switch former, err := e.d.OwnKey(target.Author); {
+	switch former, err := e.session.OwnKey(target.Author); {
 	case err != nil:
 		return err
-	case former != nil && target.Author != me.Public() && e.d.Entitle(ctx, tx.View, me, target, "evict") != nil:
+	case former != nil && target.Author != me.Public() && e.session.Entitle(ctx, tx.View, me, target, "evict") != nil:
 		me = &ledger.Author{Key: former, Agent: me.Agent, Now: me.Now}
 	}
-	if err := e.d.Entitle(ctx, tx.View, me, target, "evict"); err != nil {
+	if err := e.session.Entitle(ctx, tx.View, me, target, "evict"); err != nil {
 		return err
 	}
 	versions, err := e.versionsHolding(tx.View, target)
@@ -119,7 +120,7 @@ func (e *evictor) evict(ctx context.Context, tx *ledger.Tx, me *ledger.Author, t
 			return err
 		}
 	}
-	dependent, err := e.survivor(tx.View, target.ID, ledger.ByInputs)
+	dependent, err := e.remainingCiter(tx.View, target.ID, ledger.ByInputs)
 	if err != nil {
 		return err
 	}
@@ -145,9 +146,10 @@ func (e *evictor) versionsHolding(v *ledger.View, target *ledger.Stored) (digest
 	holders, err := e.versions.Holding(target.Record)
 	for _, holder := range holders {
 		// There is nothing to choose if the record that cites a version says the same.
-		if twin := holder.Subject == target.Subject && holder.Property == target.Property && holder.Value.Equal(target.Value); !twin {
+		same := holder.Subject == target.Subject && holder.Property == target.Property && holder.Value.Equal(target.Value)
+		if !same {
 			digests = append(digests, holder.Sources[0])
-		} else if !e.going[holder.ID] {
+		} else if !e.evicting[holder.ID] {
 			e.note("%s states the same as %s, and is not erased", holder.Token(), target.Token())
 		}
 	}
@@ -156,14 +158,14 @@ func (e *evictor) versionsHolding(v *ledger.View, target *ledger.Stored) (digest
 
 // settleSource makes sure that the user has chosen what becomes of a shared source.
 func (e *evictor) settleSource(v *ledger.View, target *ledger.Stored, digest record.Digest) error {
-	if e.shared[digest] || digest == record.DigestOf(nil) { // as a silent command's output is
+	if e.settled[digest] || digest == record.DigestOf(nil) { // as a silent command's output is
 		return nil
 	}
-	e.shared[digest] = true
+	e.settled[digest] = true
 	if retained, err := v.Retained(digest); !retained || err != nil {
 		return err
 	}
-	switch other, err := e.survivor(v, digest, ledger.BySources); {
+	switch other, err := e.remainingCiter(v, digest, ledger.BySources); {
 	case other == nil:
 		return err
 	case e.req.DropSource:
@@ -171,15 +173,16 @@ func (e *evictor) settleSource(v *ledger.View, target *ledger.Stored, digest rec
 	case e.req.KeepSource:
 		e.note("the source of %s is kept, and still holds the value", target.Token())
 	default:
-		return fmt.Errorf("%s: %w, such as %s; pass --drop-source or --keep-source", target.Token(), api.ErrSharedSource, other.Token())
+		return fmt.Errorf("%s: %w, such as %s; pass --drop-source or --keep-source",
+			target.Token(), api.ErrSharedSource, other.Token())
 	}
 	return nil
 }
 
-// survivor returns a record that cites target and is not being evicted, or nil.
-func (e *evictor) survivor(v *ledger.View, target [32]byte, rel ledger.Rel) (*ledger.Stored, error) {
+// remainingCiter returns a record that cites target and is not being evicted, or nil.
+func (e *evictor) remainingCiter(v *ledger.View, target [32]byte, rel ledger.Rel) (*ledger.Stored, error) {
 	for s, err := range v.Citing(target, rel) {
-		if err != nil || !e.going[s.ID] {
+		if err != nil || !e.evicting[s.ID] {
 			return s, err
 		}
 	}

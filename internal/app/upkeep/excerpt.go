@@ -56,7 +56,8 @@ func Excerpt(ctx context.Context, session *core.Session, req api.ExcerptRequest)
 func excerptOf(text string, at selector.Span) *api.Excerpt {
 	before := strings.SplitAfter(text[max(0, at.Start-contextBytes):at.Start], "\n")
 	after := strings.SplitAfter(text[at.End:min(len(text), at.End+contextBytes)], "\n")
-	before, after = before[max(0, len(before)-contextLines-1):], after[:min(len(after), contextLines+1)]
+	before = before[max(0, len(before)-contextLines-1):]
+	after = after[:min(len(after), contextLines+1)]
 	whole := func(parts ...string) string { return strings.ToValidUTF8(strings.Join(parts, ""), "") } // a cut can split a character
 	e := &api.Excerpt{
 		Line: strings.Count(text[:at.Start], "\n") + 2 - len(before), Before: whole(before...),

@@ -9,7 +9,7 @@ import (
 	"github.com/docket/docket/internal/store/ledger"
 )
 
-// Info creates nothing.
+// Info says where the ledger is, and what it holds. It creates nothing.
 func Info(ctx context.Context, session *core.Session) (*api.Info, error) {
 	key, err := session.SigningKey(false)
 	if err != nil {
@@ -33,7 +33,8 @@ func Info(ctx context.Context, session *core.Session) (*api.Info, error) {
 			return err
 		}
 		stats, err := v.Stats()
-		info.LogSize, info.Checkpoint, info.Records, info.Kinds = size, string(checkpoint), stats.Records, stats.Kinds
+		info.LogSize, info.Checkpoint = size, string(checkpoint)
+		info.Records, info.Kinds = stats.Records, stats.Kinds
 		info.Sources, info.SourceBytes, info.SourceBytesCompressed = stats.Sources, stats.SourceBytes, stats.StoredBytes
 		return err
 	})

@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -57,31 +58,25 @@ func readable(v any) any {
 
 // Show returns a record, or its tombstone.
 func Show(ctx context.Context, session *core.Session, req api.ShowRequest) (*api.Entry, error) {
-	var entry api.Entry
-	err := session.Read(ctx, func(v *ledger.View) error {
+	return core.Read(ctx, session, func(v *ledger.View) (*api.Entry, error) {
 		s, err := v.Resolve(req.Token)
 		if errors.Is(err, verify.ErrErased) {
 			s, err = v.Tombstone(req.Token.ID)
 		}
-		if err == nil {
-			entry, err = entryOf(s)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		entry, err := entryOf(s)
+		return &entry, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &entry, nil
 }
 
-// Source returns the retained bytes with a digest, such as one of [Entry.Sources].
-func Source(ctx context.Context, session *core.Session, digest record.Digest) (data []byte, err error) {
-	err = session.Read(ctx, func(v *ledger.View) (err error) {
-		if data, err = v.Source(digest); err == nil && record.DigestOf(data) != digest {
-			return verify.ErrBadSource
-		}
-		return err
-	})
+// Source returns the retained bytes with a digest, such as one of [api.Entry.Sources].
+func Source(ctx context.Context, session *core.Session, digest record.Digest) ([]byte, error) {
+	data, err := core.Read(ctx, session, func(v *ledger.View) ([]byte, error) { return v.Source(digest) })
+	if err == nil && record.DigestOf(data) != digest {
+		err = verify.ErrBadSource
+	}
 	if err != nil {
 		return nil, fmt.Errorf("source %s: %w", digest, err)
 	}
@@ -93,21 +88,16 @@ func Log(ctx context.Context, session *core.Session, req api.LogRequest) (*api.L
 	if req.Limit < 0 || req.Before < 0 {
 		return nil, errors.New("a limit or a position cannot be negative")
 	}
-	if req.Limit == 0 {
-		req.Limit = 20
-	}
-	if req.Before == 0 {
-		req.Before = math.MaxInt64
-	}
+	limit, before := cmp.Or(req.Limit, 20), cmp.Or(req.Before, math.MaxInt64)
 	result := &api.LogResult{Records: []api.Entry{}}
 	err := session.Read(ctx, func(v *ledger.View) error {
-		for s, err := range v.Recent(req.Kind, ledger.Pos(req.Before)) {
+		for s, err := range v.Recent(req.Kind, ledger.Pos(before)) {
 			switch {
 			case err != nil:
 				return err
 			case req.Kind != "" && s.Kind != req.Kind:
 				continue
-			case len(result.Records) == req.Limit:
+			case len(result.Records) == limit:
 				result.Next = int64(s.Pos) + 1
 				return nil
 			}

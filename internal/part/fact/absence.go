@@ -1,12 +1,16 @@
 package fact
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
@@ -18,13 +22,13 @@ const KindAbsence record.Kind = "absence"
 // readable, and the selector matches nothing in it.
 const NoMatch = "no_match"
 
-// Reasons are those that an author may assert. None of them is "could not look".
-var Reasons = []string{"not_found", "nodata", "outside", "screened", "not_applicable"}
+// reasons are those that an author may assert. None of them is "could not look".
+var reasons = []string{"not_found", "nodata", "outside", "screened", "not_applicable"}
 
-// Lacks returns [selector.ErrNoMatch] only if a selector matches nothing both with
+// selectEitherWay returns [selector.ErrNoMatch] only if a selector matches nothing both with
 // the options and without. Otherwise a signer could make anything vanish, by
 // naming the wrong delimiter or encoding.
-func Lacks(d *selector.Document, s selector.Selector, options selector.Options) (record.Value, error) {
+func selectEitherWay(d *selector.Document, s selector.Selector, options selector.Options) (record.Value, error) {
 	value, _, err := d.Select(s, options)
 	if errors.Is(err, selector.ErrNoMatch) && len(options) > 0 {
 		if found, _, plainErr := d.Select(s, nil); plainErr == nil {
@@ -34,11 +38,24 @@ func Lacks(d *selector.Document, s selector.Selector, options selector.Options) 
 	return value, err
 }
 
-// CheckReason returns an error unless an author may assert the reason.
-func CheckReason(reason string) error {
-	if !slices.Contains(Reasons, reason) {
-		return fmt.Errorf("%.40q is not a reason for an absence: choose from %s. If you could not look, record nothing",
-			reason, strings.Join(Reasons, ", "))
+// Absent stores an absence on the author's word alone.
+func Absent(ctx context.Context, session *core.Session, req api.AbsentRequest) (*api.Written, error) {
+	measure, err := MeasureOf(&req.Statement)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	if measure != (Measure{}) {
+		return nil, errors.New("an absence has no unit, sigma or checkpoint")
+	}
+	if !slices.Contains(reasons, req.Reason) {
+		return nil, fmt.Errorf("%.40q is not a reason for an absence: choose from %s. If you could not look, record nothing",
+			req.Reason, strings.Join(reasons, ", "))
+	}
+	r := &record.Record{Kind: KindAbsence}
+	if err := r.SetBody(Body{Reason: req.Reason, Note: req.Note}); err != nil {
+		return nil, err
+	}
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.Written, error) {
+		return Add(ctx, session, tx, me, Draft{Statement: req.Statement, Record: r, Renews: req.At.IsZero()})
+	})
 }

@@ -1,8 +1,13 @@
 package fact
 
 import (
+	"maps"
+	"path"
 	"slices"
 
+	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/read/selector"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -52,7 +57,7 @@ func (x *Examiner) KnownAt(c *verify.Case, q *verify.Question) verify.Finding {
 		return verify.Passed("signed by then (without a ledger, a newer answer at that time would not show)")
 	}
 	r := c.Record
-	answer, err := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{At: q.At, KnownAt: q.KnownAt}), x.rivals(c.ID, r))
+	answer, err := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{At: q.At, KnownAt: q.KnownAt}), x.canReplace(c.ID, r))
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
@@ -64,29 +69,24 @@ func (x *Examiner) KnownAt(c *verify.Case, q *verify.Question) verify.Finding {
 	return verify.Passed("the answer at %s", q.KnownAt)
 }
 
-// Existing returns the record that makes r needless: its author's latest for the
-// key, if nothing differs and it still stands. It returns nil otherwise.
-func Existing(v *ledger.View, author *ledger.Author, r *record.Record, at record.When) (*ledger.Stored, error) {
-	var bounds ledger.Bounds
-	if !at.IsZero() {
-		bounds.At = record.Instant(at.First())
+// Spell returns q with its source and selector spelled as records spell them.
+func Spell(q verify.Question) verify.Question {
+	q.Fields = maps.Clone(q.Fields)
+	if name, ok := q.Fields["source"]; ok {
+		q.Fields["source"] = sourceName(name)
 	}
-	q := Query(r.Subject, r.Property, bounds)
-	latest, err := ledger.First(v.History(q))
-	if latest == nil || latest.Erased() || !agree(latest.Record, r) {
-		return nil, err // the old token would be stale
+	if s, err := selector.Parse(q.Fields["select"]); err == nil && q.Fields["select"] != "" {
+		q.Fields["select"] = s.String()
 	}
-	if key := author.Public(); latest.Author != key {
-		q.Author = &key
-		if latest, err = ledger.First(v.History(q)); latest == nil || latest.Erased() {
-			return nil, err
-		}
+	if digest, err := memory.ModelDigest(q.Fields["checkpoint"]); err == nil && digest != "" {
+		q.Fields["checkpoint"] = digest
 	}
-	if !Identical(latest.Record, r) || latest.Agent != author.Agent || at.IsZero() && Dated(latest.Record) {
-		return nil, nil
+	return q
+}
+
+func sourceName(name string) string {
+	if clean := path.Clean(name); source.Local(name) && source.Local(clean) {
+		return clean
 	}
-	if withdrawers, err := v.Superseding(latest.ID); len(withdrawers) > 0 || err != nil {
-		return nil, err
-	}
-	return latest, nil
+	return name
 }

@@ -15,7 +15,8 @@ func (x *Examiner) Brief() (lines []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if seen++; seen > core.BriefedFacts || time.Since(began) > core.BriefPatience {
+		seen++
+		if seen > core.BriefedFacts || time.Since(began) > core.BriefPatience {
 			lines = append(lines, fmt.Sprintf("Only the latest %d facts were looked at; `recall` checks any other.", seen-1))
 			break
 		}
@@ -23,7 +24,8 @@ func (x *Examiner) Brief() (lines []string, _ error) {
 		if f.Current.Status != verify.Changed && f.Current.Status != verify.Gone {
 			continue
 		}
-		if stale++; stale <= core.BriefedLines {
+		stale++
+		if stale <= core.BriefedLines {
 			now := "gone"
 			if f.Current.Now != "" {
 				now = fmt.Sprintf("now %.80s", f.Current.Now)
@@ -36,5 +38,6 @@ func (x *Examiner) Brief() (lines []string, _ error) {
 	if stale == 0 {
 		return lines, nil
 	}
-	return append([]string{fmt.Sprintf("Stale facts (%d): their sources have changed, so observe them again before you rely on them.", stale)}, lines...), nil
+	heading := fmt.Sprintf("Stale facts (%d): their sources have changed, so observe them again before you rely on them.", stale)
+	return append([]string{heading}, lines...), nil
 }

@@ -1,11 +1,15 @@
 package fact
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -14,8 +18,8 @@ import (
 // has no value: a bundle cites, and never averages.
 const KindBundle record.Kind = "bundle"
 
-// MaxMembers keeps a bundle within the size of a record.
-const MaxMembers = 100_000
+// maxMembers keeps a bundle within the size of a record.
+const maxMembers = 100_000
 
 // A Bundle is the body of a bundle.
 type Bundle struct {
@@ -29,9 +33,9 @@ type Bundle struct {
 	Unit string `cbor:"unit,omitempty"`
 }
 
-// Shared returns the subject and the property that all members have, each empty
+// sharedNames returns the subject and the property that all members have, each empty
 // if they differ. They are the bundle's own, so a question about it binds them all.
-func Shared(members []*record.Record) (subject, property string) {
+func sharedNames(members []*record.Record) (subject, property string) {
 	for i, member := range members {
 		if i == 0 {
 			subject, property = member.Subject, member.Property
@@ -46,11 +50,7 @@ func Shared(members []*record.Record) (subject, property string) {
 	return subject, property
 }
 
-// Bundles returns the rungs of a bundle that has no method.
-func (x *Examiner) Bundles() verify.Checker {
-	return verify.Checker{Recompute: recomputeBundle, Current: x.Current}
-}
-
+// recomputeBundle is the recompute rung of a bundle that has no method.
 func recomputeBundle(c *verify.Case) verify.Finding {
 	r := c.Record
 	if r.Method != "" {
@@ -65,9 +65,10 @@ func recomputeBundle(c *verify.Case) verify.Finding {
 		if seen[input.ID] {
 			return verify.Failed("it lists %s twice", input.Token())
 		}
-		members[i], seen[input.ID] = input.Record, true
+		members[i] = input.Record
+		seen[input.ID] = true
 	}
-	if subject, property := Shared(members); r.Subject != subject || r.Property != property {
+	if subject, property := sharedNames(members); r.Subject != subject || r.Property != property {
 		return verify.Failed("its subject and property are not the ones that its members share")
 	}
 	if len(body.Open) > 0 {
@@ -76,48 +77,51 @@ func recomputeBundle(c *verify.Case) verify.Finding {
 	return verify.Passed("each member stands (%d)", len(members))
 }
 
-// A member is how a formula sees one record of a bundle.
-type member struct {
-	Subject  string       `json:"subject"`
-	Property string       `json:"property"`
-	Time     record.Time  `json:"time"`
-	Value    record.Value `json:"value,omitempty"`
-	Unit     string       `json:"unit,omitempty"`
-	Absent   string       `json:"absent,omitempty"`
+// MakeBundle checks each record and signs the set.
+func MakeBundle(ctx context.Context, session *core.Session, req api.BundleRequest) (*api.Bundle, error) {
+	if len(req.Tokens) == 0 {
+		return nil, errors.New("a bundle needs at least one token")
+	}
+	if len(req.Tokens) > maxMembers {
+		return nil, fmt.Errorf("%d tokens are over a bundle's limit of %d: bundle them in parts, and bundle the parts",
+			len(req.Tokens), maxMembers)
+	}
+	members, notes, err := session.SoundRecords(ctx, req.Tokens)
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.Bundle, error) {
+		if err := core.StillHeld(tx.View, core.IDsOf(members)); err != nil {
+			return nil, err
+		}
+		return AddBundle(tx, me, Bundle{Purpose: req.Purpose, Extent: req.Extent, Open: req.Open}, members)
+	})
+	if err != nil {
+		return nil, err
+	}
+	bundle.Notes = notes
+	return bundle, nil
 }
 
-var errMixed = errors.New("a bundle has .values only if its members share one property, unit and checkpoint; filter its .members")
-
-// Operand returns what a formula sees of a record: its value or, for a bundle, a
-// map with its "members" and, if they measure one thing alike, their "values".
-func (x *Examiner) Operand(r *record.Record) (record.Value, error) {
-	if r.Kind != KindBundle {
-		return r.Value, nil
+// AddBundle adds a bundle of distinct members to a transaction.
+func AddBundle(tx *ledger.Tx, me *ledger.Author, body Bundle, members []*ledger.Stored) (*api.Bundle, error) {
+	r := &record.Record{Kind: KindBundle, Inputs: core.IDsOf(members)}
+	r.Subject, r.Property = sharedNames(core.RecordsOf(members))
+	if err := r.SetBody(body); err != nil {
+		return nil, err
 	}
-	var operand struct {
-		Members []member       `json:"members"`
-		Values  []record.Value `json:"values,omitzero"`
+	token, err := core.Add(tx, me, r)
+	if err != nil {
+		return nil, err
 	}
-	operand.Values = []record.Value{}
-	quantities := map[[3]string]bool{}
-	for _, id := range r.Inputs {
-		m, err := x.Record(id)
-		if err != nil {
-			return "", fmt.Errorf("a member of the bundle: %w", err)
-		}
-		body := Summarize(m)
-		operand.Members = append(operand.Members, member{m.Subject, m.Property, m.Time, m.Value, body.Unit, body.Absent(m)})
-		if m.Kind != KindAbsence {
-			quantities[[3]string{m.Property, body.Unit, body.Checkpoint}] = true
-		}
-		if m.Value != "" && operand.Values != nil {
-			operand.Values = append(operand.Values, m.Value)
-		} else if m.Kind != KindAbsence {
-			operand.Values = nil // such as a bundle within it, whose values would be left out unseen
-		}
+	b := &api.Bundle{Token: token, Purpose: body.Purpose, Extent: body.Extent, Open: body.Open, From: members[0].Time, To: members[0].Time}
+	subjects := map[string]bool{}
+	for _, m := range members {
+		b.Members = append(b.Members, m.Token())
+		b.From, b.To = min(b.From, m.Time), max(b.To, m.Time)
+		subjects[m.Subject] = true
 	}
-	if len(quantities) > 1 {
-		operand.Values = nil
-	}
-	return record.ValueOf(operand)
+	delete(subjects, "")
+	b.Subjects = len(subjects)
+	return b, nil
 }

@@ -13,10 +13,10 @@ import (
 )
 
 // A standingKey is a record, and the valid time up to which later records count
-// against it. A zero horizon means that all of them do.
+// against it. A zero asOf means that all of them do.
 type standingKey struct {
-	id      record.ID
-	horizon record.When
+	id   record.ID
+	asOf record.When
 }
 
 // Current runs the current rung.
@@ -49,13 +49,13 @@ func (x *Examiner) standing(key standingKey, r *record.Record) verify.Currency {
 		}
 		consulted = append(consulted, inLedger)
 	}
-	if Read(r) && !overwritten {
+	if mayHaveSource(r) && !overwritten {
 		consulted = append(consulted, x.liveStanding(key.id, r))
 	}
 	if len(r.Inputs) > 0 {
 		consulted = append(consulted, x.inputsStanding(key, r))
 	}
-	if key.horizon.IsZero() {
+	if key.asOf.IsZero() {
 		consulted = append(consulted, x.ageStanding(r))
 	}
 	return join(consulted)
@@ -75,7 +75,8 @@ func join(consulted []verify.Currency) verify.Currency {
 		default:
 			all.Detail += "; " + one.Detail
 			if one.Status == verify.Unknown {
-				all.Status, all.Required = verify.Unknown, all.Required || one.Required
+				all.Status = verify.Unknown
+				all.Required = all.Required || one.Required
 			}
 		}
 	}
@@ -85,12 +86,13 @@ func join(consulted []verify.Currency) verify.Currency {
 	return all
 }
 
-// ledgerStanding also reports whether the place that the record was read from is
-// known to hold a value from beyond the horizon, so that reading it shows nothing.
+// ledgerStanding says whether the ledger has replaced a record. It also reports whether
+// the record's source is known to hold a value from after key.asOf, so that reading
+// the source again would show nothing about this record.
 func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
 	by, err := x.Withdrawer(key.id, r.Author, ledger.Bounds{})
 	if by == nil && err == nil && slices.Contains(Kinds, r.Kind) {
-		by, err = x.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.horizon}), x.rivals(key.id, r))
+		by, err = x.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.asOf}), x.canReplace(key.id, r))
 		self := &ledger.Stored{Record: r, ID: key.id}
 		if by != nil && (ledger.Compare(by, self) <= 0 || !by.Erased() && agree(by.Record, r)) {
 			by = nil
@@ -104,8 +106,8 @@ func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.C
 	case by != nil:
 		return verify.Currency{Status: verify.Superseded, Then: r.Value, Now: by.Value, Detail: "by " + by.Token().String()}, false
 	}
-	if !key.horizon.IsZero() && Read(r) {
-		if latest, _ := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{}), x.Trusted); latest != nil && latest.Time > key.horizon.Last() {
+	if !key.asOf.IsZero() && mayHaveSource(r) {
+		if latest, _ := x.Answer(Query(r.Subject, r.Property, ledger.Bounds{}), x.Trusted); latest != nil && latest.Time > key.asOf.Last() {
 			was, is := Summarize(r), Summarize(latest.Record)
 			overwritten = was.Source == is.Source && was.Select == is.Select
 		}
@@ -113,9 +115,23 @@ func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.C
 	return verify.Currency{Status: verify.Same, Detail: "nothing in the ledger replaces it"}, overwritten
 }
 
+// A topic is a subject's property.
+type topic struct{ subject, property string }
+
+// newestTimes holds the latest valid time of each topic among a record's inputs.
+type newestTimes map[topic]record.Time
+
+func (newest newestTimes) add(input *record.Record) {
+	about := topic{input.Subject, input.Property}
+	if t, ok := newest[about]; !ok || input.Time > t {
+		newest[about] = input.Time
+	}
+}
+
+// inputsStanding returns the worst standing of a record's inputs.
 func (x *Examiner) inputsStanding(key standingKey, r *record.Record) verify.Currency {
 	inputs := make([]*record.Record, len(r.Inputs))
-	newest := map[[2]string]record.Time{}
+	newest := newestTimes{}
 	for i, id := range r.Inputs {
 		input, err := x.Record(id)
 		if errors.Is(err, verify.ErrErased) {
@@ -124,26 +140,26 @@ func (x *Examiner) inputsStanding(key standingKey, r *record.Record) verify.Curr
 		if err != nil {
 			return unknown("input %s could not be read: %v", id, err)
 		}
-		about := [2]string{input.Subject, input.Property}
-		if t, ok := newest[about]; !ok || input.Time > t {
-			newest[about] = input.Time
-		}
+		newest.add(input)
 		inputs[i] = input
 	}
 
-	keys := make([]standingKey, len(inputs)) // all before going deeper: see [Examiner.outdated]
+	// All keys are made before any input is examined, which keeps [Examiner.outdated] fast.
+	keys := make([]standingKey, len(inputs))
 	for i, input := range inputs {
-		keys[i] = standingKey{r.Inputs[i], x.horizon(key, r, input, newest)}
+		keys[i] = standingKey{r.Inputs[i], x.inputAsOf(key, r, input, newest)}
 	}
 
 	all := verify.Currency{Status: verify.Same, Detail: "no input has changed"}
 	values, complete := make([]record.Value, len(inputs)), true
 	for i, input := range inputs {
 		one := x.inputStanding(keys[i], input)
-		if values[i] = input.Value; one.Stale() {
-			values[i], complete = one.Now, complete && one.Now != "" && input.Kind != KindBundle
+		values[i] = input.Value
+		if one.Stale() {
+			values[i] = one.Now
+			complete = complete && one.Now != "" && input.Kind != KindBundle
 		}
-		if gravity(one) > gravity(all) {
+		if severity(one) > severity(all) {
 			all = verify.Currency{Status: one.Status, Detail: one.Detail, Required: one.Required}
 			if !strings.HasPrefix(one.Detail, "input ") { // the top of a chain names the link that broke
 				all.Detail = fmt.Sprintf("input %s: %s", record.Token{Kind: input.Kind, ID: r.Inputs[i]}, one.Detail)
@@ -155,17 +171,17 @@ func (x *Examiner) inputsStanding(key standingKey, r *record.Record) verify.Curr
 		if d := (Derivation{}); complete && r.Kind == KindDerivation && r.DecodeBody(&d) == nil {
 			for i, input := range inputs {
 				if input.Kind == KindBundle {
-					values[i], _ = x.Operand(input)
+					values[i], _ = x.operand(input)
 				}
 			}
-			all.Now, _ = x.Evaluate(d, values) // with an error there is no value to show
+			all.Now, _ = x.evaluate(d, values) // with an error there is no value to show
 		}
 	}
 	return all
 }
 
-// gravity ranks standings, so that a record reports the worst of its inputs'.
-func gravity(c verify.Currency) int {
+// severity ranks standings, so that a record reports the worst of its inputs'.
+func severity(c verify.Currency) int {
 	switch {
 	case c.Stale():
 		return 3
@@ -185,50 +201,54 @@ func (x *Examiner) inputStanding(key standingKey, r *record.Record) verify.Curre
 		if len(r.Inputs) > 0 && found.Status == verify.Unknown {
 			found.Detail = fmt.Sprintf("%.400s", found.Detail) // or it would grow with each link of a chain
 		}
-		if x.standings == nil {
-			x.standings = map[standingKey]verify.Currency{}
-		}
 		x.standings[key] = found
 	}
 	return found
 }
 
-// horizon returns the valid time up to which later records count against an
+// inputAsOf returns the valid time up to which later records count against an
 // input. A record that cites the past on purpose, as a difference between two
 // visits does, goes stale through a correction but not through a new visit.
-func (x *Examiner) horizon(key standingKey, r, input *record.Record, newest map[[2]string]record.Time) record.When {
+func (x *Examiner) inputAsOf(key standingKey, r, input *record.Record, newest newestTimes) record.When {
 	switch {
-	case input.Time < newest[[2]string{input.Subject, input.Property}], Dated(input) && x.View != nil && x.outdated(input, r.Signed):
+	case input.Time < newest[topic{input.Subject, input.Property}], Dated(input) && x.View != nil && x.outdated(input, r.Signed):
 		return record.Instant(input.Time)
-	case Dated(r) || !key.horizon.IsZero():
+	case Dated(r) || !key.asOf.IsZero():
 		return record.Instant(max(r.Time, input.Time))
 	}
 	return record.When{}
 }
 
-// A ceiling is the latest valid time that a subject's property had at a signing time.
-type ceiling struct{ valid, signed record.Time }
+// A search is what [Examiner.outdated] last found for a topic: its latest valid time at a signing time.
+type search struct{ valid, signed record.Time }
 
 // outdated reports whether, at a signing time, the answer was a later visit than r.
 // The ledger finds that by passing over all that was signed since, so each search
 // starts where the last one ended: down a chain, that is one pass in all.
 func (x *Examiner) outdated(r *record.Record, signed record.Time) bool {
-	about := [2]string{r.Subject, r.Property}
+	about := topic{r.Subject, r.Property}
 	q := Query(r.Subject, r.Property, ledger.Bounds{KnownAt: record.Instant(signed)})
-	if last, ok := x.ceilings[about]; ok && signed <= last.signed {
+	if last, ok := x.searches[about]; ok && signed <= last.signed {
 		q.AsOf = record.Instant(last.valid)
 	}
 	latest, _ := ledger.First(x.View.History(q))
 	if latest == nil {
 		return false
 	}
-	if x.ceilings == nil {
-		x.ceilings = map[[2]string]ceiling{}
-	}
-	if x.ceilings[about] = (ceiling{latest.Time, signed}); latest.Time <= r.Time {
+	x.searches[about] = search{latest.Time, signed}
+	if latest.Time <= r.Time {
 		return false
 	}
 	q.AsOf = record.Instant(latest.Time)
 	then, _ := x.Answer(q, x.Trusted)
 	return then != nil && then.Time > r.Time
+}
+
+// unreadable is the standing of a record in a ledger that may hide its successor.
+func unreadable(err error) verify.Currency {
+	return verify.Currency{Status: verify.Unknown, Detail: err.Error(), Required: true}
+}
+
+func unknown(format string, args ...any) verify.Currency {
+	return verify.Currency{Status: verify.Unknown, Detail: fmt.Sprintf(format, args...)}
 }

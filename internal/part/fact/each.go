@@ -34,33 +34,34 @@ func DeriveEach(ctx context.Context, session *core.Session, req api.DeriveEachRe
 	if err := e.bind(); err != nil {
 		return nil, err
 	}
-	result := new(api.DeriveEachResult)
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.DeriveEachResult, error) {
 		x, err := session.ExamineIn(ctx, tx.View, api.CheckOptions{})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return e.write(In(x), tx, me, result)
+		e.x, e.tx, e.me = In(x), tx, me
+		return e.write()
 	})
-	if err != nil {
-		return nil, err
-	}
-	result.Notes = e.notes
-	return result, nil
 }
 
-// An derivingEach carries out one [DeriveEachRequest].
+// A derivingEach carries out one [api.DeriveEachRequest].
 type derivingEach struct {
 	api.DeriveEachRequest
 	body       Derivation
 	subjects   []string                               // in the bundle's order
 	members    map[string]map[string][]*ledger.Stored // by subject, then property
 	properties map[string]string                      // what each of body.Names stands for
-	shared     map[string]*ledger.Stored              // unless it is one of these
+	shared     map[string]*ledger.Stored              // the inputs that are the same for every subject, by name
 	open       []string                               // the bundle's questions, which stay open
 	notes      []string
+
+	// These are set for the write.
+	x  *Examiner
+	tx *ledger.Tx
+	me *ledger.Author
 }
 
+// gather checks the bundle and the shared inputs, and sorts the bundle's members by subject.
 func (e *derivingEach) gather(x *Examiner) error {
 	names := slices.Sorted(maps.Keys(e.Inputs))
 	tokens := []record.Token{e.Bundle}
@@ -71,11 +72,12 @@ func (e *derivingEach) gather(x *Examiner) error {
 	if err != nil {
 		return err
 	}
-	if e.notes = notes; checked[0].Record.Kind != KindBundle {
+	e.notes = notes
+	if checked[0].Record.Kind != KindBundle {
 		return fmt.Errorf("%s is not a bundle", checked[0].Token)
 	}
-	for i, name := range names {
-		e.shared[name] = &ledger.Stored{Record: checked[i+1].Record, ID: checked[i+1].Token.ID}
+	for i, input := range core.StoredOf(checked[1:]) {
+		e.shared[names[i]] = input
 	}
 	seen := map[record.ID]bool{}
 	for queue := []record.ID{e.Bundle.ID}; len(queue) > 0; queue = queue[1:] {
@@ -88,10 +90,12 @@ func (e *derivingEach) gather(x *Examiner) error {
 		case err != nil:
 			return err
 		case s.Kind == KindBundle:
-			queue, e.open = append(queue, s.Inputs...), append(e.open, Open(s.Record)...)
+			queue = append(queue, s.Inputs...)
+			e.open = append(e.open, proseOf(s.Record).Open...)
 		case slices.Contains(Kinds, s.Kind):
 			if e.members[s.Subject] == nil {
-				e.subjects, e.members[s.Subject] = append(e.subjects, s.Subject), map[string][]*ledger.Stored{}
+				e.subjects = append(e.subjects, s.Subject)
+				e.members[s.Subject] = map[string][]*ledger.Stored{}
 			}
 			e.members[s.Subject][s.Property] = append(e.members[s.Subject][s.Property], s)
 		}
@@ -111,7 +115,8 @@ func (e *derivingEach) bind() error {
 		}
 	}
 	for name, property := range e.Names {
-		if meanings[name] = []string{property}; !held[strings.TrimPrefix(property, "all:")] {
+		meanings[name] = []string{property}
+		if !held[strings.TrimPrefix(property, "all:")] {
 			return fmt.Errorf("no member of the bundle has the property %.200q", property)
 		}
 	}
@@ -128,9 +133,12 @@ func (e *derivingEach) bind() error {
 		if !program.Uses(name) {
 			continue
 		}
-		if e.body.Names = append(e.body.Names, name); len(meanings[name]) > 1 {
-			return fmt.Errorf("%s could mean any of %.200q: choose one with %[1]s=PROPERTY", name, slices.Sorted(slices.Values(meanings[name])))
-		} else if len(meanings[name]) == 1 {
+		e.body.Names = append(e.body.Names, name)
+		if len(meanings[name]) > 1 {
+			slices.Sort(meanings[name])
+			return fmt.Errorf("%s could mean any of %.200q: choose one with %[1]s=PROPERTY", name, meanings[name])
+		}
+		if len(meanings[name]) == 1 {
 			e.properties[name] = meanings[name][0]
 		}
 	}
@@ -152,33 +160,36 @@ func identifier(property string) string {
 // listedSkips bounds the skipped subjects that a bundle names.
 const listedSkips = 1000
 
-func (e *derivingEach) write(x *Examiner, tx *ledger.Tx, me *ledger.Author, result *api.DeriveEachResult) error {
-	if err := core.StillHeld(tx.View, core.IDsOf(slices.Collect(maps.Values(e.shared)))); err != nil {
-		return err
+// write adds the result of each subject that has one, and the bundle of them.
+func (e *derivingEach) write() (*api.DeriveEachResult, error) {
+	if err := core.StillHeld(e.tx.View, core.IDsOf(slices.Collect(maps.Values(e.shared)))); err != nil {
+		return nil, err
 	}
+	result := new(api.DeriveEachResult)
 	var derived []*ledger.Stored
 	for i, subject := range e.subjects {
-		x.Session.Progress("deriving", int64(i+1), int64(len(e.subjects)))
+		e.x.Session.Progress("deriving", int64(i+1), int64(len(e.subjects)))
 		inputs, why := e.inputs(subject)
 		var r *record.Record
 		if why == nil {
-			r, why = x.Derive(e.body, inputs)
+			r, why = e.x.Derive(e.body, inputs)
 		}
 		if why != nil {
-			result.Skipped = append(result.Skipped, api.SkippedSubject{subject, why.Error()})
+			result.Skipped = append(result.Skipped, api.SkippedSubject{Subject: subject, Reason: why.Error()})
 			continue
 		}
-		s, err := e.add(x, tx, me, subject, r, inputs)
+		s, err := e.add(subject, r, inputs)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		derived, result.Facts = append(derived, s), append(result.Facts, Describe(s))
+		derived = append(derived, s)
+		result.Facts = append(result.Facts, Describe(s))
 	}
-	if err := x.Ctx.Err(); err != nil {
-		return err
+	if err := e.x.Ctx.Err(); err != nil {
+		return nil, err
 	}
 	if len(derived) == 0 {
-		return fmt.Errorf("no subject gives a value; for %.200q, %s", result.Skipped[0].Subject, result.Skipped[0].Reason)
+		return nil, fmt.Errorf("no subject gives a value; for %.200q, %s", result.Skipped[0].Subject, result.Skipped[0].Reason)
 	}
 	body := Bundle{Purpose: e.Property + " for each subject of " + e.Bundle.ID.String(), Open: e.open}
 	for _, skipped := range result.Skipped[:min(len(result.Skipped), listedSkips)] {
@@ -187,11 +198,13 @@ func (e *derivingEach) write(x *Examiner, tx *ledger.Tx, me *ledger.Author, resu
 	if more := len(result.Skipped) - listedSkips; more > 0 {
 		body.Open = append(body.Open, fmt.Sprintf("no result for %d more subjects", more))
 	}
-	bundle, err := AddBundle(tx, me, body, derived)
-	if err == nil {
-		result.Bundle = *bundle
+	bundle, err := AddBundle(e.tx, e.me, body, derived)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	result.Bundle = *bundle
+	result.Notes = e.notes
+	return result, nil
 }
 
 // inputs returns a subject's inputs in the order of the names. The bundle for an
@@ -206,11 +219,13 @@ func (e *derivingEach) inputs(subject string) ([]*ledger.Stored, error) {
 		case len(found) == 0:
 			return nil, fmt.Errorf("it has no %s", property)
 		case all:
-			inputs[i] = &ledger.Stored{Record: &record.Record{Kind: KindBundle, Subject: subject, Property: property, Inputs: core.IDsOf(found)}}
+			inputs[i] = &ledger.Stored{Record: &record.Record{
+				Kind: KindBundle, Subject: subject, Property: property, Inputs: core.IDsOf(found),
+			}}
 		case len(found) > 1:
 			return nil, fmt.Errorf("it has %d records of %s; aggregate them with %s=all:%[2]s", len(found), property, name)
 		case found[0].Value == "":
-			return nil, fmt.Errorf("its %s is absent (%s)", property, cmp.Or(Summarize(found[0].Record).Absent(found[0].Record), "no value"))
+			return nil, fmt.Errorf("its %s is absent (%s)", property, cmp.Or(Describe(found[0]).Absent, "no value"))
 		default:
 			inputs[i] = found[0]
 		}
@@ -219,15 +234,15 @@ func (e *derivingEach) inputs(subject string) ([]*ledger.Stored, error) {
 }
 
 // add signs a subject's result, after the bundles that it aggregates.
-func (e *derivingEach) add(x *Examiner, tx *ledger.Tx, me *ledger.Author, subject string, r *record.Record, inputs []*ledger.Stored) (*ledger.Stored, error) {
+func (e *derivingEach) add(subject string, r *record.Record, inputs []*ledger.Stored) (*ledger.Stored, error) {
 	for i, input := range inputs {
 		if input.ID != (record.ID{}) {
-			if _, err := tx.Get(input.ID); err != nil {
+			if _, err := e.tx.Get(input.ID); err != nil {
 				return nil, err // evicted meanwhile
 			}
 			continue
 		}
-		s, err := tx.Add(me, input.Record, record.When{})
+		s, err := e.tx.Add(e.me, input.Record, record.When{})
 		if err != nil {
 			return nil, err
 		}
@@ -235,6 +250,6 @@ func (e *derivingEach) add(x *Examiner, tx *ledger.Tx, me *ledger.Author, subjec
 	}
 	next := Draft{Statement: e.Statement, Record: r}
 	next.Subject = subject
-	s, _, err := Put(x.Ctx, x.Session, tx, me, next)
+	s, _, err := Put(e.x.Ctx, e.x.Session, e.tx, e.me, next)
 	return s, err
 }

@@ -14,7 +14,13 @@ type Part struct{}
 
 // Examiner implements [core.Part].
 func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
-	return &Examiner{Examination: x}, nil
+	return &Examiner{
+		Examination: x,
+		tempos:      map[string]Tempo{},
+		searches:    map[topic]search{},
+		formulas:    map[string]compiled{},
+		standings:   map[standingKey]verify.Currency{},
+	}, nil
 }
 
 // An Examiner judges facts, and says of a record of any kind whether it still holds.
@@ -25,7 +31,7 @@ type Examiner struct {
 	MaxAge time.Duration
 
 	tempos    map[string]Tempo
-	ceilings  map[[2]string]ceiling
+	searches  map[topic]search
 	documents documents
 	formulas  map[string]compiled
 	standings map[standingKey]verify.Currency
@@ -36,13 +42,13 @@ func In(x *core.Examination) *Examiner { return core.Find[*Examiner](x) }
 
 // Checkers implements [core.Examiner].
 func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
-	read := verify.Checker{KnownAt: x.KnownAt, Source: x.Source, Current: x.Current}
+	read := verify.Checker{KnownAt: x.KnownAt, Source: x.sourceRung, Current: x.Current}
 	return map[record.Kind]verify.Checker{
 		Kind:           x.refined(read),
 		KindAbsence:    x.refined(read),
-		KindDerivation: x.refined(verify.Checker{KnownAt: x.KnownAt, Recompute: x.Recompute, Current: x.Current}),
-		KindBundle:     x.refined(x.Bundles()),
-		KindState:      x.States(),
+		KindDerivation: x.refined(verify.Checker{KnownAt: x.KnownAt, Recompute: x.recomputeDerivation, Current: x.Current}),
+		KindBundle:     x.refined(verify.Checker{Recompute: recomputeBundle, Current: x.Current}),
+		KindState:      {Recompute: recomputeState, Current: x.Current},
 	}
 }
 
@@ -78,8 +84,8 @@ func (x *Examiner) readerOf(r *record.Record) Reader {
 	return nil
 }
 
-// rivals returns the filter for the records that could replace r.
-func (x *Examiner) rivals(id record.ID, r *record.Record) func(*ledger.Stored) bool {
+// canReplace returns the filter for the records that could replace r.
+func (x *Examiner) canReplace(id record.ID, r *record.Record) func(*ledger.Stored) bool {
 	reader := x.readerOf(r)
 	if reader == nil {
 		return x.Trusted

@@ -26,8 +26,8 @@ var Kinds = []record.Kind{Kind, KindDerivation, KindAbsence, KindImported}
 type Measure struct {
 	Unit  string       `cbor:"unit,omitempty"`
 	Sigma record.Value `cbor:"sigma,omitempty"` // one standard deviation, in Unit
-	// Checkpoint is the digest of the model that gave a vector.
-	Checkpoint string `cbor:"checkpoint,omitempty"`
+	// ModelDigest names the model that gave a vector.
+	ModelDigest string `cbor:"checkpoint,omitempty"`
 }
 
 // A Body is the body of a fact. One that was read from a source has the digest of
@@ -68,8 +68,8 @@ func (s Summary) Absent(r *record.Record) string {
 	return cmp.Or(s.Reason, "unstated")
 }
 
-// Read reports whether a record is of a kind that may have been read from a source.
-func Read(r *record.Record) bool { return r.Kind == Kind || r.Kind == KindAbsence }
+// mayHaveSource reports whether a record is of a kind that may have been read from a source.
+func mayHaveSource(r *record.Record) bool { return r.Kind == Kind || r.Kind == KindAbsence }
 
 // Summarize returns as much of a summary as the record's body gives. It is for
 // listing and comparing; a rung decodes the body strictly.
@@ -100,5 +100,5 @@ func agree(a, b *record.Record) bool {
 		return false
 	}
 	x, y := Summarize(a), Summarize(b)
-	return x.Unit == y.Unit && x.Checkpoint == y.Checkpoint && x.Absent(a) == y.Absent(b)
+	return x.Unit == y.Unit && x.ModelDigest == y.ModelDigest && x.Absent(a) == y.Absent(b)
 }

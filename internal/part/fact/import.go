@@ -1,178 +1,88 @@
 package fact
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"hash/maphash"
-	"slices"
+	"io"
+	"iter"
+	"os"
 
+	"github.com/zeebo/blake3"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
-// An Importer stores a table's cells as facts, over several transactions. A cell
-// whose author's latest record has the same source, selector and value keeps that
-// record while it stands, even if other cells of the file have changed.
-type Importer struct {
-	Source string
-	Dir    string // see [ledger.Tx.ReadFrom]
-	Digest record.Digest
-	Dated  bool // the cells have times
-
-	Existing int  // how many cells were stored already
-	Cited    bool // whether a cell's record names Digest
-
-	// written is the log's size after the last transaction. As long as all of the
-	// log is this import's, there is nothing to look up.
-	written int64
-	shared  bool
-
-	// A key with several rows has its history read once, not once for each row.
-	// Once one of its rows is stored anew, so are the rest, and the last answers.
-	seeds    [2]maphash.Seed
-	intact   map[cellHash]bool
-	repeated map[cellHash]storedCell
-}
-
-// A cellHash is long enough that two cells never share one.
-type cellHash [2]uint64
-
-type storedCell struct {
-	id    record.ID
-	value uint64 // hashed
-	cites bool
-}
-
-// Add stores the next n cells, and appends their tokens.
-func (im *Importer) Add(tx *ledger.Tx, me *ledger.Author, next func() (table.Cell, error, bool), tokens []record.Token, n int) ([]record.Token, error) {
-	if err := tx.ReadFrom(im.Dir); err != nil {
-		return nil, err
-	}
-	size, err := tx.Size()
+// ImportTable records a fact for each cell outside the subject and time columns.
+func ImportTable(ctx context.Context, session *core.Session, req api.ImportRequest) (*api.ImportResult, error) {
+	body, origin, err := session.OpenSource(ctx, req.Source, req.Input)
 	if err != nil {
 		return nil, err
 	}
-	im.shared = im.shared || size != im.written
-	for range n {
-		cell, err, ok := next()
-		if !ok {
-			err = errors.New("the table ended early")
-		}
-		if err != nil {
-			return nil, err
-		}
-		id, err := im.add(tx, me, &cell)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", cell.Line, err)
-		}
-		tokens = append(tokens, record.Token{Kind: Kind, ID: id})
-	}
-	if err := tx.Flush(); err != nil {
-		return nil, err
-	}
-	im.written, err = tx.Size()
-	return tokens, err
-}
-
-func (im *Importer) add(tx *ledger.Tx, me *ledger.Author, cell *table.Cell) (record.ID, error) {
-	var at record.When
-	if im.Dated {
-		at = record.Instant(record.TimeOf(cell.Time))
-	}
-	if im.shared {
-		found, err := im.lookUp(tx.View, me.Public(), cell, at)
-		if err != nil {
-			return record.ID{}, err
-		}
-		if found != nil {
-			im.Existing, im.Cited = im.Existing+1, im.Cited || found.cites
-			return found.id, nil
-		}
-	}
-	r := &record.Record{
-		Kind: Kind, Subject: cell.Subject, Property: cell.Property, Value: cell.Value,
-		Method: cell.Method, Sources: []record.Digest{im.Digest},
-	}
-	if err := r.SetBody(Body{Source: im.Source, Select: cell.Select, Options: cell.Options}); err != nil {
-		return record.ID{}, err
-	}
-	s, err := tx.Add(me, r, at)
+	defer body.Close()
+	copied, digest, err := copyToTemp(body)
 	if err != nil {
-		return record.ID{}, err
+		return nil, fmt.Errorf("reading %.200q: %w", origin.Name, err)
 	}
-	im.Cited = true
-	return s.ID, nil
-}
+	defer os.Remove(copied.Name())
+	defer copied.Close()
+	plan, err := table.Survey(copied, table.Spec{SubjectColumn: req.SubjectColumn, TimeColumn: req.TimeColumn, Options: req.Options})
+	if err != nil {
+		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
+	}
+	result := &api.ImportResult{Rows: plan.RowCount}
+	if plan.RepeatedRows > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf(
+			"%d rows share their subject and time with another; all are stored, and recall answers with the last", plan.RepeatedRows))
+	}
 
-// lookUp returns the record that a cell can keep, or nil.
-func (im *Importer) lookUp(v *ledger.View, author record.Key, cell *table.Cell, at record.When) (*storedCell, error) {
-	if im.intact == nil {
-		im.seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-		im.intact, im.repeated = map[cellHash]bool{}, map[cellHash]storedCell{}
-	}
-	q := ledger.Query{Kinds: []record.Kind{Kind}, Subject: cell.Subject, Property: cell.Property, Author: &author}
-	q.At = at
-	if cell.Repeats > 1 {
-		return im.lookUpRepeated(v, q, cell)
-	}
-	s, err := ledger.First(v.History(q))
-	if s == nil || s.Value != cell.Value || Summarize(s.Record).Select != cell.Select {
-		return nil, err
-	}
-	if stands, err := im.stands(v, s, at); !stands {
-		return nil, err
-	}
-	return im.stored(s), nil
-}
-
-func (im *Importer) lookUpRepeated(v *ledger.View, q ledger.Query, cell *table.Cell) (*storedCell, error) {
-	all, row := im.hash(cell, q.At, ""), im.hash(cell, q.At, cell.Select)
-	intact, loaded := im.intact[all]
-	if !loaded {
-		history, err := ledger.Collect(v.History(q))
-		if len(history) > 0 {
-			intact, err = im.stands(v, history[0], q.At)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range slices.Backward(history) {
-			if body := Summarize(s.Record); body.Source == im.Source {
-				im.repeated[im.hash(cell, q.At, body.Select)] = *im.stored(s)
+	next, stop := iter.Pull2(plan.Cells(copied))
+	defer stop()
+	cells := &cellWriter{Next: next, Source: origin.Name, Dir: session.DirNote(origin), Digest: digest, Dated: req.TimeColumn != ""}
+	tokens := make([]record.Token, 0, min(core.ImportChunk, plan.CellCount))
+	for retain := !req.NoRetain; result.Facts < plan.CellCount; result.Facts += len(tokens) {
+		err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
+			tokens, err = cells.Add(tx, me, tokens[:0], min(core.ImportChunk, plan.CellCount-result.Facts))
+			if err != nil || !retain || !cells.Cited {
+				return err
 			}
+			retain = false
+			if dropped, err := tx.Dropped(digest); dropped || err != nil {
+				result.Notes = append(result.Notes, core.DroppedNote)
+				return err
+			}
+			return tx.RetainFrom(digest, io.NewSectionReader(copied, 0, 1<<62))
+		})
+		if err == nil && req.Stored != nil {
+			err = req.Stored(tokens)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("%.200s: %w (%d facts are stored; the import can be run again)", origin.Name, err, result.Facts)
+		}
+		if req.Stored == nil {
+			result.Tokens = append(result.Tokens, tokens...)
+		}
+		session.Progress("importing", int64(result.Facts+len(tokens)), int64(plan.CellCount))
 	}
-	found, ok := im.repeated[row]
-	delete(im.repeated, row)
-	if im.intact[all] = intact && ok && found.value == maphash.String(im.seeds[0], string(cell.Value)); !im.intact[all] {
-		return nil, nil
-	}
-	return &found, nil
+	result.Existing = cells.Existing
+	return result, nil
 }
 
-// stands reports whether a record was read from this very file, and nothing has
-// replaced it. Otherwise its token would be stale, or follow another file.
-func (im *Importer) stands(v *ledger.View, s *ledger.Stored, at record.When) (bool, error) {
-	if dir, err := v.Dir(s.Pos); err != nil || dir != im.Dir || Summarize(s.Record).Source != im.Source {
-		return false, err
+// copyToTemp copies a source to a temporary file, so that it can be read twice and
+// cannot change in between.
+func copyToTemp(r io.Reader) (*os.File, record.Digest, error) {
+	file, err := os.CreateTemp("", "docket-import-*")
+	if err != nil {
+		return nil, record.Digest{}, err
 	}
-	latest, err := ledger.First(v.History(Query(s.Subject, s.Property, ledger.Bounds{At: at})))
-	if latest == nil || latest.Erased() || latest.ID != s.ID && !agree(latest.Record, s.Record) {
-		return false, err
+	_ = os.Remove(file.Name()) // where the system allows it, not even a kill leaves a copy
+	hasher := blake3.New()
+	if _, err := io.Copy(io.MultiWriter(file, hasher), r); err != nil {
+		file.Close()
+		return nil, record.Digest{}, err
 	}
-	withdrawers, err := v.Superseding(s.ID)
-	return len(withdrawers) == 0 && err == nil, err
-}
-
-func (im *Importer) stored(s *ledger.Stored) *storedCell {
-	return &storedCell{s.ID, maphash.String(im.seeds[0], string(s.Value)), len(s.Sources) == 1 && s.Sources[0] == im.Digest}
-}
-
-func (im *Importer) hash(cell *table.Cell, at record.When, selector string) cellHash {
-	key := struct {
-		subject, property, selector string
-		at                          record.When
-	}{cell.Subject, cell.Property, selector, at}
-	return cellHash{maphash.Comparable(im.seeds[0], key), maphash.Comparable(im.seeds[1], key)}
+	return file, record.Digest(hasher.Sum(nil)), nil
 }

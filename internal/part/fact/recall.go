@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,30 +24,25 @@ func Recall(ctx context.Context, session *core.Session, req api.RecallRequest) (
 	if req.Limit < 0 {
 		return nil, errors.New("a limit cannot be negative")
 	}
-	result := &api.RecallResult{Facts: []api.Fact{}}
-	err := session.Examine(ctx, api.CheckOptions{Reach: req.Reach}, func(examination *core.Examination) (err error) {
-		x := In(examination)
+	return core.Examine(ctx, session, api.CheckOptions{Reach: req.Reach}, func(x *Examiner) (_ *api.RecallResult, err error) {
+		result := &api.RecallResult{Facts: []api.Fact{}}
 		if x.View == nil && req.Receipt {
-			return fmt.Errorf("%w at %s to sign a receipt", ledger.ErrNoLedger, session.Location)
+			return nil, fmt.Errorf("%w at %s to sign a receipt", ledger.ErrNoLedger, session.Location)
 		}
 		if x.View == nil {
-			return nil
+			return result, nil
 		}
 		if result.LogSize, err = core.LogSizeWithin(req.Bounds, x.View); err != nil {
-			return err
+			return nil, err
 		}
 		if req.Subject, req.Property, err = x.Known(req.Subject, req.Property); err != nil {
-			return err
+			return nil, err
 		}
 		if err = x.recall(req, result); err == nil && req.Receipt {
 			result.Receipt, err = x.signReceipt(req, result)
 		}
-		return err
+		return result, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 func (x *Examiner) recall(req api.RecallRequest, result *api.RecallResult) error {
@@ -57,7 +53,7 @@ func (x *Examiner) recall(req api.RecallRequest, result *api.RecallResult) error
 			return err
 		}
 	}
-	bounds, keep := ledger.Bounds(req.Bounds), x.provenance(req)
+	bounds, keep := ledger.Bounds(req.Bounds), x.filterOf(req)
 	for _, property := range properties {
 		answers, err := x.answers(Query(req.Subject, property, bounds), req, keep)
 		if err != nil {
@@ -83,6 +79,7 @@ func (x *Examiner) recall(req api.RecallRequest, result *api.RecallResult) error
 	return err
 }
 
+// Properties returns the properties that a subject has values of, in order.
 func (x *Examiner) Properties(subject string) (all []string, err error) {
 	for _, kind := range Kinds {
 		some, err := ledger.Collect(x.View.Properties(kind, subject))
@@ -95,22 +92,10 @@ func (x *Examiner) Properties(subject string) (all []string, err error) {
 	return slices.Compact(all), nil
 }
 
+// answers returns the history that a request asks for, or else the one answer, if any.
 func (x *Examiner) answers(q ledger.Query, req api.RecallRequest, keep func(*ledger.Stored) bool) ([]*ledger.Stored, error) {
 	if req.History {
-		var all []*ledger.Stored
-		for s, err := range x.View.History(q) {
-			if err != nil {
-				return nil, err
-			}
-			if !keep(s) {
-				continue
-			}
-			if all = append(all, s); len(all) == req.Limit {
-				break
-			}
-		}
-		slices.Reverse(all)
-		return all, nil
+		return x.history(q, req.Limit, keep)
 	}
 	answer, err := x.Answer(q, keep)
 	if answer == nil {
@@ -119,9 +104,27 @@ func (x *Examiner) answers(q ledger.Query, req api.RecallRequest, keep func(*led
 	return []*ledger.Stored{answer}, err
 }
 
-// provenance returns the request's filter. A tombstone has no source or agent
+// history returns the latest records that keep accepts, oldest first. A limit of 0 means all.
+func (x *Examiner) history(q ledger.Query, limit int, keep func(*ledger.Stored) bool) (all []*ledger.Stored, _ error) {
+	for s, err := range x.View.History(q) {
+		if err != nil {
+			return nil, err
+		}
+		if !keep(s) {
+			continue
+		}
+		all = append(all, s)
+		if len(all) == limit {
+			break
+		}
+	}
+	slices.Reverse(all)
+	return all, nil
+}
+
+// filterOf returns a request's filter by author and source. A tombstone has no source or agent
 // left, so it passes any filter that its record might have.
-func (x *Examiner) provenance(req api.RecallRequest) func(*ledger.Stored) bool {
+func (x *Examiner) filterOf(req api.RecallRequest) func(*ledger.Stored) bool {
 	isKey := new(record.Key).UnmarshalText([]byte(req.Author)) == nil
 	return func(s *ledger.Stored) bool {
 		name, _ := x.Trust.Author(s.Author)
@@ -134,7 +137,8 @@ func (x *Examiner) provenance(req api.RecallRequest) func(*ledger.Stored) bool {
 // recalled returns a record with how it stands, if the question is about now.
 func (x *Examiner) recalled(s *ledger.Stored, aboutNow bool) api.Fact {
 	f := Describe(s)
-	switch f.Untrusted = !x.Trusted(s) || x.restatesUntrusted(s.Record); {
+	f.Untrusted = !x.Trusted(s) || x.restatesUntrusted(s.Record)
+	switch {
 	case f.Untrusted:
 		// Only a trusted author's text may cause a file to be read.
 		f.Current = verify.Currency{Status: verify.Unknown, Detail: "its author is not trusted"}
@@ -157,4 +161,46 @@ func (x *Examiner) restatesUntrusted(r *record.Record) bool {
 		}
 	}
 	return false
+}
+
+// maxSearched is how many subjects one search looks at.
+const maxSearched = 20_000
+
+// Subjects finds the subjects of facts, derivations and absences.
+func Subjects(ctx context.Context, session *core.Session, req api.SubjectsRequest) (*api.SubjectsResult, error) {
+	if req.Limit < 0 {
+		return nil, errors.New("a limit cannot be negative")
+	}
+	limit, words := cmp.Or(req.Limit, 50), strings.Fields(strings.ToLower(req.Words))
+	result := &api.SubjectsResult{Subjects: []string{}}
+	err := session.Read(ctx, func(v *ledger.View) error {
+		searched := 0
+		for subject, err := range v.AllSubjects(Kinds, max(req.Prefix, req.From)) {
+			if err != nil || !strings.HasPrefix(subject, req.Prefix) {
+				return err
+			}
+			searched++
+			if searched > maxSearched || len(result.Subjects) == limit {
+				result.Next = subject
+				return nil
+			}
+			if hasWords(strings.ToLower(subject), words) {
+				result.Subjects = append(result.Subjects, subject)
+			}
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, ledger.ErrNoLedger) {
+		return nil, err
+	}
+	return result, nil
+}
+
+func hasWords(text string, words []string) bool {
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
 }

@@ -30,7 +30,7 @@ func tokensOf(r *api.RecallResult) (tokens []record.Token) {
 	return tokens
 }
 
-// signReceipt returns the log's word that it gave an answer to a question.
+// signReceipt returns the log's signed statement that it gave an answer to a question.
 func (x *Examiner) signReceipt(req api.RecallRequest, answer *api.RecallResult) (string, error) {
 	if req.Author != "" && new(record.Key).UnmarshalText([]byte(req.Author)) != nil {
 		return "", errors.New("for a receipt, give the author as a key: a name means something else to whoever audits it")
@@ -79,11 +79,9 @@ func AuditReceipt(ctx context.Context, session *core.Session, req api.AuditRecei
 		defer mirror.Close()
 		session = mirror
 	}
-	var audit *api.ReceiptAudit
-	err := session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
-		x := In(examination)
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *Examiner) (*api.ReceiptAudit, error) {
 		if x.View == nil {
-			return fmt.Errorf("%w at %s; name the server with --from", ledger.ErrNoLedger, session.Location)
+			return nil, fmt.Errorf("%w at %s; name the server with --from", ledger.ErrNoLedger, session.Location)
 		}
 		var logs []string
 		for _, line := range home.TrustLines(x.Policy.Text) {
@@ -93,15 +91,14 @@ func AuditReceipt(ctx context.Context, session *core.Session, req api.AuditRecei
 		}
 		r, err := receipt.Open(req.Receipt, logs...)
 		if errors.Is(err, receipt.ErrForged) {
-			audit = &api.ReceiptAudit{Verdict: verify.Refused, Detail: "no trusted log has signed this receipt, so it shows nothing about any"}
-			return nil
+			const detail = "no trusted log has signed this receipt, so it shows nothing about any"
+			return &api.ReceiptAudit{Verdict: verify.Refused, Detail: detail}, nil
 		}
-		if err == nil {
-			audit, err = x.answerAgain(r)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return x.answerAgain(r)
 	})
-	return audit, err
 }
 
 func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
@@ -112,7 +109,7 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 	if err := audit.Time.UnmarshalText([]byte(r.Time)); err != nil {
 		return nil, errors.New("the receipt's time cannot be read")
 	}
-	if conclusion, err := x.holdsLog(r.Log, audit); conclusion || err != nil {
+	if concluded, err := x.compareLog(r.Log, audit); concluded || err != nil {
 		return audit, err
 	}
 	question, answer := *audit.Question, new(api.RecallResult)
@@ -120,33 +117,35 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 	if err := x.recall(question, answer); err != nil {
 		return nil, err
 	}
-	audit.Hidden, audit.Surplus = lacking(r.Tokens, tokensOf(answer)), lacking(tokensOf(answer), r.Tokens)
+	audit.Hidden = lacking(r.Tokens, tokensOf(answer))
+	audit.Surplus = lacking(tokensOf(answer), r.Tokens)
 	if len(audit.Hidden)+len(audit.Surplus) == 0 {
 		return audit, x.askLater(r, audit)
 	}
 	audit.Verdict, audit.Detail = verify.Refused, "the log signed for an answer that its own records contradict"
-	var excuse string
+	var reason string
 	for _, token := range audit.Hidden {
 		var err error
-		if excuse, err = x.excuse(token, question, answer); excuse == "" || err != nil {
+		if reason, err = x.reasonToOmit(token, question, answer); reason == "" || err != nil {
 			return audit, err
 		}
 	}
-	if excuse != "" {
-		audit.Verdict, audit.Detail = verify.Undecided, excuse
+	if reason != "" {
+		audit.Verdict, audit.Detail = verify.Undecided, reason
 	}
 	return audit, nil
 }
 
-// excuse says why an honest log may have left out one of the auditor's answers.
-func (x *Examiner) excuse(token record.Token, question api.RecallRequest, answer *api.RecallResult) (string, error) {
+// reasonToOmit says why an honest log may have left out one of the auditor's answers.
+func (x *Examiner) reasonToOmit(token record.Token, question api.RecallRequest, answer *api.RecallResult) (string, error) {
 	if slices.ContainsFunc(answer.Erased, func(e api.Erased) bool { return e.Token == token }) {
 		return "the answers differ in erased records, which may not have matched the question", nil
 	}
 	withdrawers, err := x.View.Superseding(token.ID)
 	known := ledger.Bounds{KnownAt: question.KnownAt, LogSize: question.LogSize}
 	if i := slices.IndexFunc(withdrawers, known.Admits); i >= 0 && !question.History {
-		return fmt.Sprintf("the log may have let %s supersede a record; in your trust that key is no admin, or is revoked", withdrawers[i].Author), err
+		const format = "the log may have let %s supersede a record; in your trust that key is no admin, or is revoked"
+		return fmt.Sprintf(format, withdrawers[i].Author), err
 	}
 	return "", err
 }
@@ -171,14 +170,15 @@ func (x *Examiner) askLater(r *receipt.Receipt, audit *api.ReceiptAudit) error {
 			}
 		}
 	}
-	if audit.Detail = "the log has later answers that were signed before the receipt: they reached it late, or it answered from an old state"; len(audit.Hidden) == 0 {
+	audit.Detail = "the log has later answers that were signed before the receipt: they reached it late, or it answered from an old state"
+	if len(audit.Hidden) == 0 {
 		audit.Verdict, audit.Detail = verify.Accepted, "the log gives the same answer at that size"
 	}
 	return nil
 }
 
-// holdsLog concludes an audit unless the ledger's tree once had a state.
-func (x *Examiner) holdsLog(state verify.Checkpoint, audit *api.ReceiptAudit) (concluded bool, err error) {
+// compareLog concludes the audit if the receipt's checkpoint is not one that the ledger's log has had.
+func (x *Examiner) compareLog(named verify.Checkpoint, audit *api.ReceiptAudit) (concluded bool, err error) {
 	l, err := x.Session.Ledger(x.Ctx, false)
 	if err != nil {
 		return false, err
@@ -188,22 +188,23 @@ func (x *Examiner) holdsLog(state verify.Checkpoint, audit *api.ReceiptAudit) (c
 		return false, err
 	}
 	var own verify.Checkpoint
-	if state.Size <= size {
-		if own, err = x.View.CheckpointAt(state.Size); err != nil || own.Root == state.Root {
+	if named.Size <= size {
+		if own, err = x.View.CheckpointAt(named.Size); err != nil || own.Root == named.Root {
 			return false, err
 		}
 	}
-	if audit.Detail = "the receipt is from another log, " + state.Origin + "; name its server with --from"; state.Origin == core.OriginOf(x.Session.LogKey(l)) {
+	audit.Detail = "the receipt is from another log, " + named.Origin + "; name its server with --from"
+	if named.Origin == core.OriginOf(x.Session.LogKey(l)) {
 		audit.Verdict, audit.Detail = verify.Refused, "the receipt names a state that this log never had: it has shown two histories"
 	}
 	return true, nil
 }
 
-// lacking returns the tokens in of that have does not hold.
-func lacking(have, of []record.Token) []record.Token {
+// lacking returns the tokens of wanted that are not in have.
+func lacking(have, wanted []record.Token) []record.Token {
 	held := map[record.Token]bool{}
 	for _, token := range have {
 		held[token] = true
 	}
-	return slices.DeleteFunc(slices.Clone(of), func(token record.Token) bool { return held[token] })
+	return slices.DeleteFunc(slices.Clone(wanted), func(token record.Token) bool { return held[token] })
 }

@@ -10,29 +10,6 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// Absent stores an absence on the author's word alone.
-func Absent(ctx context.Context, session *core.Session, req api.AbsentRequest) (written *api.Written, err error) {
-	measure, err := MeasureOf(&req.Statement)
-	if err != nil {
-		return nil, err
-	}
-	if measure != (Measure{}) {
-		return nil, errors.New("an absence has no unit, sigma or checkpoint")
-	}
-	if err := CheckReason(req.Reason); err != nil {
-		return nil, err
-	}
-	r := &record.Record{Kind: KindAbsence}
-	if err := r.SetBody(Body{Reason: req.Reason, Note: req.Note}); err != nil {
-		return nil, err
-	}
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
-		written, err = Add(ctx, session, tx, me, Draft{Statement: req.Statement, Record: r, Renews: req.At.IsZero()})
-		return err
-	})
-	return written, err
-}
-
 // Record stores a value on the author's word alone.
 func Record(ctx context.Context, session *core.Session, req api.RecordRequest) (*api.Written, error) {
 	written, err := RecordAll(ctx, session, api.RecordAllRequest{Records: []api.RecordRequest{req}})
@@ -42,7 +19,7 @@ func Record(ctx context.Context, session *core.Session, req api.RecordRequest) (
 	return written.Facts[0], nil
 }
 
-// RecordAll is Docket.Record for many values, of which it stores all or none.
+// RecordAll is [Record] for many values, of which it stores all or none.
 func RecordAll(ctx context.Context, session *core.Session, all api.RecordAllRequest) (*api.RecordAllResult, error) {
 	reqs := all.Records
 	drafts := make([]Draft, len(reqs))
@@ -59,26 +36,22 @@ func RecordAll(ctx context.Context, session *core.Session, all api.RecordAllRequ
 			return nil, err
 		}
 	}
-	written := make([]*api.Written, len(reqs))
-	err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
-		// A lookup cannot see what this transaction has added, which may differ.
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (_ *api.RecordAllResult, err error) {
+		written := make([]*api.Written, len(drafts))
+		// A lookup cannot see the records of this transaction, so a second value for a moment is always written.
 		added := map[moment]bool{}
 		for i, next := range drafts {
 			key := moment{next.Subject, next.Property, next.At.First()}
 			next.Renews = next.Renews || added[key]
 			if written[i], err = Add(ctx, session, tx, me, next); err != nil {
-				return err
+				return nil, err
 			}
 			if !next.Renews && !written[i].Existing {
 				added[key] = true
 			}
 		}
-		return nil
+		return &api.RecordAllResult{Facts: written}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &api.RecordAllResult{Facts: written}, nil
 }
 
 // A moment is a subject's property at one valid time.

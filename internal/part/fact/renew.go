@@ -45,7 +45,7 @@ func (p *Renewer) Plan(s *ledger.Stored) (*Renewal, error) {
 	return p.plan(standingKey{id: s.ID}, s)
 }
 
-func blocked(s *ledger.Stored, format string, args ...any) error {
+func unrenewable(s *ledger.Stored, format string, args ...any) error {
 	return fmt.Errorf("%s %w: %s", s.Token(), ErrStale, fmt.Sprintf(format, args...))
 }
 
@@ -53,13 +53,14 @@ func (p *Renewer) plan(key standingKey, s *ledger.Stored) (n *Renewal, err error
 	if n, planned := p.plans[key]; n != nil {
 		return n, nil
 	} else if planned {
-		return nil, blocked(s, "it rests on an earlier value of itself")
+		return nil, unrenewable(s, "it rests on an earlier value of itself")
 	}
 	p.plans[key] = nil
 	defer func() { p.plans[key] = n }()
 
 	if !s.Erased() {
-		if n = (&Renewal{Of: s, Standing: p.inputStanding(key, s.Record)}); !n.Standing.Stale() {
+		n = &Renewal{Of: s, Standing: p.inputStanding(key, s.Record)}
+		if !n.Standing.Stale() {
 			return n, nil
 		}
 	}
@@ -67,24 +68,24 @@ func (p *Renewer) plan(key standingKey, s *ledger.Stored) (n *Renewal, err error
 	case err != nil:
 		return nil, err
 	case next != nil:
-		return p.plan(standingKey{next.ID, key.horizon}, next)
+		return p.plan(standingKey{next.ID, key.asOf}, next)
 	case s.Erased():
-		return nil, blocked(s, "it is erased")
+		return nil, unrenewable(s, "it is erased")
 	case !p.Trusted(s):
-		return nil, blocked(s, "its author is not trusted")
-	case Read(s.Record):
+		return nil, unrenewable(s, "its author is not trusted")
+	case mayHaveSource(s.Record):
 		return n, p.planReading(key, n)
 	case s.Kind == KindDerivation && s.Method == formula.Method, s.Kind == KindBundle && s.Method == "":
 		return n, p.planInputs(key, n)
 	}
-	return nil, blocked(s, "it is %s (%s), and only whoever made it can make it again", n.Standing.Status, n.Standing.Detail)
+	return nil, unrenewable(s, "it is %s (%s), and only whoever made it can make it again", n.Standing.Status, n.Standing.Detail)
 }
 
 // successor returns the record that has taken the place of s in the ledger, or nil.
 func (p *Renewer) successor(key standingKey, s *ledger.Stored) (*ledger.Stored, error) {
 	next, err := p.Withdrawer(s.ID, s.Author, ledger.Bounds{})
 	if next == nil && err == nil && !s.Erased() && slices.Contains(Kinds, s.Kind) {
-		next, err = p.Answer(Query(s.Subject, s.Property, ledger.Bounds{AsOf: key.horizon}), p.rivals(s.ID, s.Record))
+		next, err = p.Answer(Query(s.Subject, s.Property, ledger.Bounds{AsOf: key.asOf}), p.canReplace(s.ID, s.Record))
 		if next != nil && ledger.Compare(next, s) <= 0 {
 			return nil, nil
 		}
@@ -96,22 +97,22 @@ func (p *Renewer) successor(key standingKey, s *ledger.Stored) (*ledger.Stored, 
 	was, is := Summarize(s.Record), Summarize(next.Record)
 	switch {
 	case next.Subject != s.Subject || next.Property != s.Property:
-		return nil, blocked(s, "its correction %s is about something else", next.Token())
-	case s.Value != "" && next.Value != "" && (was.Unit != is.Unit || was.Checkpoint != is.Checkpoint):
-		return nil, blocked(s, "its successor %s has another unit or checkpoint", next.Token())
+		return nil, unrenewable(s, "its correction %s is about something else", next.Token())
+	case s.Value != "" && next.Value != "" && (was.Unit != is.Unit || was.ModelDigest != is.ModelDigest):
+		return nil, unrenewable(s, "its successor %s has another unit or checkpoint", next.Token())
 	}
 	return next, nil
 }
 
 func (p *Renewer) planInputs(key standingKey, n *Renewal) error {
 	r := n.Of.Record
-	if Dated(r) || !key.horizon.IsZero() {
+	if Dated(r) || !key.asOf.IsZero() {
 		n.At = record.Instant(r.Time)
 	}
-	if Dated(r) && key.horizon.IsZero() && p.ageStanding(r).Stale() {
-		return blocked(n.Of, "it is about %s, which is too long ago", r.Time)
+	if Dated(r) && key.asOf.IsZero() && p.ageStanding(r).Stale() {
+		return unrenewable(n.Of, "it is about %s, which is too long ago", r.Time)
 	}
-	inputs, newest := make([]*ledger.Stored, len(r.Inputs)), map[[2]string]record.Time{}
+	inputs, newest := make([]*ledger.Stored, len(r.Inputs)), newestTimes{}
 	for i, id := range r.Inputs {
 		input, err := p.View.Get(id)
 		if errors.Is(err, verify.ErrErased) {
@@ -120,14 +121,11 @@ func (p *Renewer) planInputs(key standingKey, n *Renewal) error {
 		if err != nil {
 			return err
 		}
-		about := [2]string{input.Subject, input.Property}
-		if t, ok := newest[about]; !ok || input.Time > t {
-			newest[about] = input.Time
-		}
+		newest.add(input.Record)
 		inputs[i] = input
 	}
 	for _, input := range inputs {
-		renewal, err := p.plan(standingKey{input.ID, p.horizon(key, r, input.Record, newest)}, input)
+		renewal, err := p.plan(standingKey{input.ID, p.inputAsOf(key, r, input.Record, newest)}, input)
 		if err != nil {
 			return err
 		}
@@ -140,37 +138,37 @@ func (p *Renewer) planReading(key standingKey, n *Renewal) error {
 	s := n.Of
 	if reader := p.readerOf(s.Record); reader != nil {
 		if err := reader.ObserveAgain(n); err != nil {
-			return blocked(s, "%v", err)
+			return unrenewable(s, "%v", err)
 		}
-		if n.At.IsZero() && (p.ownTime(s) || !key.horizon.IsZero()) {
+		if n.At.IsZero() && (p.ownTime(s) || !key.asOf.IsZero()) {
 			return citedForItsTime(n)
 		}
 		return nil
 	}
 	how, err := readingOf(s.Record)
 	if err != nil {
-		return blocked(s, "it is %s (%s), and %v", n.Standing.Status, n.Standing.Detail, err)
+		return unrenewable(s, "it is %s (%s), and %v", n.Standing.Status, n.Standing.Detail, err)
 	}
 	// Only a cell that is keyed by its time is still about that time when read again.
 	if _, keyed := withoutTime(s.Record); keyed && n.Standing.Status != verify.Expired {
 		n.At = record.Instant(s.Time)
-	} else if p.ownTime(s) || !key.horizon.IsZero() {
+	} else if p.ownTime(s) || !key.asOf.IsZero() {
 		return citedForItsTime(n)
 	}
 	if how.Source == source.Stream {
-		return blocked(s, "it was read from standard input")
+		return unrenewable(s, "it was read from standard input")
 	}
 	place := p.Locate(s.ID, s.Record)
 	live := p.live(place, how.Source)
 	if live.err != nil {
-		return blocked(s, "%v", live.err)
+		return unrenewable(s, "%v", live.err)
 	}
 	followed, _, lost := p.reselect(how, live, s.Value)
 	if n.Read, err = how.readAgain(live); err != nil {
-		return blocked(s, "%.200q: %v", how.Source, err)
+		return unrenewable(s, "%.200q: %v", how.Source, err)
 	}
 	if !n.Read.Value.Equal(followed) || lost != nil && n.Read.Kind != KindAbsence {
-		return blocked(s, "what it cites in %.200q has moved; observe it again", how.Source)
+		return unrenewable(s, "what it cites in %.200q has moved; observe it again", how.Source)
 	}
 	if source.Local(how.Source) {
 		n.Root = place.Root
@@ -182,17 +180,18 @@ func (p *Renewer) planReading(key standingKey, n *Renewal) error {
 }
 
 func citedForItsTime(n *Renewal) error {
-	return blocked(n.Of, "it is %s (%s), but it is cited for %s, and a new reading may be of another time", n.Standing.Status, n.Standing.Detail, n.Of.Time)
+	return unrenewable(n.Of, "it is %s (%s), but it is cited for %s, and a new reading may be of another time",
+		n.Standing.Status, n.Standing.Detail, n.Of.Time)
 }
 
 // readAgain returns the record of what the same selector finds in a document. The
 // options that were detected in other bytes are tried first, and then none.
 func (how *reading) readAgain(d document) (*record.Record, error) {
-	r, err := FromDocument(d.Document, d.digest, how.selector, how.Body, true)
+	r, err := fromDocument(d.Document, d.digest, how.selector, how.Body, true)
 	if err != nil || r.Kind == KindAbsence {
 		afresh := how.Body
 		afresh.Options = nil
-		if plain, plainErr := FromDocument(d.Document, d.digest, how.selector, afresh, false); plainErr == nil {
+		if plain, plainErr := fromDocument(d.Document, d.digest, how.selector, afresh, false); plainErr == nil {
 			return plain, nil
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	Unread  Outcome = "unread"
 )
 
-// A Rereading is a fact held against its source, by today's reader.
+// A Rereading is the comparison of a fact with its source, by today's reader.
 type Rereading struct {
 	Outcome Outcome
 	Detail  string
@@ -75,14 +75,16 @@ func (p *Renewer) Reread(s *ledger.Stored) Rereading {
 	return p.Outdated(s, now)
 }
 
-// misread mends a record from the same bytes, for the same time.
+// misread corrects a record from the same bytes, for the same time.
 func (how *reading) misread(s *ledger.Stored, own document, place core.Place) Rereading {
 	found := Rereading{Outcome: Misread, Detail: fmt.Sprintf("the bytes that it read from %.200q give something else", how.Source)}
 	r, err := how.readAgain(own)
-	if found.Unmendable = err; err != nil {
+	if err != nil {
+		found.Unmendable = err
 		return found
 	}
-	found.Now, found.Mend = r.Value, &Renewal{Of: s, At: record.Instant(s.Time), Read: r}
+	found.Now = r.Value
+	found.Mend = &Renewal{Of: s, At: record.Instant(s.Time), Read: r}
 	if source.Local(how.Source) {
 		found.Mend.Root = place.Root
 	}
@@ -99,7 +101,8 @@ func (x *Examiner) Replaced(s *ledger.Stored) bool {
 func (p *Renewer) Outdated(s *ledger.Stored, now verify.Currency) Rereading {
 	found := Rereading{Outcome: Changed, Detail: now.Detail, Now: now.Now}
 	n := &Renewal{Of: s, Standing: now}
-	if found.Unmendable = p.planReading(standingKey{id: s.ID}, n); found.Unmendable == nil {
+	found.Unmendable = p.planReading(standingKey{id: s.ID}, n)
+	if found.Unmendable == nil {
 		found.Mend = n
 	}
 	return found

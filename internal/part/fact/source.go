@@ -25,16 +25,16 @@ var (
 	errUnknownReader = errors.New("this version of Docket does not have the reader")
 )
 
-// FromDocument returns the record of what a selector finds in a document. If that is
+// fromDocument returns the record of what a selector finds in a document. If that is
 // nothing, it is an absence with orAbsent, and otherwise an error.
-func FromDocument(d *selector.Document, digest record.Digest, s selector.Selector, body Body, orAbsent bool) (*record.Record, error) {
+func fromDocument(d *selector.Document, digest record.Digest, s selector.Selector, body Body, orAbsent bool) (*record.Record, error) {
 	r := &record.Record{Kind: Kind, Method: s.Method(), Sources: []record.Digest{digest}}
 	value, options, err := d.Select(s, body.Options)
 	if err == nil {
 		r.Value, body.Options, body.Reason = value, options, ""
 		return r, r.SetBody(body)
 	}
-	if _, lacking := Lacks(d, s, body.Options); !orAbsent || !errors.Is(lacking, selector.ErrNoMatch) {
+	if _, lacking := selectEitherWay(d, s, body.Options); !orAbsent || !errors.Is(lacking, selector.ErrNoMatch) {
 		return nil, err
 	}
 	r.Kind, body.Measure, body.Reason = KindAbsence, Measure{}, NoMatch
@@ -67,7 +67,7 @@ func readingOf(r *record.Record) (*reading, error) {
 // of an absence give nothing.
 func (how *reading) yields(d document, value record.Value) bool {
 	if how.Reason == NoMatch {
-		_, err := Lacks(d.Document, how.selector, how.Options)
+		_, err := selectEitherWay(d.Document, how.selector, how.Options)
 		return errors.Is(err, selector.ErrNoMatch)
 	}
 	got, _, err := d.Select(how.selector, how.Options)
@@ -97,9 +97,9 @@ func (how *reading) caveat() string {
 	return ", read with " + strings.Join(chosen, " and ")
 }
 
-// Source runs the source rung of a fact. Its details quote no reader's error,
+// sourceRung runs the source rung of a fact. Its details quote no reader's error,
 // since those quote the source.
-func (x *Examiner) Source(c *verify.Case) verify.Finding {
+func (x *Examiner) sourceRung(c *verify.Case) verify.Finding {
 	r := c.Record
 	how, err := readingOf(r)
 	switch {
@@ -172,7 +172,8 @@ func (x *Examiner) reread(how *reading, live document, then record.Value) verify
 	case errors.Is(err, selector.ErrNoMatch):
 		return verify.Currency{Status: verify.Gone, Then: then, Detail: name + " no longer has the part that is cited"}
 	case err != nil:
-		return verify.Currency{Status: verify.Gone, Then: then, Detail: name + " can no longer be read as it was; `docket observe` says why"}
+		detail := name + " can no longer be read as it was; `docket observe` says why"
+		return verify.Currency{Status: verify.Gone, Then: then, Detail: detail}
 	case !now.Equal(then):
 		return verify.Currency{Status: verify.Changed, Then: then, Now: now, Detail: name + " now reads otherwise"}
 	case note != "":
@@ -183,7 +184,7 @@ func (x *Examiner) reread(how *reading, live document, then record.Value) verify
 
 func (x *Examiner) reselect(how *reading, live document, then record.Value) (now record.Value, note string, err error) {
 	if how.Reason == NoMatch {
-		now, err = Lacks(live.Document, how.selector, how.Options) // there is no text to follow
+		now, err = selectEitherWay(live.Document, how.selector, how.Options) // there is no text to follow
 		return now, "", err
 	}
 	return live.Reselect(how.selector, how.Options, then, x.retained(how.digest).Document)
@@ -215,13 +216,4 @@ func (x *Examiner) liveStanding(id record.ID, r *record.Record) verify.Currency 
 	default:
 		return x.reread(how, live, r.Value)
 	}
-}
-
-// unreadable is the standing of a record in a ledger that may hide its successor.
-func unreadable(err error) verify.Currency {
-	return verify.Currency{Status: verify.Unknown, Detail: err.Error(), Required: true}
-}
-
-func unknown(format string, args ...any) verify.Currency {
-	return verify.Currency{Status: verify.Unknown, Detail: fmt.Sprintf(format, args...)}
 }

@@ -1,15 +1,20 @@
 package fact
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 
-	"github.com/docket/docket/internal/base/wire"
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// KindState is a checkpoint of what an agent relied on, which is its Inputs. Its
-// subject names a chain of them.
+// KindState records what an agent relied on, which is its Inputs. Its subject
+// names a chain of states.
 const KindState record.Kind = "state"
 
 // A State is the body of a state.
@@ -19,11 +24,6 @@ type State struct {
 	Previous record.ID `cbor:"previous,omitzero"`
 	Note     string    `cbor:"note,omitempty"`
 	Open     []string  `cbor:"open,omitempty"` // what it does not cover
-}
-
-// States returns the rungs of a state.
-func (x *Examiner) States() verify.Checker {
-	return verify.Checker{Recompute: recomputeState, Current: x.Current}
 }
 
 func recomputeState(c *verify.Case) verify.Finding {
@@ -48,37 +48,82 @@ func recomputeState(c *verify.Case) verify.Finding {
 	return verify.Passed("its chain is unbroken, and all that it relied on stands (%d new)", len(c.Inputs)-1)
 }
 
-// prose is what the author of a bundle, state or absence says about it.
-type prose struct {
-	Purpose string   `cbor:"purpose"`
-	Extent  string   `cbor:"extent"`
-	Note    string   `cbor:"note"`
-	Open    []string `cbor:"open"`
-}
-
-func proseOf(r *record.Record) (body prose) {
-	if len(r.Body) == 0 || wire.Pick(r.Body, &body) != nil {
-		return prose{}
+// SaveState checks the tokens and signs a state that rests on them and on the
+// chain's last one.
+func SaveState(ctx context.Context, session *core.Session, req api.SaveStateRequest) (*api.State, error) {
+	if req.Name == "" {
+		return nil, errors.New("name the chain of states")
 	}
-	return body
+	relied, notes, err := session.SoundRecords(ctx, req.Tokens)
+	if err != nil {
+		return nil, err
+	}
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.State, error) {
+		r := &record.Record{Kind: KindState, Subject: req.Name, Inputs: core.IDsOf(relied)}
+		if err := core.StillHeld(tx.View, r.Inputs); err != nil {
+			return nil, err
+		}
+		key, body := me.Public(), State{Note: req.Note, Open: req.Open}
+		last, err := ledger.First(tx.History(ledger.Query{Kinds: []record.Kind{KindState}, Subject: req.Name, Author: &key, Erased: true}))
+		switch {
+		case err != nil:
+			return nil, err
+		case last == nil:
+		case req.Restart:
+			body.Previous = last.ID
+			r.Refs = []record.ID{last.ID}
+		case last.Erased():
+			return nil, fmt.Errorf("the chain's last state, %s, is erased: restart the chain", last.Token())
+		default:
+			body.Previous = last.ID
+			r.Inputs = append([]record.ID{last.ID}, r.Inputs...)
+		}
+		if len(r.Inputs) == 0 {
+			return nil, errors.New("a chain starts, and restarts, with at least one token")
+		}
+		if err := r.SetBody(body); err != nil {
+			return nil, err
+		}
+		s, err := tx.Add(me, r, record.When{})
+		if err != nil {
+			return nil, err
+		}
+		state := stateOf(s)
+		state.Notes = notes
+		return state, nil
+	})
 }
 
-// Open returns the questions that a bundle or a state leaves open.
-func Open(r *record.Record) []string { return proseOf(r).Open }
-
-// Remarks returns a record's purpose, extent, note and open questions, labelled.
-func Remarks(r *record.Record) (remarks []string) {
-	body := proseOf(r)
-	say := func(label string, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				remarks = append(remarks, label+": "+text)
-			}
+func stateOf(s *ledger.Stored) *api.State {
+	var body State
+	_ = s.DecodeBody(&body) // the ladder refuses one that is malformed
+	state := &api.State{
+		Token: s.Token(), Name: s.Subject, SignedAt: s.Signed, Author: s.Author, Agent: s.Agent,
+		Relied: append([]record.ID{}, s.Inputs...), Note: body.Note, Open: body.Open,
+	}
+	if body.Previous != (record.ID{}) {
+		state.Previous = &body.Previous
+		state.Restart = slices.Index(s.Inputs, body.Previous) != 0
+		if !state.Restart {
+			state.Relied = state.Relied[1:]
 		}
 	}
-	say("purpose", body.Purpose)
-	say("extent", body.Extent)
-	say("note", body.Note)
-	say("open", body.Open...)
-	return remarks
+	return state
+}
+
+// States returns a chain's states, and whether what each relied on still holds.
+func States(ctx context.Context, session *core.Session, req api.StatesRequest) (*api.StatesResult, error) {
+	return core.Examine(ctx, session, api.CheckOptions{Reach: req.Reach}, func(x *Examiner) (*api.StatesResult, error) {
+		result := &api.StatesResult{States: []*api.State{}}
+		if x.View == nil {
+			return result, nil
+		}
+		chain, err := x.history(ledger.Query{Kinds: []record.Kind{KindState}, Subject: req.Name}, 0, x.Trusted)
+		for _, s := range chain {
+			state := stateOf(s)
+			state.Current = x.Standing(s.ID, s.Record)
+			result.States = append(result.States, state)
+		}
+		return result, err
+	})
 }

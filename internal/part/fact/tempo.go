@@ -39,9 +39,6 @@ func (x *Examiner) Tempo(property string) (Tempo, error) {
 		}
 		tempo.Token = s.Token()
 	}
-	if x.tempos == nil {
-		x.tempos = map[string]Tempo{}
-	}
 	x.tempos[property] = tempo
 	return tempo, nil
 }
@@ -65,7 +62,8 @@ func (x *Examiner) ageStanding(r *record.Record) verify.Currency {
 	}
 	// A record is no fresher than its signature, whatever valid time it claims.
 	if age := x.Now.Sub(min(r.Time, r.Signed).UTC()); age > life {
-		return verify.Currency{Status: verify.Expired, Then: r.Value, Detail: fmt.Sprintf("it is %s old, over %s", age.Round(time.Millisecond), limit)}
+		detail := fmt.Sprintf("it is %s old, over %s", age.Round(time.Millisecond), limit)
+		return verify.Currency{Status: verify.Expired, Then: r.Value, Detail: detail}
 	}
 	return verify.Currency{Status: verify.Same, Detail: "it is within " + limit}
 }

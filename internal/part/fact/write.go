@@ -13,15 +13,6 @@ import (
 	"github.com/docket/docket/record"
 )
 
-func Describe(s *ledger.Stored) api.Fact {
-	body := Summarize(s.Record)
-	return api.Fact{
-		Token: s.Token(), Subject: s.Subject, Property: s.Property, Value: s.Value, Unit: body.Unit, Sigma: body.Sigma,
-		ValidTime: s.Time, SignedAt: s.Signed, Author: s.Author, Agent: s.Agent,
-		Source: body.Source, Select: body.Select, Expr: body.Expr, Checkpoint: body.Checkpoint, Absent: body.Absent(s.Record),
-	}
-}
-
 // MeasureOf validates the statement, and returns its part of a body.
 func MeasureOf(s *api.Statement) (Measure, error) {
 	modelDigest, err := memory.ModelDigest(s.Checkpoint)
@@ -34,11 +25,11 @@ func MeasureOf(s *api.Statement) (Measure, error) {
 	case len(s.Unit) > record.MaxName:
 		return Measure{}, fmt.Errorf("the unit has %d bytes, over the limit of %d", len(s.Unit), record.MaxName)
 	case s.Sigma == "":
-		return Measure{Unit: s.Unit, Checkpoint: modelDigest}, nil
+		return Measure{Unit: s.Unit, ModelDigest: modelDigest}, nil
 	case err != nil || !sigma.IsNumber() || sigma.Reduced()[0] == '-':
 		return Measure{}, fmt.Errorf("sigma must be a number that is not negative, not %.40s", s.Sigma)
 	default:
-		return Measure{Unit: s.Unit, Sigma: sigma, Checkpoint: modelDigest}, nil
+		return Measure{Unit: s.Unit, Sigma: sigma, ModelDigest: modelDigest}, nil
 	}
 }
 
@@ -46,8 +37,8 @@ func MeasureOf(s *api.Statement) (Measure, error) {
 type Draft struct {
 	api.Statement
 	Record *record.Record // lacking what the statement gives
-	Dir    string         // see dirNote
-	// renews says to write it even if the author's latest record is the same.
+	Dir    string         // see [core.Session.DirNote]
+	// Renews says to write it even if the author's latest record is the same.
 	Renews bool
 }
 
@@ -62,18 +53,19 @@ func Add(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.A
 }
 
 // Put adds a draft to a transaction. If it says nothing new, Put returns the record
-// that says so already.
-func Put(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, next Draft) (_ *ledger.Stored, existing bool, err error) {
+// that says so already, and true.
+func Put(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, next Draft) (*ledger.Stored, bool, error) {
 	r := next.Record
 	r.Subject, r.Property = next.Subject, next.Property
 	if next.Checkpoint != "" && r.Kind != KindAbsence && memory.Vector(r.Value) == nil {
 		return nil, false, errors.New("only a vector, which is a list of numbers, has a checkpoint")
 	}
+	var err error
 	if r.Supersedes, err = superseded(ctx, session, tx.View, me, next.Supersedes); err != nil {
 		return nil, false, err
 	}
 	if !next.Renews {
-		same, err := Existing(tx.View, me, r, next.At)
+		same, err := sameAsLatest(tx.View, me, r, next.At)
 		if err != nil {
 			return nil, false, err
 		}
@@ -92,7 +84,8 @@ func Put(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.A
 }
 
 // superseded returns the ids of records that the author may supersede.
-func superseded(ctx context.Context, session *core.Session, v *ledger.View, me *ledger.Author, tokens []record.Token) (ids []record.ID, err error) {
+func superseded(ctx context.Context, session *core.Session, v *ledger.View, me *ledger.Author, tokens []record.Token) ([]record.ID, error) {
+	var ids []record.ID
 	for _, token := range tokens {
 		old, err := v.Resolve(token)
 		if err != nil {
@@ -109,4 +102,31 @@ func superseded(ctx context.Context, session *core.Session, v *ledger.View, me *
 		}
 	}
 	return ids, nil
+}
+
+// sameAsLatest returns the record that makes r needless: its author's latest for the
+// key, if nothing differs and it still stands. It returns nil otherwise.
+func sameAsLatest(v *ledger.View, author *ledger.Author, r *record.Record, at record.When) (*ledger.Stored, error) {
+	var bounds ledger.Bounds
+	if !at.IsZero() {
+		bounds.At = record.Instant(at.First())
+	}
+	q := Query(r.Subject, r.Property, bounds)
+	latest, err := ledger.First(v.History(q))
+	if latest == nil || latest.Erased() || !agree(latest.Record, r) {
+		return nil, err // the old token would be stale
+	}
+	if key := author.Public(); latest.Author != key {
+		q.Author = &key
+		if latest, err = ledger.First(v.History(q)); latest == nil || latest.Erased() {
+			return nil, err
+		}
+	}
+	if !Identical(latest.Record, r) || latest.Agent != author.Agent || at.IsZero() && Dated(latest.Record) {
+		return nil, nil
+	}
+	if withdrawers, err := v.Superseding(latest.ID); len(withdrawers) > 0 || err != nil {
+		return nil, err
+	}
+	return latest, nil
 }

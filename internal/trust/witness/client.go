@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/internal/store/ledger"
 )
 
@@ -105,17 +105,11 @@ func (r *request) prove(v *ledger.View, size int64) error {
 func (w Remote) post(ctx context.Context, client *http.Client, r request) (status int, body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(r.encode()))
-	if err != nil {
-		return 0, nil, errors.New("its URL is malformed")
+	answer, err := httpclient.Request{URL: w.url, Body: r.encode()}.Read(ctx, client, maxMessage)
+	if refusal, ok := errors.AsType[*httpclient.StatusError](err); ok {
+		return refusal.Code, refusal.Body, nil
 	}
-	response, err := client.Do(post)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxMessage))
-	return response.StatusCode, body, err
+	return answer.Status, answer.Body, err
 }
 
 // keep stores the witness's own signature, and no other line of its answer.

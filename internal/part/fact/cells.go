@@ -1,0 +1,181 @@
+package fact
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// A cellWriter stores a table's cells as facts, over several transactions. A cell
+// whose author's latest record has the same source, selector and value keeps that
+// record while it stands, even if other cells of the file have changed.
+type cellWriter struct {
+	Next   func() (table.Cell, error, bool) // yields the cells
+	Source string
+	Dir    string // see [ledger.Tx.ReadFrom]
+	Digest record.Digest
+	Dated  bool // the cells have times
+
+	Existing int  // how many cells were stored already
+	Cited    bool // whether a cell's record names Digest
+
+	// written is the log's size after the last transaction. As long as all of the
+	// log is this import's, there is nothing to look up.
+	written int64
+	shared  bool
+
+	// A key with several rows has its history read once, not once for each row.
+	// Once one of its rows is stored anew, so are the rest, and the last answers.
+	seeds    [2]maphash.Seed
+	intact   map[cellHash]bool
+	repeated map[cellHash]storedCell
+}
+
+// A cellHash is long enough that two cells never share one.
+type cellHash [2]uint64
+
+type storedCell struct {
+	id    record.ID
+	value uint64 // hashed
+	cites bool
+}
+
+// Add stores the next n cells, and appends their tokens.
+func (w *cellWriter) Add(tx *ledger.Tx, me *ledger.Author, tokens []record.Token, n int) ([]record.Token, error) {
+	if err := tx.ReadFrom(w.Dir); err != nil {
+		return nil, err
+	}
+	size, err := tx.Size()
+	if err != nil {
+		return nil, err
+	}
+	w.shared = w.shared || size != w.written
+	for range n {
+		cell, err, ok := w.Next()
+		if !ok {
+			err = errors.New("the table ended early")
+		}
+		if err != nil {
+			return nil, err
+		}
+		id, err := w.add(tx, me, &cell)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", cell.Line, err)
+		}
+		tokens = append(tokens, record.Token{Kind: Kind, ID: id})
+	}
+	if err := tx.Flush(); err != nil {
+		return nil, err
+	}
+	w.written, err = tx.Size()
+	return tokens, err
+}
+
+func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, cell *table.Cell) (record.ID, error) {
+	var at record.When
+	if w.Dated {
+		at = record.Instant(record.TimeOf(cell.Time))
+	}
+	if w.shared {
+		found, err := w.lookUp(tx.View, me.Public(), cell, at)
+		if err != nil {
+			return record.ID{}, err
+		}
+		if found != nil {
+			w.Existing++
+			w.Cited = w.Cited || found.cites
+			return found.id, nil
+		}
+	}
+	r := &record.Record{
+		Kind: Kind, Subject: cell.Subject, Property: cell.Property, Value: cell.Value,
+		Method: cell.Method, Sources: []record.Digest{w.Digest},
+	}
+	if err := r.SetBody(Body{Source: w.Source, Select: cell.Select, Options: cell.Options}); err != nil {
+		return record.ID{}, err
+	}
+	s, err := tx.Add(me, r, at)
+	if err != nil {
+		return record.ID{}, err
+	}
+	w.Cited = true
+	return s.ID, nil
+}
+
+// lookUp returns the record that a cell can keep, or nil.
+func (w *cellWriter) lookUp(v *ledger.View, author record.Key, cell *table.Cell, at record.When) (*storedCell, error) {
+	if w.intact == nil {
+		w.seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+		w.intact, w.repeated = map[cellHash]bool{}, map[cellHash]storedCell{}
+	}
+	q := ledger.Query{Kinds: []record.Kind{Kind}, Subject: cell.Subject, Property: cell.Property, Author: &author}
+	q.At = at
+	if cell.Repeats > 1 {
+		return w.lookUpRepeated(v, q, cell)
+	}
+	s, err := ledger.First(v.History(q))
+	if s == nil || s.Value != cell.Value || Summarize(s.Record).Select != cell.Select {
+		return nil, err
+	}
+	if stands, err := w.stands(v, s, at); !stands {
+		return nil, err
+	}
+	return w.stored(s), nil
+}
+
+func (w *cellWriter) lookUpRepeated(v *ledger.View, q ledger.Query, cell *table.Cell) (*storedCell, error) {
+	all, row := w.hash(cell, q.At, ""), w.hash(cell, q.At, cell.Select)
+	intact, loaded := w.intact[all]
+	if !loaded {
+		history, err := ledger.Collect(v.History(q))
+		if len(history) > 0 {
+			intact, err = w.stands(v, history[0], q.At)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range slices.Backward(history) {
+			if body := Summarize(s.Record); body.Source == w.Source {
+				w.repeated[w.hash(cell, q.At, body.Select)] = *w.stored(s)
+			}
+		}
+	}
+	found, ok := w.repeated[row]
+	delete(w.repeated, row)
+	w.intact[all] = intact && ok && found.value == maphash.String(w.seeds[0], string(cell.Value))
+	if !w.intact[all] {
+		return nil, nil
+	}
+	return &found, nil
+}
+
+// stands reports whether a record was read from this very file, and nothing has
+// replaced it. Otherwise its token would be stale, or follow another file.
+func (w *cellWriter) stands(v *ledger.View, s *ledger.Stored, at record.When) (bool, error) {
+	if dir, err := v.Dir(s.Pos); err != nil || dir != w.Dir || Summarize(s.Record).Source != w.Source {
+		return false, err
+	}
+	latest, err := ledger.First(v.History(Query(s.Subject, s.Property, ledger.Bounds{At: at})))
+	if latest == nil || latest.Erased() || latest.ID != s.ID && !agree(latest.Record, s.Record) {
+		return false, err
+	}
+	withdrawers, err := v.Superseding(s.ID)
+	return len(withdrawers) == 0 && err == nil, err
+}
+
+func (w *cellWriter) stored(s *ledger.Stored) *storedCell {
+	return &storedCell{s.ID, maphash.String(w.seeds[0], string(s.Value)), len(s.Sources) == 1 && s.Sources[0] == w.Digest}
+}
+
+func (w *cellWriter) hash(cell *table.Cell, at record.When, selector string) cellHash {
+	key := struct {
+		subject, property, selector string
+		at                          record.When
+	}{cell.Subject, cell.Property, selector, at}
+	return cellHash{maphash.Comparable(w.seeds[0], key), maphash.Comparable(w.seeds[1], key)}
+}
