@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket"
 	"github.com/spf13/cobra"
 
-	"github.com/docket/docket"
+	"github.com/docket/docket/internal/base/plain"
 )
 
 func (a *app) scopeMissRateCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func (a *app) printMissRates(r *docket.MissRateResult) {
 	})
 	a.linef("\nIn parentheses: the 95%% Wilson interval.")
 	if len(r.Refused) > 0 {
-		a.linef("Nothing to judge, and so no alarm: %s", firstFew(r.Refused, len(r.Refused)))
+		a.linef("Nothing to judge, and so no alarm: %s", plain.FirstFew(r.Refused, len(r.Refused)))
 	}
 	lineIfSet(a.linef, "The sensor's time for a commit: %s", r.Cost)
 	eachLine(a.linef, "note: %s", r.Notes)

@@ -44,7 +44,7 @@ func placementDetails(p *docket.Placement) []string {
 		unread = append(unread, file.File+" ("+file.Why+")")
 	}
 	if unread != nil {
-		details = append(details, "not read: "+firstFew(unread, p.UnreadCount))
+		details = append(details, "not read: "+plain.FirstFew(unread, p.UnreadCount))
 	}
 	for _, earlier := range p.Replaces {
 		details = append(details, "rewritten from "+earlier.String())
@@ -53,14 +53,6 @@ func placementDetails(p *docket.Placement) []string {
 		details = append(details, strings.TrimSuffix("reviewed: the "+p.Review.Wrong+" was wrong: "+p.Review.Note, ": "))
 	}
 	return details
-}
-
-func firstFew(items []string, total int) string {
-	const few = 5
-	if total > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), total-few)
-	}
-	return strings.Join(items, ", ")
 }
 
 // uncovered says what has no placement, and why.
@@ -84,7 +76,7 @@ func uncovered(gaps, refused []*docket.ScopeGap, others []docket.ExcludedCommit,
 		elsewhere = append(elsewhere, other.String())
 	}
 	if elsewhere != nil {
-		lines = append(lines, "not this scope's: "+firstFew(elsewhere, len(elsewhere)))
+		lines = append(lines, "not this scope's: "+plain.FirstFew(elsewhere, len(elsewhere)))
 	}
 	if edits != nil {
 		lines = append(lines, edits.String())
@@ -136,7 +128,7 @@ func (a *app) printScopes(r *docket.ScopesResult) {
 		row("NAME\tVERSION\tAGENT\tBRANCH\tPLACED\tWAITING\tPATHS")
 		for _, s := range r.Scopes {
 			row("%s\t%d\t%s\t%s\t%d\t%d\t%s",
-				s.Name, s.Version, cmp.Or(s.Agent, "-"), cmp.Or(s.Branch, "-"), s.Placed, s.Waiting, firstFew(s.Paths, len(s.Paths)))
+				s.Name, s.Version, cmp.Or(s.Agent, "-"), cmp.Or(s.Branch, "-"), s.Placed, s.Waiting, plain.FirstFew(s.Paths, len(s.Paths)))
 		}
 	})
 	printLimits(a.linef, r.ScopeLimits)
@@ -169,7 +161,7 @@ func reportUncovered(r *docket.ScopeReport) []string {
 		unplaced = append(unplaced, unitName(unit))
 	}
 	if unplaced != nil {
-		lines = append(lines, "not yet placed, and so not covered: "+firstFew(unplaced, len(unplaced)))
+		lines = append(lines, "not yet placed, and so not covered: "+plain.FirstFew(unplaced, len(unplaced)))
 	}
 	return append(lines, r.Notes...)
 }

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/wire"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/sensor"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
 )
 
 func takeAnchors(ctx context.Context, s *api.Scope, listing *gitrepo.Listing) (*sensor.Anchors, error) {
@@ -65,4 +69,30 @@ func laneOf(s *api.Scope, anchors []byte) (*sensor.Lane, error) {
 	}
 	return &sensor.Lane{Sensor: measure, Globs: globs, Threshold: s.Threshold,
 		Anchors: &sensor.Anchors{Lane: a.Lane, Text: [sensor.Size][]byte(a.Texts), Files: [sensor.Size][]string(a.Files)}}, nil
+}
+
+// A laneLoader returns a version of the scope as the sensor needs it. It reads each version's anchors once.
+type laneLoader func(*api.Scope) (*sensor.Lane, error)
+
+func (s *survey) laneLoader(ctx context.Context) laneLoader {
+	var mu sync.Mutex
+	loaded := map[record.Token]*sensor.Lane{}
+	return func(version *api.Scope) (lane *sensor.Lane, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if loaded[version.Token] == nil {
+			loaded[version.Token], err = s.readLane(ctx, version)
+		}
+		return loaded[version.Token], err
+	}
+}
+
+func (s *survey) readLane(ctx context.Context, version *api.Scope) (*sensor.Lane, error) {
+	return core.Read(ctx, s.session, func(v *ledger.View) (*sensor.Lane, error) {
+		anchors, err := readSealed(v, version.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		return laneOf(version, anchors)
+	})
 }

@@ -5,18 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/patch"
-	"github.com/docket/docket/internal/part/scope/sensor"
-	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
-// A unit is work on its way to a placement or, if gap is set, to none.
+// A unit is one commit or run that is being placed. If gap is set, it can have no placement, and gap says why.
 type unit struct {
 	api.Placement
 	version *api.Scope
@@ -34,7 +30,9 @@ const (
 )
 
 // placeAll writes the placements and the gaps, and returns the gaps that are new.
-func (s *survey) placeAll(ctx context.Context, sel *selection, lanes laneLoader, gaps []*api.ScopeGap) (recorded []*api.ScopeGap, err error) {
+func (s *survey) placeAll(ctx context.Context, sel *selection, lanes laneLoader, gaps []*api.ScopeGap) (
+	recorded []*api.ScopeGap, err error,
+) {
 	var orphans []orphan
 	if len(sel.units) > 0 && sel.among != nil {
 		if orphans, err = s.orphans(ctx, sel.among); err != nil {
@@ -53,7 +51,7 @@ func (s *survey) placeAll(ctx context.Context, sel *selection, lanes laneLoader,
 		if err := judge(rest[:n], lanes); err != nil {
 			return nil, err
 		}
-		written, err := s.commit(ctx, rest[:n], orphans, gaps)
+		written, err := s.writeBatch(ctx, rest[:n], orphans, gaps)
 		if err != nil {
 			return nil, err
 		}
@@ -124,14 +122,16 @@ func judge(units []*unit, lanes laneLoader) error {
 	return nil
 }
 
-// commit records a batch in one transaction, and returns the gaps that are new.
-func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, gaps []*api.ScopeGap) (recorded []*api.ScopeGap, err error) {
+// writeBatch records a batch in one transaction, and returns the gaps that are new.
+func (s *survey) writeBatch(ctx context.Context, units []*unit, orphans []orphan, gaps []*api.ScopeGap) (
+	recorded []*api.ScopeGap, err error,
+) {
 	err = write(ctx, s.session, s.name(), func(w writer, v trustedView) error {
 		// Another process may have placed the same work meanwhile.
 		if size, err := w.tx.Size(); err != nil {
 			return err
 		} else if size != s.logSize {
-			if s.scopeRecords, err = readRecords(v, s.latest().Token.String()); err != nil {
+			if s.scopeRecords, err = findRecords(v, s.latest().Token.String()); err != nil {
 				return err
 			}
 		}
@@ -168,7 +168,9 @@ func (s *survey) commit(ctx context.Context, units []*unit, orphans []orphan, ga
 
 func (s *survey) attest(w writer, u *unit, sequence int, orphans []orphan) error {
 	p := &u.Placement
-	p.Scope, p.Sequence, p.New = s.identity(), sequence, true
+	p.Scope = s.identity()
+	p.Sequence = sequence
+	p.New = true
 	diff, err := w.seal(u.diff)
 	if err != nil {
 		return err
@@ -188,30 +190,4 @@ func (s *survey) attest(w writer, u *unit, sequence int, orphans []orphan) error
 		s.enter(p)
 	}
 	return err
-}
-
-// A laneLoader returns a version of the scope as the sensor needs it. It reads each version's anchors once.
-type laneLoader func(*api.Scope) (*sensor.Lane, error)
-
-func (s *survey) laneLoader(ctx context.Context) laneLoader {
-	var mu sync.Mutex
-	loaded := map[record.Token]*sensor.Lane{}
-	return func(version *api.Scope) (lane *sensor.Lane, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if loaded[version.Token] == nil {
-			loaded[version.Token], err = s.readLane(ctx, version)
-		}
-		return loaded[version.Token], err
-	}
-}
-
-func (s *survey) readLane(ctx context.Context, version *api.Scope) (*sensor.Lane, error) {
-	return core.Read(ctx, s.session, func(v *ledger.View) (*sensor.Lane, error) {
-		anchors, err := readSealed(v, version.Inputs)
-		if err != nil {
-			return nil, err
-		}
-		return laneOf(version, anchors)
-	})
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -27,7 +27,7 @@ func (x *Examiner) bind(c *verify.Case, q *verify.Question, field string) verify
 		}
 		return verify.Passed("scope")
 	}
-	if !gitrepo.IsID(want) {
+	if !git.IsID(want) {
 		repo, err := x.checkout()
 		if err == nil {
 			want, err = repo.Resolve(x.Ctx, want)

@@ -32,7 +32,8 @@ type rival struct {
 	otherAgent bool // both scopes have an agent, and they differ
 	tip        string
 
-	line, earlier map[string]bool
+	line    map[string]bool // the commits that were made on its branch
+	earlier map[string]bool // the commits that came before its declaration
 }
 
 func rivalOf(own, other *api.Scope) *rival {
@@ -54,7 +55,8 @@ func (s *survey) divide(ctx context.Context, ids []string, callers api.Placement
 	}
 	scope, line := s.latest(), s.graph.FirstParents(s.tip.Commit)
 	for _, r := range s.rivals {
-		r.line, r.earlier = s.graph.FirstParents(r.tip), s.graph.Ancestors(r.Base)
+		r.line = s.graph.FirstParents(r.tip)
+		r.earlier = s.graph.Ancestors(r.Base)
 	}
 	claims = map[string]api.PlacementClaim{}
 	for i, id := range ids {

@@ -9,8 +9,8 @@ import (
 	"sort"
 
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/sensor"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/record"
 )
 
@@ -21,7 +21,7 @@ func parseDeclaration(entry api.ScopeEntry, r *record.Record) (*api.Scope, error
 		return nil, err
 	}
 	switch {
-	case !gitrepo.IsID(s.Base) || !gitrepo.IsID(s.AnchoredAt) || !commitSet(s.Before).valid():
+	case !git.IsID(s.Base) || !git.IsID(s.AnchoredAt) || !commitSet(s.Before).valid():
 		return nil, errors.New("it does not name its commits properly")
 	case s.Version < 1 || (s.Version == 1) != (s.First == record.ID{}):
 		return nil, errors.New("its version number does not fit")
@@ -57,7 +57,7 @@ func newCommitSet(ids []string) (commitSet, error) {
 	return set, nil
 }
 
-// prefixOf takes an id that [gitrepo.IsID] accepts.
+// prefixOf takes an id that [git.IsID] accepts.
 func prefixOf(id string) []byte {
 	prefix, _ := hex.DecodeString(id[:2*prefixSize])
 	return prefix

@@ -95,7 +95,9 @@ func AmendScope(ctx context.Context, session *core.Session, req api.AmendScopeRe
 		return nil, errors.New("the amendment changes nothing: give new terms or, to take fresh anchors only, a reason")
 	}
 	s := *last
-	s.Version, s.First, s.Reason = last.Version+1, last.Identity(), req.Reason
+	s.Version++
+	s.First = last.Identity()
+	s.Reason = req.Reason
 	if len(req.Paths) == 0 {
 		req.Paths = last.Paths
 	}
@@ -121,7 +123,8 @@ func signVersion(ctx context.Context, session *core.Session, repo *gitrepo.Repo,
 	if err != nil {
 		return nil, err
 	}
-	s.Base, s.AnchoredAt = cmp.Or(s.Base, tip.Commit), tip.Commit
+	s.Base = cmp.Or(s.Base, tip.Commit)
+	s.AnchoredAt = tip.Commit
 
 	objects, err := repo.Objects()
 	if err != nil {

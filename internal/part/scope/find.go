@@ -112,3 +112,25 @@ func allScopes(v trustedView) (scopes [][]*api.Scope, err error) {
 	}
 	return scopes, nil
 }
+
+// findRecords returns the records of the scope with a name or a token.
+func findRecords(v trustedView, name string) (*scopeRecords, error) {
+	versions, err := findVersions(v, name)
+	if err != nil {
+		return nil, err
+	}
+	return readRecords(v, versions)
+}
+
+// scopesNamed returns the versions of one scope or, given "", of each. It is an error if there is none.
+func scopesNamed(v trustedView, name string) ([][]*api.Scope, error) {
+	if name != "" {
+		versions, err := findVersions(v, name)
+		return [][]*api.Scope{versions}, err
+	}
+	scopes, err := allScopes(v)
+	if err == nil && len(scopes) == 0 {
+		return nil, errUndeclared("")
+	}
+	return scopes, err
+}

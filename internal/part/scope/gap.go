@@ -7,6 +7,7 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/record"
 )
 
@@ -23,7 +24,7 @@ func gapsOver(cause api.ScopeGapCause, commits []string) (gaps []*api.ScopeGap) 
 
 // gapAt returns the gap that names one unit.
 func gapAt(cause api.ScopeGapCause, unit string) *api.ScopeGap {
-	if gitrepo.IsID(unit) {
+	if git.IsID(unit) {
 		return &api.ScopeGap{Cause: cause, Commits: []string{unit}}
 	}
 	return &api.ScopeGap{Cause: cause, Runs: []string{unit}}

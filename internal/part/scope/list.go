@@ -17,8 +17,13 @@ func (x *Examiner) listScopes() (*api.ScopesResult, error) {
 	if x.View == nil {
 		return result, nil
 	}
-	all, err := readAllRecords(viewOf(x.Examination))
-	for _, sr := range all {
+	v := viewOf(x.Examination)
+	scopes, err := allScopes(v)
+	for _, versions := range scopes {
+		sr, err := readRecords(v, versions)
+		if err != nil {
+			return nil, err
+		}
 		result.Scopes = append(result.Scopes, api.ScopeStanding{Scope: sr.latest(), Placed: len(sr.placements), Waiting: len(sr.waiting())})
 	}
 	return result, err
@@ -30,41 +35,20 @@ func OpenReviews(ctx context.Context, session *core.Session, req api.OpenReviews
 		if x.View == nil {
 			return nil, errUndeclared(req.Name)
 		}
-		scopes, err := recordsNamed(viewOf(x), req.Name)
+		scopes, err := scopesNamed(viewOf(x), req.Name)
+		if err != nil {
+			return nil, err
+		}
 		result := &api.OpenReviewsResult{Open: []api.OpenReview{}, ScopeLimits: limits}
-		for _, sr := range scopes {
+		for _, versions := range scopes {
+			sr, err := readRecords(viewOf(x), versions)
+			if err != nil {
+				return nil, err
+			}
 			for _, p := range sr.waiting() {
 				result.Open = append(result.Open, api.OpenReview{Name: sr.name(), Placement: p})
 			}
 		}
-		return result, err
+		return result, nil
 	})
-}
-
-// readAllRecords returns the records of every scope, in the order of their names.
-func readAllRecords(v trustedView) ([]*scopeRecords, error) {
-	scopes, err := allScopes(v)
-	all := make([]*scopeRecords, len(scopes))
-	for i, versions := range scopes {
-		if all[i], err = readRecords(v, versions[0].Token.String()); err != nil {
-			return nil, err
-		}
-	}
-	return all, err
-}
-
-// recordsNamed returns the records of one scope or, given "", those of all. It is an error if there is no such scope.
-func recordsNamed(v trustedView, name string) ([]*scopeRecords, error) {
-	if name != "" {
-		sr, err := readRecords(v, name)
-		if err != nil {
-			return nil, err
-		}
-		return []*scopeRecords{sr}, nil
-	}
-	all, err := readAllRecords(v)
-	if err == nil && len(all) == 0 {
-		err = errUndeclared("")
-	}
-	return all, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/docket/docket/internal/part/scope/sensor"
 )
 
-// MeasureMissRate writes nothing.
+// MeasureMissRate measures how often the sensor misses drift or raises a false alarm. It writes nothing.
 func MeasureMissRate(ctx context.Context, session *core.Session, req api.MissRateRequest) (*api.MissRateResult, error) {
 	switch {
 	case req.Repo == (req.Corpus != ""):
@@ -74,7 +74,8 @@ func measuredLanes(ctx context.Context, session *core.Session, req *api.MissRate
 	}
 	for _, s := range listing.Scopes {
 		if s.Name == req.Name {
-			req.Sensor, req.Threshold = cmp.Or(req.Sensor, s.Sensor), cmp.Or(req.Threshold, &s.Threshold)
+			req.Sensor = cmp.Or(req.Sensor, s.Sensor)
+			req.Threshold = cmp.Or(req.Threshold, &s.Threshold)
 		} else if req.Name != "" {
 			continue
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/sensor"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/record"
 )
 
@@ -68,7 +68,7 @@ func parsePlacement(entry api.ScopeEntry, r *record.Record) (*api.Placement, err
 	p.Verdict = api.PlacementVerdict(verdict)
 	isCommit := p.Run == "" && len(p.Trees) == 0
 	isRun := p.Commit == "" && len(p.Parents) == 0 && len(p.Trees) == 2 && isRunToken(p.Run)
-	hasBadID := slices.ContainsFunc(slices.Concat(objectsOf(p), p.Parents), func(id string) bool { return !gitrepo.IsID(id) })
+	hasBadID := slices.ContainsFunc(slices.Concat(objectsOf(p), p.Parents), func(id string) bool { return !git.IsID(id) })
 	switch {
 	case !isCommit && !isRun, hasBadID:
 		return nil, errors.New("it names neither a commit nor a run")

@@ -33,14 +33,13 @@ func (sr *scopeRecords) name() string        { return sr.versions[0].Name }
 func (sr *scopeRecords) identity() record.ID { return sr.versions[0].Identity() }
 func (sr *scopeRecords) latest() *api.Scope  { return sr.versions[len(sr.versions)-1] }
 
-func readRecords(v trustedView, name string) (sr *scopeRecords, err error) {
+// readRecords reads all that belongs to the scope with the given versions.
+func readRecords(v trustedView, versions []*api.Scope) (sr *scopeRecords, err error) {
 	sr = &scopeRecords{
+		versions: versions,
 		placed:   map[string]*api.Placement{},
 		gapped:   map[gapKey]*api.ScopeGap{},
 		replaced: map[record.ID][]*api.Placement{},
-	}
-	if sr.versions, err = findVersions(v, name); err != nil {
-		return nil, err
 	}
 	if sr.logSize, err = v.Size(); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/plain"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/sensor"
@@ -33,11 +34,12 @@ func ReportScope(ctx context.Context, session *core.Session, req api.ReportScope
 	if !req.Since.IsZero() && !req.Until.IsZero() && req.Until.Last() < req.Since.First() {
 		return nil, errors.New("the period ends before it begins")
 	}
-	name, err := nameOrOnlyScope(ctx, session, req.Name)
-	if err != nil {
-		return nil, err
+	if req.Name == "" {
+		if req.Name, err = onlyScope(ctx, session); err != nil {
+			return nil, err
+		}
 	}
-	s, err := beginSurvey(ctx, session, repo, name)
+	s, err := beginSurvey(ctx, session, repo, req.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -73,27 +75,21 @@ func ReportScope(ctx context.Context, session *core.Session, req api.ReportScope
 	return r, nil
 }
 
-// nameOrOnlyScope returns the name or, given "", the token of the one scope that there is.
-func nameOrOnlyScope(ctx context.Context, session *core.Session, name string) (string, error) {
-	if name != "" {
-		return name, nil
-	}
-	err := read(ctx, session, func(v trustedView) error {
-		scopes, err := allScopes(v)
+// onlyScope returns the token of the one scope that there is.
+func onlyScope(ctx context.Context, session *core.Session) (token string, err error) {
+	err = read(ctx, session, func(v trustedView) error {
+		scopes, err := scopesNamed(v, "")
 		var names []string
 		for _, versions := range scopes {
-			name = versions[0].Token.String()
+			token = versions[0].Token.String()
 			names = append(names, versions[0].Name)
 		}
-		switch {
-		case err != nil || len(names) == 1:
-			return err
-		case len(names) == 0:
-			return errUndeclared("")
+		if len(names) > 1 {
+			return fmt.Errorf("name one of the scopes: %s", plain.FirstFew(names, len(names)))
 		}
-		return fmt.Errorf("name one of the scopes: %s", some(names, len(names)))
+		return err
 	})
-	return name, err
+	return token, err
 }
 
 // reportCheckout adds the work that has no placement, and returns the gaps that

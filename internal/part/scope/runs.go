@@ -8,7 +8,7 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/run"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -28,7 +28,7 @@ type recordedRun struct {
 	Partial bool
 }
 
-func (r recordedRun) hasTrees() bool { return gitrepo.IsID(r.Before) && gitrepo.IsID(r.After) }
+func (r recordedRun) hasTrees() bool { return git.IsID(r.Before) && git.IsID(r.After) }
 
 // runUnit returns a run as a unit, under the last version that was logged before
 // it began.

@@ -21,7 +21,7 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/plain"
-	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/record"
 )
 
@@ -98,7 +98,7 @@ func plainPath(name string) string {
 
 // short abbreviates a commit's id, and leaves a run's token whole.
 func short(unit string) string {
-	if gitrepo.IsID(unit) {
+	if git.IsID(unit) {
 		return unit[:12]
 	}
 	return unit

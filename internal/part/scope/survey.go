@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,7 +48,7 @@ func beginSurvey(ctx context.Context, session *core.Session, repo *gitrepo.Repo,
 	s := &survey{session: session, repo: repo, unjudgeable: map[string]api.ScopeGapCause{}}
 	var scopes [][]*api.Scope
 	err := read(ctx, session, func(v trustedView) (err error) {
-		if s.scopeRecords, err = readRecords(v, name); err != nil || s.latest().Agent == "" && s.latest().Branch == "" {
+		if s.scopeRecords, err = findRecords(v, name); err != nil || s.latest().Agent == "" && s.latest().Branch == "" {
 			return err
 		}
 		scopes, err = allScopes(v)
@@ -179,33 +178,4 @@ func (s *survey) rewritten(ctx context.Context) ([]*api.ScopeGap, error) {
 		lost = slices.Insert(lost, 0, base)
 	}
 	return gapsOver(api.CauseRewritten, lost), nil
-}
-
-// uncommitted starts to look at the work tree, and returns what waits for the
-// answer, which is nil if there are no edits.
-func (s *survey) uncommitted(ctx context.Context) func() (*api.ScopeUncommitted, error) {
-	var paths []string
-	done := make(chan error, 1)
-	go func(tip gitrepo.Tip) {
-		var err error
-		paths, err = s.repo.Uncommitted(ctx, tip)
-		done <- err
-	}(s.tip)
-	return func() (*api.ScopeUncommitted, error) {
-		if err := <-done; err != nil || len(paths) == 0 {
-			return nil, err
-		}
-		return withEdits(nil, paths), nil
-	}
-}
-
-// withEdits returns the edits, of which there may be none yet, and some more.
-func withEdits(u *api.ScopeUncommitted, paths []string) *api.ScopeUncommitted {
-	all := *cmp.Or(u, new(api.ScopeUncommitted))
-	all.Status = "not covered"
-	all.Count += len(paths)
-	for _, path := range paths[:min(len(paths), maxListed-len(all.Paths))] {
-		all.Paths = append(all.Paths, plainPath(path))
-	}
-	return &all
 }

@@ -22,7 +22,8 @@ const (
 
 // adoptTerms gives s those of the terms that are set, and returns an error if the result is no valid scope.
 func adoptTerms(s *api.Scope, terms api.ScopeTerms) error {
-	s.Statement, s.Paths = cmp.Or(strings.TrimSpace(terms.Statement), s.Statement), terms.Paths
+	s.Statement = cmp.Or(strings.TrimSpace(terms.Statement), s.Statement)
+	s.Paths = terms.Paths
 	s.Sensor = cmp.Or(terms.Sensor, s.Sensor)
 	if terms.Threshold != nil {
 		s.Threshold = *terms.Threshold

@@ -43,7 +43,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		Shallow: fields[0] == "true", bare: fields[1] == "true", format: fields[2],
 		GitDir: fields[3], objects: fields[4], hooks: fields[5],
 	}
-	if len(fields) > 6 && IsID(fields[6]) {
+	if len(fields) > 6 && git.IsID(fields[6]) {
 		r.head = Tip{Commit: fields[6], workTree: dir}
 		if name, ok := strings.CutPrefix(fields[len(fields)-1], "refs/heads/"); ok {
 			r.head.Branch = name
@@ -51,6 +51,3 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	return r, nil
 }
-
-// IsID is [git.IsID].
-func IsID(text string) bool { return git.IsID(text) }

@@ -55,7 +55,9 @@ func TestCorpusCountsMissesAndFalseAlarms(t *testing.T) {
 		t.Fatal(err)
 	}
 	r, _ := m.Result()
-	for name, want := range map[string]string{FalseAlarmClean: "1/2 1/2", FalseAlarmAll: "1/3 2/3", Moved: "1/2 1/2", Reworded: "1/1 0/1", Padded: "0/0 0/0"} {
+	for name, want := range map[string]string{
+		FalseAlarmClean: "1/2 1/2", FalseAlarmAll: "1/3 2/3", Moved: "1/2 1/2", Reworded: "1/1 0/1", Padded: "0/0 0/0",
+	} {
 		content, paths := r.ContentOnly[name], r.WithPaths[name]
 		if got := fmt.Sprintf("%d/%d %d/%d", content.Count, content.Total, paths.Count, paths.Total); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)

@@ -29,7 +29,8 @@ func newDisguiser(globs sensor.Globs, tree sensor.Tree) (*disguiser, error) {
 		}
 		d.home = path
 		for line := range strings.Lines(string(text)) {
-			if line = strings.TrimSpace(line); !quotable(line) {
+			line = strings.TrimSpace(line)
+			if !quotable(line) {
 				continue
 			}
 			if seen++; seen <= maxQuotes {
@@ -103,7 +104,8 @@ func (d *disguiser) stuff(files []patch.File, pool []string, prefix string, ever
 		lines, added := file.Lines, 0
 		file.Lines = nil
 		for _, line := range lines {
-			if file.Lines = append(file.Lines, line); line.Op != patch.Added {
+			file.Lines = append(file.Lines, line)
+			if line.Op != patch.Added {
 				continue
 			}
 			if added++; added%every == 0 {

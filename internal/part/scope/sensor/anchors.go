@@ -156,7 +156,8 @@ func (s *sample) add(path string, line []byte) {
 		return
 	}
 	s.lines = append(s.lines, sampled{hash, path, string(line)})
-	if s.size += len(line) + 1; s.size > 2*MaxAnchor {
+	s.size += len(line) + 1
+	if s.size > 2*MaxAnchor {
 		s.thin()
 	}
 }

@@ -32,12 +32,14 @@ func lines[T string | []byte](text T) iter.Seq[[]byte] {
 				blank = started
 			default:
 				if blank {
-					if line = append(line, ' '); len(line) == maxLine && !flush() {
+					line = append(line, ' ')
+					if len(line) == maxLine && !flush() {
 						return
 					}
 				}
 				started, blank = true, false
-				if line = append(line, c); len(line) == maxLine && !flush() {
+				line = append(line, c)
+				if len(line) == maxLine && !flush() {
 					return
 				}
 			}

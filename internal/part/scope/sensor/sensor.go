@@ -95,7 +95,8 @@ type pricedLine struct {
 func (b *batch) addFile(reading *Reading, file *patch.File) {
 	locked := true
 	for _, path := range file.Paths() {
-		if locked = locked && IsLockFile(path); !IsLockFile(path) && !b.lane.Globs.Match(path) {
+		locked = locked && IsLockFile(path)
+		if !IsLockFile(path) && !b.lane.Globs.Match(path) {
 			reading.Outside = append(reading.Outside, path)
 		}
 	}
@@ -141,7 +142,8 @@ func (b *batch) add(reading *Reading, index int, path string, lines []pricedLine
 		}
 		w.Last = line.number
 	}
-	if b.pieces = append(b.pieces, w); len(b.table.queries) >= tableLines {
+	b.pieces = append(b.pieces, w)
+	if len(b.table.queries) >= tableLines {
 		b.score()
 	}
 }

@@ -93,10 +93,14 @@ func edit(t *testing.T, text string) []patch.File {
 
 // Placements in users' ledgers rest on these. A change needs a new sensor id.
 func TestNoSensorEverChanges(t *testing.T) {
-	for id, want := range map[string]string{First: "4aaf8567c62167ec 0 [0 3 0] 675 [12 68 12]", Default: "78f9f815327ba902 0 [0 3 0] 963 [2 68 18]"} {
+	for id, want := range map[string]string{
+		First:   "4aaf8567c62167ec 0 [0 3 0] 675 [12 68 12]",
+		Default: "78f9f815327ba902 0 [0 3 0] 963 [2 68 18]",
+	} {
 		lane := declare(t, id, scopetest.Files())
 		got := lane.Sensor.Vectors()
-		for _, r := range lane.Read(edit(t, scopetest.Text("api", 7, 9)), edit(t, scopetest.Text("api", 7, 90)+scopetest.Text("db", 7, 9))) {
+		mixed := scopetest.Text("api", 7, 90) + scopetest.Text("db", 7, 9)
+		for _, r := range lane.Read(edit(t, scopetest.Text("api", 7, 9)), edit(t, mixed)) {
 			got += fmt.Sprint(" ", r.Worst.Distance, r.Walk)
 		}
 		if got != want {

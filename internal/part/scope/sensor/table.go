@@ -26,7 +26,8 @@ func (t *table) row(line string) *costs {
 	if row == nil {
 		row = new(costs)
 		t.rows[line] = row
-		t.queries, t.order = append(t.queries, newQuery(line)), append(t.order, row)
+		t.queries = append(t.queries, newQuery(line))
+		t.order = append(t.order, row)
 	}
 	return row
 }
