@@ -10,23 +10,18 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// Each operation's body, and how it maps to the envelope. Whatever an operation
-// withdraws is in the envelope's Supersedes, which outlives eviction, and
-// whatever it cites is repeated in Refs, for tracing.
+// This file maps operations to records. A field with a CBOR name is stored in the body as
+// it is. A field tagged "-" is in the envelope, or the body types here hold it in another form.
+// Whatever an operation withdraws is in the envelope's Supersedes, which outlives eviction,
+// and whatever it cites is repeated in Refs, for tracing.
 
 type claimBody struct {
+	*Claim
 	Namespace  string       `cbor:"namespace"`
-	Kind       string       `cbor:"kind,omitempty"`
-	Context    Context      `cbor:"context,omitempty"`
+	Kind       string       `cbor:"kind,omitempty"` // "fact" if absent
 	ValidFrom  *record.Time `cbor:"valid_from,omitempty"`
 	ValidUntil *record.Time `cbor:"valid_until,omitempty"`
 	Confidence string       `cbor:"confidence,omitempty"` // in decimal; 1 if absent
-	Evidence   []Ref        `cbor:"evidence,omitempty"`
-	Provenance record.Value `cbor:"provenance,omitempty"`
-	From       []Ref        `cbor:"from,omitempty"`
-	Rule       string       `cbor:"rule,omitempty"`
-	Derivation Ref          `cbor:"derivation,omitempty"`
-	Import     *Import      `cbor:"import,omitempty"`
 }
 
 func (c *Claim) fill(r *record.Record) any {
@@ -35,10 +30,7 @@ func (c *Claim) fill(r *record.Record) any {
 	if cited, ok := c.Cites(); ok && !slices.Contains(r.Refs, cited.ID) {
 		r.Refs = append(r.Refs, cited.ID)
 	}
-	body := claimBody{
-		Namespace: c.Key.Namespace, Context: c.Context, Evidence: c.Evidence, Provenance: c.Provenance,
-		From: c.From, Rule: c.Rule, Derivation: c.Derivation, Import: c.Import,
-	}
+	body := claimBody{Claim: c, Namespace: c.Key.Namespace}
 	body.ValidFrom, body.ValidUntil = c.Valid.Bounds()
 	if c.Kind != Fact {
 		body.Kind = c.Kind
@@ -50,15 +42,13 @@ func (c *Claim) fill(r *record.Record) any {
 }
 
 func (c *Claim) read(r *record.Record) error {
-	var body claimBody
+	body := claimBody{Claim: c}
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
 	confidence, err := parseConfidence(body.Confidence)
 	c.Key, c.Value, c.Kind = Key{body.Namespace, r.Subject, r.Property}, r.Value, cmp.Or(body.Kind, Fact)
-	c.Context, c.Valid, c.Confidence = body.Context, Between(body.ValidFrom, body.ValidUntil), confidence
-	c.Evidence, c.Provenance, c.Supersedes = body.Evidence, body.Provenance, refsOf(r.Supersedes)
-	c.From, c.Rule, c.Derivation, c.Import = body.From, body.Rule, body.Derivation, body.Import
+	c.Valid, c.Confidence, c.Supersedes = Between(body.ValidFrom, body.ValidUntil), confidence, refsOf(r.Supersedes)
 	if c.Value == "" {
 		return errors.New("the claim has no value")
 	}
@@ -75,24 +65,17 @@ func readMatch(r *record.Record, namespace string, context Context) (Match, erro
 }
 
 type retractionBody struct {
+	*Retraction
 	Namespace  string       `cbor:"namespace,omitempty"` // present if it matches within a window
 	Context    Context      `cbor:"context,omitempty"`
 	ValidFrom  *record.Time `cbor:"valid_from,omitempty"`
 	ValidUntil *record.Time `cbor:"valid_until,omitempty"`
 	Names      []Ref        `cbor:"names,omitempty"` // the targets that are not records
-	Handle     string       `cbor:"handle,omitempty"`
-	Successor  Ref          `cbor:"successor,omitempty"`
-	Reason     string       `cbor:"reason,omitempty"`
-	Evidence   []Ref        `cbor:"evidence,omitempty"`
-	Import     *Import      `cbor:"import,omitempty"`
 }
 
 func (t *Retraction) fill(r *record.Record) any {
 	r.Kind, r.Supersedes, r.Refs = KindRetraction, idsOf(t.Targets), idsOf(t.Evidence)
-	body := retractionBody{
-		Names: namesOf(t.Targets), Handle: t.Handle, Successor: t.Successor,
-		Reason: t.Reason, Evidence: t.Evidence, Import: t.Import,
-	}
+	body := retractionBody{Retraction: t, Names: namesOf(t.Targets)}
 	if t.Match != nil {
 		t.Match.fillEnvelope(r)
 		body.Namespace, body.Context = t.Match.Key.Namespace, t.Match.Context
@@ -102,12 +85,11 @@ func (t *Retraction) fill(r *record.Record) any {
 }
 
 func (t *Retraction) read(r *record.Record) error {
-	var body retractionBody
+	body := retractionBody{Retraction: t}
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
-	t.Targets, t.Handle, t.Successor = append(refsOf(r.Supersedes), namesOf(body.Names)...), body.Handle, body.Successor
-	t.Reason, t.Evidence, t.Import = body.Reason, body.Evidence, body.Import
+	t.Targets = append(refsOf(r.Supersedes), namesOf(body.Names)...)
 	switch {
 	case body.Namespace == "" && t.Handle == "" && len(t.Targets) == 0:
 		return errors.New("the retraction has no target")
@@ -146,35 +128,19 @@ func (b *Ban) read(r *record.Record) (err error) {
 }
 
 type rulingBody struct {
+	*Ruling
 	Namespace  string       `cbor:"namespace,omitempty"`
 	Type       string       `cbor:"type,omitempty"`
 	Detector   string       `cbor:"detector,omitempty"`
 	Conflict   string       `cbor:"conflict,omitempty"` // an import has this in place of the three above
-	Observed   string       `cbor:"observed"`
-	LaneName   string       `cbor:"scope,omitempty"`
-	Rules      string       `cbor:"rules,omitempty"`
-	Outcome    Outcome      `cbor:"outcome,omitempty"`
-	Selected   []Ref        `cbor:"selected,omitempty"`
-	Rejected   []Ref        `cbor:"rejected,omitempty"`
-	Retained   []Ref        `cbor:"retained,omitempty"`
 	ValidFrom  *record.Time `cbor:"valid_from,omitempty"`
 	ValidUntil *record.Time `cbor:"valid_until,omitempty"`
-	Status     Status       `cbor:"status,omitempty"`
-	Resolution Ref          `cbor:"resolution,omitempty"`
-	Reason     string       `cbor:"reason,omitempty"`
-	Evidence   []Ref        `cbor:"evidence,omitempty"`
-	Import     *Import      `cbor:"import,omitempty"`
 }
 
 func (u *Ruling) fill(r *record.Record) any {
 	r.Kind, r.Subject, r.Property = KindResolution, u.Site.Key.Subject, u.Site.Key.Predicate
 	r.Supersedes, r.Refs = idsOf(u.Replaces), idsOf(u.Selected, u.Rejected, u.Retained, u.Evidence)
-	body := rulingBody{
-		Namespace: u.Site.Key.Namespace, Type: u.Site.Type, Detector: u.Site.Detector,
-		Observed: u.Observed, LaneName: u.LaneName, Rules: u.Rules,
-		Outcome: u.Outcome, Selected: u.Selected, Rejected: u.Rejected, Retained: u.Retained,
-		Status: u.Status, Resolution: u.Resolution, Reason: u.Reason, Evidence: u.Evidence, Import: u.Import,
-	}
+	body := rulingBody{Ruling: u, Namespace: u.Site.Key.Namespace, Type: u.Site.Type, Detector: u.Site.Detector}
 	if u.Import != nil {
 		body.Conflict = u.Conflict
 	}
@@ -183,14 +149,11 @@ func (u *Ruling) fill(r *record.Record) any {
 }
 
 func (u *Ruling) read(r *record.Record) error {
-	var body rulingBody
+	body := rulingBody{Ruling: u}
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
-	u.Conflict, u.Observed, u.LaneName, u.Rules = body.Conflict, body.Observed, body.LaneName, body.Rules
-	u.Outcome, u.Selected, u.Rejected, u.Retained = body.Outcome, body.Selected, body.Rejected, body.Retained
-	u.Valid, u.Status, u.Resolution = Between(body.ValidFrom, body.ValidUntil), body.Status, body.Resolution
-	u.Replaces, u.Reason, u.Evidence, u.Import = refsOf(r.Supersedes), body.Reason, body.Evidence, body.Import
+	u.Conflict, u.Valid, u.Replaces = body.Conflict, Between(body.ValidFrom, body.ValidUntil), refsOf(r.Supersedes)
 	if u.Import == nil {
 		u.Site = Site{Key{body.Namespace, r.Subject, r.Property}, body.Type, body.Detector}
 		u.Conflict = u.Site.Ref()
@@ -232,71 +195,41 @@ func (u *Ruling) checkOutcome() error {
 
 func (u *Ruling) listed() []Ref { return slices.Concat(u.Selected, u.Rejected, u.Retained) }
 
-type decisionBody struct {
-	Import *Import `cbor:"import,omitempty"`
-}
-
 func (d *Decision) fill(r *record.Record) any {
 	r.Kind, r.Subject, r.Value = KindDecision, d.Subject, d.Payload
-	return decisionBody{d.Import}
+	return d
 }
 
 func (d *Decision) read(r *record.Record) error {
-	var body decisionBody
-	err := r.DecodeBody(&body)
-	d.Subject, d.Payload, d.Import = r.Subject, r.Value, body.Import
-	return err
-}
-
-type evidenceBody struct {
-	Pointer string  `cbor:"pointer,omitempty"`
-	Source  Ref     `cbor:"source,omitempty"`
-	Import  *Import `cbor:"import,omitempty"`
+	d.Subject, d.Payload = r.Subject, r.Value
+	return r.DecodeBody(d)
 }
 
 func (e *Evidence) fill(r *record.Record) any {
 	r.Kind, r.Value = KindEvidence, e.Labels
-	return evidenceBody{e.Pointer, e.Source, e.Import}
+	return e
 }
 
 func (e *Evidence) read(r *record.Record) error {
-	var body evidenceBody
-	err := r.DecodeBody(&body)
-	e.Pointer, e.Labels, e.Source, e.Import = body.Pointer, r.Value, body.Source, body.Import
-	return cmp.Or(err, checkObject("labels", e.Labels))
-}
-
-type sourceBody struct {
-	Type   string  `cbor:"type"`
-	Import *Import `cbor:"import,omitempty"`
+	e.Labels = r.Value
+	return cmp.Or(r.DecodeBody(e), checkObject("labels", e.Labels))
 }
 
 func (s *Source) fill(r *record.Record) any {
 	r.Kind, r.Value = KindSource, s.Labels
-	return sourceBody{s.Type, s.Import}
+	return s
 }
 
 func (s *Source) read(r *record.Record) error {
-	var body sourceBody
-	err := r.DecodeBody(&body)
-	s.Type, s.Labels, s.Import = body.Type, r.Value, body.Import
-	return cmp.Or(err, checkObject("labels", s.Labels))
-}
-
-type derivationBody struct {
-	Rule   string  `cbor:"rule,omitempty"`
-	Inputs []Ref   `cbor:"inputs,omitempty"`
-	Import *Import `cbor:"import,omitempty"`
+	s.Labels = r.Value
+	return cmp.Or(r.DecodeBody(s), checkObject("labels", s.Labels))
 }
 
 func (d *Derivation) fill(r *record.Record) any {
 	r.Kind = KindDerivation
-	return derivationBody{d.Rule, d.Inputs, d.Import}
+	return d
 }
 
 func (d *Derivation) read(r *record.Record) error {
-	var body derivationBody
-	err := r.DecodeBody(&body)
-	d.Rule, d.Inputs, d.Import = body.Rule, body.Inputs, body.Import
-	return err
+	return r.DecodeBody(d)
 }

@@ -102,7 +102,7 @@ func newConflict(site Site, candidates []*Entry) *Conflict {
 	return &Conflict{ID: site.conflictID(ids), Site: site, Keys: []Key{site.Key}, Candidates: candidates, Status: Open}
 }
 
-func (r *rule) clash(s, t *statement) bool { return s.overlaps(t) && !r.same(s.sense, t.sense) }
+func (r *rule) clash(s, t *statement) bool { return s.overlaps(t) && !r.same(s.comparand, t.comparand) }
 
 // directConflict returns the conflict among a topic's claims, or nil.
 func (ev *evaluation) directConflict(t *topic) *Conflict {
@@ -293,11 +293,11 @@ func (c *Conflict) Pairs(claims []*Entry) iter.Seq2[*Entry, *Entry] {
 func (v *View) DistinctValues(c *Conflict) []record.Value {
 	r := cmp.Or(c.rule, v.Engine.plain)
 	var values []record.Value
-	var kept []sense
+	var kept []comparand
 	seen := map[string]bool{}
 	for _, e := range c.Candidates {
-		s := r.sense(e.Value)
-		if seen[s.class] || r.loose() && slices.ContainsFunc(kept, func(k sense) bool { return r.same(k, s) }) {
+		s := r.comparand(e.Value)
+		if seen[s.class] || r.loose() && slices.ContainsFunc(kept, func(k comparand) bool { return r.same(k, s) }) {
 			continue
 		}
 		seen[s.class] = true

@@ -6,7 +6,8 @@
 // [Query], so replicas that hold the same operations see the same beliefs and
 // the same conflicts, whatever order they came in.
 //
-//	ops.go, records.go     the operations, and their records
+//	ops.go, set.go         the operations, and a set of them
+//	records.go, bodies.go  how they are stored
 //	contract.go, rules.go  the contract as data, and compiled
 //	amend.go               which contract is in force
 //	index.go, gather.go    which operations a query needs, and how to find them
@@ -138,12 +139,12 @@ func (r Ref) ID() (id record.ID, ok bool) {
 
 // A Header is what every operation has.
 type Header struct {
-	Record record.ID
-	Ref    Ref // of Record
-	Author record.Key
-	Agent  string
-	Time   record.Time // when it was signed or, if imported, first made
-	Import *Import     // nil unless the operation came from a StateFuse log
+	Record record.ID   `cbor:"-"`
+	Ref    Ref         `cbor:"-"` // of Record
+	Author record.Key  `cbor:"-"`
+	Agent  string      `cbor:"-"`
+	Time   record.Time `cbor:"-"`                // when it was signed or, if imported, first made
+	Import *Import     `cbor:"import,omitempty"` // nil unless the operation came from a StateFuse log
 
 	recordKind record.Kind
 	aliases    []Ref // the other Refs that it answers to
@@ -200,19 +201,19 @@ const Fact = "fact"
 // A Claim says that a key has a value.
 type Claim struct {
 	Header
-	Key        Key
-	Value      record.Value
-	Kind       string // fact, belief, instruction, preference, goal, policy or the author's own word
-	Context    Context
-	Valid      Interval
-	Confidence float64 // from 0 to 1
-	Evidence   []Ref
-	Provenance record.Value // an object; resolvers read replica_id, branch_id and vector_clock
-	Supersedes []Ref        // claims that it retracts
+	Key        Key          `cbor:"-"`
+	Value      record.Value `cbor:"-"`
+	Kind       string       `cbor:"-"` // fact, belief, instruction, preference, goal, policy or the author's own word
+	Context    Context      `cbor:"context,omitempty"`
+	Valid      Interval     `cbor:"-"`
+	Confidence float64      `cbor:"-"` // from 0 to 1
+	Evidence   []Ref        `cbor:"evidence,omitempty"`
+	Provenance record.Value `cbor:"provenance,omitempty"` // an object; resolvers read replica_id, branch_id and vector_clock
+	Supersedes []Ref        `cbor:"-"`                    // claims that it retracts
 
-	From       []Ref  // the claims that it was derived from
-	Rule       string // and how
-	Derivation Ref    // an imported claim has those in a [Derivation]
+	From       []Ref  `cbor:"from,omitempty"`       // the claims that it was derived from
+	Rule       string `cbor:"rule,omitempty"`       // and how
+	Derivation Ref    `cbor:"derivation,omitempty"` // an imported claim has those in a [Derivation]
 }
 
 // Cites returns the record that the claim's value names, if it is a token.
@@ -229,13 +230,13 @@ func (c *Claim) Cites() (record.Token, bool) {
 // resolutions and decisions. Nothing undoes it.
 type Retraction struct {
 	Header
-	Targets   []Ref
-	Match     *Match // also withdraws matching claims within Window, seen or not
-	Window    Interval
-	Handle    string // StateFuse's claim_ref, in an imported retraction
-	Successor Ref    // the claim that takes the targets' place
-	Reason    string
-	Evidence  []Ref
+	Targets   []Ref    `cbor:"-"`
+	Match     *Match   `cbor:"-"` // also withdraws matching claims within Window, seen or not
+	Window    Interval `cbor:"-"`
+	Handle    string   `cbor:"handle,omitempty"`    // StateFuse's claim_ref, in an imported retraction
+	Successor Ref      `cbor:"successor,omitempty"` // the claim that takes the targets' place
+	Reason    string   `cbor:"reason,omitempty"`
+	Evidence  []Ref    `cbor:"evidence,omitempty"`
 }
 
 // A Match describes claims by what they say.
@@ -283,114 +284,52 @@ const (
 // Outcome, or a lifecycle event, which has a Status.
 type Ruling struct {
 	Header
-	Site     Site   // zero if imported
-	Conflict string // the conflict's ref: Site.Ref() unless imported
-	Observed string // the id that the conflict had for the author
-	LaneName string // the lane; empty for the global one
-	Rules    string // digest of the rules that it was made under; empty if imported
-	Replaces []Ref  // the rulings in the lane that its author had seen
-	Reason   string
-	Evidence []Ref
+	Site     Site   `cbor:"-"`               // zero if imported
+	Conflict string `cbor:"-"`               // the conflict's ref: Site.Ref() unless imported
+	Observed string `cbor:"observed"`        // the id that the conflict had for the author
+	LaneName string `cbor:"scope,omitempty"` // the lane; empty for the global one
+	Rules    string `cbor:"rules,omitempty"` // digest of the rules that it was made under; empty if imported
+	Replaces []Ref  `cbor:"-"`               // the rulings in the lane that its author had seen
+	Reason   string `cbor:"reason,omitempty"`
+	Evidence []Ref  `cbor:"evidence,omitempty"`
 
-	Outcome                      Outcome
-	Selected, Rejected, Retained []Ref
-	Valid                        Interval
+	Outcome  Outcome  `cbor:"outcome,omitempty"`
+	Selected []Ref    `cbor:"selected,omitempty"`
+	Rejected []Ref    `cbor:"rejected,omitempty"`
+	Retained []Ref    `cbor:"retained,omitempty"`
+	Valid    Interval `cbor:"-"`
 
-	Status     Status
-	Resolution Ref // the one that an imported "resolved" event brings back
+	Status     Status `cbor:"status,omitempty"`
+	Resolution Ref    `cbor:"resolution,omitempty"` // the one that an imported "resolved" event brings back
 }
 
 // A Decision records what was decided about a subject. It selects no claim;
 // detectors may read it.
 type Decision struct {
 	Header
-	Subject string
-	Payload record.Value
+	Subject string       `cbor:"-"`
+	Payload record.Value `cbor:"-"`
 }
 
 // Evidence describes something outside the ledger that claims cite, with the
 // labels that resolvers rank it by.
 type Evidence struct {
 	Header
-	Pointer string
-	Labels  record.Value // an object
-	Source  Ref
+	Pointer string       `cbor:"pointer,omitempty"`
+	Labels  record.Value `cbor:"-"` // an object
+	Source  Ref          `cbor:"source,omitempty"`
 }
 
 // A Source is where imported evidence came from.
 type Source struct {
 	Header
-	Type   string
-	Labels record.Value // an object
+	Type   string       `cbor:"type"`
+	Labels record.Value `cbor:"-"` // an object
 }
 
 // A Derivation holds the inputs of imported claims.
 type Derivation struct {
 	Header
-	Rule   string
-	Inputs []Ref
-}
-
-// Ops is a set of operations. Their order does not matter.
-type Ops struct {
-	Claims      []*Claim
-	Retractions []*Retraction
-	Bans        []*Ban
-	Rulings     []*Ruling
-	Decisions   []*Decision
-	Evidence    []*Evidence
-	Sources     []*Source
-	Derivations []*Derivation
-	Unreadable  []Ignored
-
-	members map[record.ID]bool
-	authors map[record.Key]bool
-	erased  []Tombstone
-}
-
-// Ignored is an operation that has no effect, and why.
-type Ignored struct {
-	*Header
-	Reason string
-}
-
-// Len returns the number of records in the set.
-func (o *Ops) Len() int { return len(o.members) }
-
-// Has reports whether a record is in the set.
-func (o *Ops) Has(id record.ID) bool { return o.members[id] }
-
-// Present returns the time to view the set at, for someone who asks about now:
-// the latest validity bound that has passed. Nothing has changed since then, so
-// replicas that ask at different moments get one digest. It is zero if the set
-// has no bounds.
-func (o *Ops) Present(now record.Time) record.When {
-	passed, next := Beginning, Forever
-	note := func(valid Interval) {
-		for _, bound := range [...]record.Time{valid.From, valid.Until} {
-			if bound <= now {
-				passed = max(passed, bound)
-			} else {
-				next = min(next, bound)
-			}
-		}
-	}
-	for _, c := range o.Claims {
-		note(c.Valid)
-	}
-	for _, r := range o.Rulings {
-		note(r.Valid)
-	}
-	for _, r := range o.Retractions {
-		if r.Match != nil {
-			note(r.Window)
-		}
-	}
-	switch {
-	case passed != Beginning:
-		return record.Instant(passed)
-	case next != Forever:
-		return record.Instant(next - 1)
-	}
-	return record.When{}
+	Rule   string `cbor:"rule,omitempty"`
+	Inputs []Ref  `cbor:"inputs,omitempty"`
 }

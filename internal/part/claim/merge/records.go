@@ -35,7 +35,7 @@ func OpKinds() []record.Kind {
 // maxNamespace is the longest namespace, in bytes.
 const maxNamespace = 512
 
-// method versions the bodies below. A record with another is left unread.
+// method versions the bodies of these records. A record with another is left unread.
 const method = "claims@1"
 
 // An Op is an operation that can be written.
@@ -124,70 +124,6 @@ func errMethod(r *record.Record) error {
 
 func headerOf(id record.ID, r *record.Record) Header {
 	return Header{Record: id, Ref: RefOf(id), Author: r.Author, Agent: r.Agent, Time: r.Signed, recordKind: r.Kind}
-}
-
-// Add puts a record of one of the [OpKinds] in the set. One that cannot be read
-// goes to Unreadable instead: a single bad record must not take every view with it.
-func (o *Ops) Add(id record.ID, r *record.Record) {
-	if o.Has(id) {
-		return
-	}
-	op, err := Decode(id, r)
-	if err != nil {
-		o.Unreadable = append(o.Unreadable, Ignored{new(headerOf(id, r)), err.Error()})
-		return
-	}
-	o.join(op.header())
-	switch op := op.(type) {
-	case *Claim:
-		o.Claims = append(o.Claims, op)
-		if len(op.Supersedes) > 0 {
-			o.Retractions = append(o.Retractions, &Retraction{Header: op.Header, Targets: op.Supersedes, Successor: op.Ref})
-		}
-	case *Retraction:
-		o.Retractions = append(o.Retractions, op)
-	case *Ban:
-		o.Bans = append(o.Bans, op)
-	case *Ruling:
-		o.Rulings = append(o.Rulings, op)
-	case *Decision:
-		o.Decisions = append(o.Decisions, op)
-	case *Evidence:
-		o.Evidence = append(o.Evidence, op)
-	case *Source:
-		o.Sources = append(o.Sources, op)
-	case *Derivation:
-		o.Derivations = append(o.Derivations, op)
-	}
-}
-
-// A Tombstone is what eviction leaves of an operation that withdrew others.
-type Tombstone struct {
-	Eviction   record.ID   `cbor:"-"` // the record that holds the rest
-	ID         record.ID   `cbor:"target"`
-	Kind       record.Kind `cbor:"kind"`
-	Author     record.Key  `cbor:"author"`
-	Supersedes []record.ID `cbor:"supersedes"`
-}
-
-// AddErased puts a tombstone in the set, so that erasing a correction does not
-// bring back what it corrected.
-func (o *Ops) AddErased(t Tombstone) {
-	if o.Has(t.ID) || !IsOp(t.Kind) || len(t.Supersedes) == 0 {
-		return
-	}
-	h := Header{Record: t.ID, Ref: RefOf(t.ID), Author: t.Author, recordKind: t.Kind}
-	r := &Retraction{Header: h, Targets: refsOf(t.Supersedes)}
-	o.join(&r.Header)
-	o.erased = append(o.erased, t)
-	o.Retractions = append(o.Retractions, r)
-}
-
-func (o *Ops) join(h *Header) {
-	if o.members == nil {
-		o.members, o.authors = map[record.ID]bool{}, map[record.Key]bool{}
-	}
-	o.members[h.Record], o.authors[h.Author] = true, true
 }
 
 func refsOf(ids []record.ID) []Ref {

@@ -56,7 +56,8 @@ type profile interface {
 // Compile checks a contract and prepares it for use.
 func Compile(contract Contract) (*Engine, error) {
 	e := &Engine{rules: map[string]*rule{}}
-	switch contract.Profile = cmp.Or(contract.Profile, ProfileDefault); contract.Profile {
+	contract.Profile = cmp.Or(contract.Profile, ProfileDefault)
+	switch contract.Profile {
 	case ProfileDefault:
 		e.profile = standard{}
 	case ProfileStateFuse:
@@ -225,27 +226,27 @@ func (r *rule) handleValue(v record.Value) record.Value {
 	return r.normal(v)
 }
 
-// A sense is what a rule makes of a value. Values with one class are the same.
+// A comparand is a value in the form that a rule compares. Values with one class are the same.
 // Under a tolerance or an equal expression, others may be the same as well.
-type sense struct {
+type comparand struct {
 	class  string
 	number *number // set if the rule has a tolerance and the value is a number
 }
 
 func (r *rule) loose() bool { return r.tolerance != nil || r.equal != nil }
 
-func (r *rule) sense(v record.Value) sense {
+func (r *rule) comparand(v record.Value) comparand {
 	if !r.loose() {
-		return sense{class: r.profile.comparable(r.normal(v))}
+		return comparand{class: r.profile.comparable(r.normal(v))}
 	}
 	operand := r.profile.operand(r, v)
 	if r.tolerance == nil {
-		return sense{class: string(operand)}
+		return comparand{class: string(operand)}
 	}
-	return sense{string(operand), numberOf(operand)}
+	return comparand{string(operand), numberOf(operand)}
 }
 
-func (r *rule) same(a, b sense) bool {
+func (r *rule) same(a, b comparand) bool {
 	switch {
 	case a.class == b.class:
 		return true

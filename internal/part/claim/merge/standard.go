@@ -209,7 +209,7 @@ func (s standard) project(ev *evaluation) {
 
 // applyResolutions marks the claims that are rejected, and returns the
 // statements that resolutions keep. A rejection stands after its conflict has
-// gone: withdrawing the winner does not crown the loser.
+// gone: if the selected claim is withdrawn, the rejected one does not take its place.
 func (s standard) applyResolutions(ev *evaluation) map[*statement]Basis {
 	rejectedBy, kept := map[Ref][]*Ruling{}, refSet{}
 	for _, lane := range ev.Lanes {
@@ -271,7 +271,7 @@ func (standard) pick(ev *evaluation, c *Conflict) *Entry {
 	})
 	best := ranked[0]
 	for _, rival := range ranked[1:] {
-		if c.rule.same(best.statement.sense, rival.statement.sense) {
+		if c.rule.same(best.statement.comparand, rival.statement.comparand) {
 			continue
 		}
 		exactly := func(a, b, margin float64) bool {

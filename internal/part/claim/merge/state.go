@@ -24,25 +24,25 @@ type topic struct {
 // A statement is what repeated claims have in common. Conflicts are sought
 // among statements, so repetition costs nothing and counts for nothing.
 type statement struct {
-	sense
+	comparand
 	kind    string
-	context circumstances
+	context sortedContext
 	valid   Interval
 
 	claims  []*Entry // by id
 	clashes bool     // with some other statement of its topic
 }
 
-// circumstances is a context in a form that is quick to compare, sorted by name.
-type circumstances []binding
+// sortedContext is a context in a form that is quick to compare, sorted by name.
+type sortedContext []binding
 
 type binding struct{ name, value string }
 
-func (e *Engine) circumstances(context Context) circumstances {
+func (e *Engine) sortContext(context Context) sortedContext {
 	if len(context) == 0 {
 		return nil
 	}
-	bindings := make(circumstances, 0, len(context))
+	bindings := make(sortedContext, 0, len(context))
 	for _, name := range slices.Sorted(maps.Keys(context)) {
 		bindings = append(bindings, binding{name, e.profile.comparable(context[name])})
 	}
@@ -50,7 +50,7 @@ func (e *Engine) circumstances(context Context) circumstances {
 }
 
 // agrees reports whether every name that c and other share has one value.
-func (c circumstances) agrees(other circumstances) bool {
+func (c sortedContext) agrees(other sortedContext) bool {
 	for len(c) > 0 && len(other) > 0 {
 		switch order := strings.Compare(c[0].name, other[0].name); {
 		case order < 0:
@@ -100,7 +100,7 @@ type slot struct {
 func (ev *evaluation) findActive() {
 	topics, topicOf := ev.topicsOf(ev.ops.Claims)
 	corrections := ev.indexCorrections()
-	asked := ev.Engine.circumstances(ev.Query.Context)
+	asked := ev.Engine.sortContext(ev.Query.Context)
 	slots := make([]slot, len(ev.ops.Claims))
 	for i, c := range ev.ops.Claims {
 		t := topicOf[i]
@@ -113,12 +113,12 @@ func (ev *evaluation) findActive() {
 		if e.State != "" {
 			continue
 		}
-		context := ev.Engine.circumstances(e.Context)
+		context := ev.Engine.sortContext(e.Context)
 		if !ev.Query.applies(e.Valid) || !context.agrees(asked) {
 			e.State = Inapplicable
 			continue
 		}
-		s.statement = statement{sense: t.rule.sense(e.Value), kind: e.Kind, context: context, valid: e.Valid}
+		s.statement = statement{comparand: t.rule.comparand(e.Value), kind: e.Kind, context: context, valid: e.Valid}
 		e.statement = &s.statement
 	}
 
@@ -129,7 +129,8 @@ func (ev *evaluation) findActive() {
 		for i := start; i < t.next; i++ {
 			ev.Entries[i] = &slots[i].entry
 		}
-		t.claims, start = ev.Entries[start:t.next:t.next], t.next
+		t.claims = ev.Entries[start:t.next:t.next]
+		start = t.next
 		slices.SortFunc(t.claims, byID)
 		if slices.ContainsFunc(t.claims, inactive) {
 			t.claims = slices.DeleteFunc(slices.Clone(t.claims), inactive)
@@ -185,7 +186,8 @@ func (t *topic) foldRepeats() {
 		for ; n < len(sorted) && sorted[n].statement.compare(s) == 0; n++ {
 			sorted[n].statement = s
 		}
-		s.claims, sorted = sorted[:n:n], sorted[n:]
+		s.claims = sorted[:n:n]
+		sorted = sorted[n:]
 		t.statements = append(t.statements, s)
 	}
 }

@@ -271,7 +271,7 @@ func (p stateFuse) projectKey(ev *evaluation, t *topic) *projection {
 			s.compatible = append(s.compatible, e)
 		}
 	}
-	differs := func(e *Entry) bool { return !t.rule.same(t.claims[0].statement.sense, e.statement.sense) }
+	differs := func(e *Entry) bool { return !t.rule.same(t.claims[0].statement.comparand, e.statement.comparand) }
 	switch {
 	case c == nil && !slices.ContainsFunc(t.claims, differs):
 		// Quirk: a rejected claim is selected once its conflict has gone.
