@@ -2,8 +2,6 @@ package docket
 
 import (
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/part/eval"
-	"github.com/docket/docket/internal/part/run"
 )
 
 // The requests and results of the operations. Package api documents each one.
@@ -77,6 +75,18 @@ type (
 	ImportEmemRequest = api.ImportEmemRequest
 	ImportEmemResult  = api.ImportEmemResult
 	ImportedEmem      = api.ImportedEmem
+
+	PlanEvalRequest = api.PlanEvalRequest
+	EvalPlan        = api.EvalPlan
+	EvalSettings    = api.EvalSettings
+	EvalExample     = api.EvalExample
+	EvalModel       = api.EvalModel
+	EvalScore       = api.EvalScore
+	EvalTally       = api.EvalTally
+	EvalOutcome     = api.EvalOutcome
+	EvalSample      = api.EvalSample
+	EvalComparison  = api.EvalComparison
+	EvalPairing     = api.EvalPairing
 
 	RunEvalRequest      = api.RunEvalRequest
 	EvalRuns            = api.EvalRuns
@@ -195,6 +205,8 @@ type (
 	EndRunRequest   = api.EndRunRequest
 	RunProgress     = api.RunProgress
 	ShowRunRequest  = api.ShowRunRequest
+	Run             = api.Run
+	ShowRunResult   = api.ShowRunResult
 	RunsRequest     = api.RunsRequest
 	RunSummary      = api.RunSummary
 	RunsResult      = api.RunsResult
@@ -260,20 +272,4 @@ type (
 	MissRateFigures = api.MissRateFigures
 	MissRate        = api.MissRate
 	SensorCost      = api.SensorCost
-)
-
-type (
-	Run             = run.Run
-	ShowRunResult   = run.ShowRunResult
-	PlanEvalRequest = eval.PlanEvalRequest
-	EvalPlan        = eval.EvalPlan
-	EvalSettings    = eval.Settings
-	EvalExample     = eval.Example
-	EvalModel       = eval.Model
-	EvalScore       = eval.Score
-	EvalTally       = eval.Tally
-	EvalOutcome     = eval.Outcome
-	EvalSample      = eval.Sample
-	EvalComparison  = eval.Comparison
-	EvalPairing     = eval.Pairing
 )

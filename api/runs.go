@@ -107,6 +107,17 @@ type ShowRunRequest struct {
 	Run record.Token `json:"run"`
 }
 
+// A ShowRunResult is a run, and what stands out in it.
+type ShowRunResult struct {
+	// Token is the end's, or the start's while there is no end.
+	Token record.Token `json:"token"`
+	*Run
+	// Gaps counts the steps that stand for lost events.
+	Gaps int `json:"gaps"`
+	// Unanswered are the numbers of calls with no result: denied, cancelled or running.
+	Unanswered []int `json:"unanswered,omitempty"`
+}
+
 // A RunsRequest asks for the latest runs. Empty fields do not narrow it.
 type RunsRequest struct {
 	Item     string `json:"item,omitempty"`

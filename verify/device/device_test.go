@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/record"
@@ -18,8 +20,8 @@ var codeHash = "sha256:" + strings.Repeat("ab", 32)
 // A pass is a run and a fact, as whoever holds the device's key may write them.
 type pass struct {
 	runBy  prooftest.Author
-	start  run.Start
-	step   run.Step
+	start  api.RunStart
+	step   api.RunStep
 	unlist bool // the end leaves the step out
 	fact   func(*record.Record)
 	trust  string
@@ -35,13 +37,13 @@ func (p pass) check(checkers map[record.Kind]verify.Checker) verify.Result {
 		batches = append(batches, by.Sign(data))
 		return record.IDOf(data)
 	}
-	start := sign(p.runBy, prooftest.Must(p.start.Record()))
-	step := sign(p.runBy, prooftest.Must(p.step.Record(start, start)))
+	start := sign(p.runBy, prooftest.Must(run.StartRecord(p.start)))
+	step := sign(p.runBy, prooftest.Must(run.StepRecord(p.step, start, start)))
 	chain := []record.ID{start, step}
 	if p.unlist {
 		chain = chain[:1]
 	}
-	end := sign(p.runBy, prooftest.Must(run.End{Count: len(chain) - 1, Last: chain[len(chain)-1]}.Record(p.start, chain)))
+	end := sign(p.runBy, prooftest.Must(run.EndRecord(api.RunEnd{Count: len(chain) - 1, Last: chain[len(chain)-1]}, p.start, chain)))
 	fact := prooftest.Must(prooftest.Must(device.ParseOutput(output)).Fact(end, step))
 	p.fact(fact)
 	id := sign(satellite, fact)
@@ -56,13 +58,13 @@ const output = `{"property":"ndvi","subject":"north","time":"2026-07-01","unit":
 func honest() pass {
 	return pass{
 		runBy: satellite, fact: func(*record.Record) {}, trust: " code=" + codeHash,
-		start: run.Start{Item: "pass", Recorder: run.Manual, Nonce: "n", Artifacts: map[string]string{"code": codeHash, "model": "sha256:00"}},
-		step:  run.Step{N: 1, Type: device.OutputStep, Output: run.Content{Value: output}},
+		start: api.RunStart{Item: "pass", Recorder: api.ManualRecorder, Nonce: "n", Artifacts: map[string]string{"code": codeHash, "model": "sha256:00"}},
+		step:  api.RunStep{N: 1, Type: device.OutputStep, Output: api.RunContent{Value: output}},
 	}
 }
 
 func TestAFactIsBoundWhole(t *testing.T) {
-	checkers := map[record.Kind]verify.Checker{run.EndKind: new(run.Checker).Ends()}
+	checkers := prooftest.Must(run.Part{}.Examiner(new(core.Examination))).Checkers()
 	if r := honest().check(checkers); r.Verdict != verify.Accepted || r.Value != "0.64" {
 		t.Fatalf("the control is %s at %s", r.Verdict, r.Reason)
 	}
@@ -89,7 +91,7 @@ func TestAFactIsBoundWhole(t *testing.T) {
 		{"as a run of", fact(func(r *record.Record) { r.Inputs = r.Refs })},
 		{"as a run of the same device", func(p *pass) { p.runBy = other }},
 		{"as a step of", func(p *pass) { p.unlist = true }},
-		{"not an output", func(p *pass) { p.step.Type = run.PromptStep }},
+		{"not an output", func(p *pass) { p.step.Type = api.PromptStep }},
 		{"stands where", func(p *pass) { p.step.N = 2 }},
 		{"must pin", func(p *pass) { delete(p.start.Artifacts, "model") }},
 		{`"code" is not the one`, func(p *pass) { p.start.Artifacts["code"] = "sha256:01" }},

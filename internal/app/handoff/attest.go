@@ -33,12 +33,12 @@ type attested struct {
 }
 
 type attestedRun struct {
-	Recorder  run.Recorder      `json:"recorder"`
+	Recorder  api.RunRecorder   `json:"recorder"`
 	Nonce     string            `json:"nonce"`
 	Artifacts map[string]string `json:"artifacts,omitempty"`
 	Steps     int               `json:"steps"`
-	Checkout  *run.Checkout     `json:"checkout,omitempty"`
-	*run.Command
+	Checkout  *api.RunCheckout  `json:"checkout,omitempty"`
+	*api.RunCommand
 }
 
 // Attest checks some records, and signs an in-toto statement about them.
@@ -92,9 +92,9 @@ func attestRecord(x *core.Examination, subjects []intoto.Subject, result *verify
 	}
 	a.Run = &attestedRun{whole.Recorder, whole.Nonce, whole.Artifacts, len(whole.Steps), whole.Checkout, nil}
 	if command, err := whole.Command(); err == nil {
-		a.Run.Command = &command
+		a.Run.RunCommand = &command
 		if c := whole.Checkout; c != nil && c.Before.Head != "" && len(c.Paths) == 0 && !whole.End.Edited {
-			if clean, _ := run.In(x).Checker().RanOn(whole, c.Before.Head); clean { // another repository lacks the commit
+			if clean, _ := run.In(x).RanOn(whole, c.Before.Head); clean { // another repository lacks the commit
 				subjects = append(subjects, intoto.Subject{Name: "source", Digest: map[string]string{"gitCommit": c.Before.Head}})
 			}
 		}

@@ -103,7 +103,7 @@ func outputsOf(x *core.Examination, end run.Link) (drafts []fact.Draft, err erro
 	return drafts, nil
 }
 
-func outputOf(step run.Step, end run.Link) (fact.Draft, error) {
+func outputOf(step api.RunStep, end run.Link) (fact.Draft, error) {
 	o, err := device.ParseOutput(step.Output.Value)
 	if err != nil {
 		return fact.Draft{}, err

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docket/docket"
-	"github.com/docket/docket/internal/part/eval"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/verify"
 )
@@ -178,7 +178,7 @@ func printScore(say lineWriter, s *docket.EvalScore, verbose bool) {
 		say("    %-12s %s", group, tallyText(s.Groups[group]))
 	}
 	for _, o := range s.Items {
-		if o.Status != eval.Passed && (o.Status != eval.Wrong || o.ScorerFailed || verbose) {
+		if o.Status != api.ItemPassed && (o.Status != api.ItemWrong || o.ScorerFailed || verbose) {
 			say("  %s %s: %s", o.Status, o.ID, o.Detail)
 		}
 	}

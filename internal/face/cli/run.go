@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/plain"
-	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/record"
 )
@@ -229,7 +229,7 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 }
 
 // content describes a prompt, an input or an output in a line.
-func content(c run.Content) string {
+func content(c api.RunContent) string {
 	switch {
 	case c.Retained() && c.Cut > 0:
 		return fmt.Sprintf("(%s retained, and %s left out of its middle)", size(c.Size), size(c.Cut))
@@ -262,11 +262,11 @@ func (a *app) runListCommand() *cobra.Command {
 func (a *app) printRuns(list *docket.RunsResult) {
 	a.table(func(row lineWriter) {
 		for _, r := range list.Runs {
-			var command run.Command
+			var command api.RunCommand
 			outcome := count(r.Steps, "step")
 			if !r.Ended {
 				outcome += ", open"
-			} else if r.Recorder == string(run.Exec) && r.Result.Decode(&command) == nil {
+			} else if r.Recorder == string(api.ExecRecorder) && r.Result.Decode(&command) == nil {
 				outcome = fmt.Sprintf("exit %d", command.ExitCode)
 			}
 			row("%s\t%s\t%s\t%s\t%s", r.Token, when(r.Time), r.Recorder, outcome, plain.Cut(r.Item, 100))

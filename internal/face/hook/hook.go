@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/verify"
 )
@@ -112,7 +113,7 @@ func (h *hook) handle(ctx context.Context, stdin io.Reader) (answer any, err err
 	}
 	defer d.Close()
 	_, err = d.Capture(ctx, docket.CaptureRequest{
-		Recorder: string(run.Hook), Item: e.Session, Hashed: h.Hashed,
+		Recorder: string(api.HookRecorder), Item: e.Session, Hashed: h.Hashed,
 		Steps: append(steps, e.step(data)), End: e.Name == "SessionEnd",
 	})
 	if err != nil {
@@ -138,7 +139,7 @@ func (h *hook) note(e *event) (gaps []docket.Step) {
 	slices.SortFunc(h.losses, func(a, b loss) int { return cmp.Compare(a.Time, b.Time) })
 	for _, l := range h.losses {
 		why, _ := json.Marshal(l) // strings and a time always encode
-		gaps = append(gaps, docket.Step{Type: run.GapStep, Name: l.Event, Output: why})
+		gaps = append(gaps, docket.Step{Type: api.GapStep, Name: l.Event, Output: why})
 	}
 	h.losses = append(h.losses, h.spool.add(e.Session, e.label()))
 	return gaps
@@ -195,8 +196,8 @@ func warning(ctx context.Context, d *docket.Docket, text string) (any, error) {
 	}
 	var lines []string
 	for _, c := range report.Results {
-		var command run.Command
-		isCommand := c.Result.Token.Kind == run.EndKind && c.Property == string(run.Exec) && c.Value.Decode(&command) == nil
+		var command api.RunCommand
+		isCommand := c.Result.Token.Kind == run.EndKind && c.Property == string(api.ExecRecorder) && c.Value.Decode(&command) == nil
 		switch {
 		case c.Verdict != verify.Accepted:
 			lines = append(lines, fmt.Sprintf("- line %d: %s is %s at %s", c.Line, c.Token, c.Verdict, strconv.Quote(c.Reason)))

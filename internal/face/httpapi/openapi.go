@@ -9,6 +9,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,11 +95,37 @@ func (d *description) content(mediaType string, of reflect.Type) object {
 	if of == nil {
 		return object{mediaType: object{}}
 	}
-	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: schemaName, Mapper: ownSchema}
+	optional := map[string][]string{} // the names of fields, by the name of their schema
+	visit := func(t reflect.Type) *jsonschema.Schema {
+		optional[schemaName(t)] = optionalFields(t)
+		return ownSchema(t)
+	}
+	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: schemaName, Mapper: visit}
 	schema := reflector.ReflectFromType(of)
+	for name, defined := range schema.Definitions {
+		defined.Required = slices.DeleteFunc(defined.Required, func(field string) bool { return slices.Contains(optional[name], field) })
+	}
 	maps.Copy(d.schemas, schema.Definitions)
 	schema.Definitions, schema.Version = nil, ""
 	return object{mediaType: object{"schema": schema}}
+}
+
+// optionalFields returns the JSON names of the fields that t has from an embedded pointer
+// which can be nil. Such a pointer is tagged `jsonschema:"optional"`.
+func optionalFields(t reflect.Type) (names []string) {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, embedded := range reflect.VisibleFields(t) {
+		if embedded.Tag.Get("jsonschema") != "optional" {
+			continue
+		}
+		for _, field := range reflect.VisibleFields(embedded.Type.Elem()) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // ownSchema describes the types whose JSON is not that of their Go kind.

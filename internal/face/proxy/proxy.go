@@ -15,8 +15,8 @@ import (
 	"slices"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/child"
-	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/record"
 )
 
@@ -41,7 +41,7 @@ func Run(ctx context.Context, d *docket.Docket, o Options) (token record.Token, 
 		return token, 0, server.Err
 	}
 	rec := &recorder{ctx: ctx, docket: d, warnings: o.Stderr,
-		request: docket.CaptureRequest{Recorder: string(run.Proxy), Item: o.Item, Command: o.Server, Hashed: o.Hashed}}
+		request: docket.CaptureRequest{Recorder: string(api.ProxyRecorder), Item: o.Item, Command: o.Server, Hashed: o.Hashed}}
 	if _, err := rec.capture(false); err != nil {
 		return token, 0, err
 	}
@@ -119,5 +119,5 @@ func (r *recorder) step(step docket.Step) string {
 
 func gapStep(tool, reason string) docket.Step {
 	why, _ := json.Marshal(map[string]string{"reason": reason}) // strings always encode
-	return docket.Step{Type: run.GapStep, Name: tool[:min(len(tool), 100)], Output: why}
+	return docket.Step{Type: api.GapStep, Name: tool[:min(len(tool), 100)], Output: why}
 }

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/compute/infer"
 	"github.com/docket/docket/internal/part/eval"
-	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/testkit/infertest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -25,34 +25,34 @@ func TestForgeriesAreCaughtAndNamed(t *testing.T) {
 	plan := l.calculating(model)
 	honest, foreign := l.run(plan), l.run(l.calculating(model))
 
-	rightAnswer := func(r *run.Run) {
+	rightAnswer := func(r *api.Run) {
 		editTurn(&r.Steps[0], func(turn *eval.Turn) { turn.Text = "CALC(7*4)" })
 		r.Steps[1].Input.Value, r.Steps[1].Output.Value, r.End.Result = `"7*4"`, `"28"`, `"CALC(7*4)"`
 	}
 	for name, c := range map[string]struct {
-		edit           func(r *run.Run)
+		edit           func(r *api.Run)
 		status, detail string
 	}{
-		"nothing": {func(*run.Run) {}, "accepted: passed wrong passed", "called"},
-		"a flipped token": {func(r *run.Run) {
+		"nothing": {func(*api.Run) {}, "accepted: passed wrong passed", "called"},
+		"a flipped token": {func(r *api.Run) {
 			rightAnswer(r)
 			editTurn(&r.Steps[0], func(turn *eval.Turn) { turn.Tokens[4] = infertest.ByteID('4') })
 		}, "", "step 1, tokens[4]"},
 		"the text alone":      {rightAnswer, "", "step 1, text"},
-		"a tool's argument":   {func(r *run.Run) { r.Steps[1].Input.Value, r.Steps[1].Output.Value = `"7*4"`, `"28"` }, "", "step 2, argument"},
-		"a tool's result":     {func(r *run.Run) { r.Steps[1].Output.Value = `"28"` }, "", "step 2, result"},
-		"a dropped step":      {func(r *run.Run) { r.Steps = r.Steps[:1] }, "", "step 2, tool"},
-		"no steps":            {func(r *run.Run) { r.Steps = nil }, "", "step 1, reply"},
-		"one more turn":       {func(r *run.Run) { r.Steps = slices.Concat(r.Steps, r.Steps) }, "", "step 3, reply"},
-		"the result":          {func(r *run.Run) { r.End.Result = `"28"` }, "", "the end, result"},
-		"another item's run":  {func(r *run.Run) { r.Start, r.Steps = honest[0].Start, honest[0].Steps; r.Item = "b" }, "", "the start, prompt"},
-		"another item's step": {func(r *run.Run) { r.Steps = honest[0].Steps }, "", "step 1, witness"},
-		"another plan's run":  {func(r *run.Run) { *r = *foreign[1] }, "undecided: passed missing passed", "no run"},
-		"that run, refiled":   {func(r *run.Run) { *r = *foreign[1]; r.Inputs = []record.ID{plan.ID} }, "", "the start, nonce"},
-		"other artifacts":     {func(r *run.Run) { r.Artifacts = map[string]string{"weights": "sha256:00"} }, "", "the start, artifacts"},
-		"opting out":          {func(r *run.Run) { rightAnswer(r); r.Replay = "" }, "", "not a run of eval@1"},
-		"an unknown replay":   {func(r *run.Run) { rightAnswer(r); r.Replay = "eval@9" }, "", "not a run of eval@1"},
-		"no end":              {func(r *run.Run) { r.End = nil }, "undecided: passed unfinished passed", "no end"},
+		"a tool's argument":   {func(r *api.Run) { r.Steps[1].Input.Value, r.Steps[1].Output.Value = `"7*4"`, `"28"` }, "", "step 2, argument"},
+		"a tool's result":     {func(r *api.Run) { r.Steps[1].Output.Value = `"28"` }, "", "step 2, result"},
+		"a dropped step":      {func(r *api.Run) { r.Steps = r.Steps[:1] }, "", "step 2, tool"},
+		"no steps":            {func(r *api.Run) { r.Steps = nil }, "", "step 1, reply"},
+		"one more turn":       {func(r *api.Run) { r.Steps = slices.Concat(r.Steps, r.Steps) }, "", "step 3, reply"},
+		"the result":          {func(r *api.Run) { r.End.Result = `"28"` }, "", "the end, result"},
+		"another item's run":  {func(r *api.Run) { r.Start, r.Steps = honest[0].Start, honest[0].Steps; r.Item = "b" }, "", "the start, prompt"},
+		"another item's step": {func(r *api.Run) { r.Steps = honest[0].Steps }, "", "step 1, witness"},
+		"another plan's run":  {func(r *api.Run) { *r = *foreign[1] }, "undecided: passed missing passed", "no run"},
+		"that run, refiled":   {func(r *api.Run) { *r = *foreign[1]; r.Inputs = []record.ID{plan.ID} }, "", "the start, nonce"},
+		"other artifacts":     {func(r *api.Run) { r.Artifacts = map[string]string{"weights": "sha256:00"} }, "", "the start, artifacts"},
+		"opting out":          {func(r *api.Run) { rightAnswer(r); r.Replay = "" }, "", "not a run of eval@1"},
+		"an unknown replay":   {func(r *api.Run) { rightAnswer(r); r.Replay = "eval@9" }, "", "not a run of eval@1"},
+		"no end":              {func(r *api.Run) { r.End = nil }, "undecided: passed unfinished passed", "no end"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			forged := clone(honest[1])
@@ -106,7 +106,7 @@ func TestOtherWeightsAreCaught(t *testing.T) {
 	} {
 		witness, forged := genuine.NewLogitsDigest(prompt), clone(honest)
 		tokens := must(model.Generate(t.Context(), infer.Request{Prompt: prompt, Limit: 6, Observe: witness.Add}))
-		editTurn(&forged.Steps[0], func(turn *eval.Turn) { turn.Tokens, turn.Witness = tokens, hex.EncodeToString(witness.Sum()) })
+		editTurn(&forged.Steps[0], func(turn *eval.Turn) { turn.Tokens, turn.Logits = tokens, hex.EncodeToString(witness.Sum()) })
 		result := l.check(l.sign(forged)...)[0]
 		if requireText(t, result.Reason, want); (result.Verdict == verify.Accepted) != (want == "") {
 			t.Errorf("%q: the verdict is %s", want, result.Verdict)
@@ -121,7 +121,7 @@ func TestOtherWeightsAreCaught(t *testing.T) {
 
 func TestAThousandRandomEditsAreCaught(t *testing.T) {
 	l := newLab(t)
-	var honest []*run.Run
+	var honest []*api.Run
 	for seed := range uint64(3) {
 		honest = append(honest, l.run(l.plan(sums, docket.PlanEvalRequest{Model: l.install(infertest.Random(seed)), Settings: docket.EvalSettings{Tokens: 10}}))...)
 	}
@@ -137,7 +137,7 @@ func TestAThousandRandomEditsAreCaught(t *testing.T) {
 
 	const edits = 1000
 	random := rand.New(rand.NewPCG(1, 2))
-	var forged []*run.Run
+	var forged []*api.Run
 	for len(forged) < edits {
 		original := honest[len(forged)*len(honest)/edits]
 		r := clone(original)
@@ -152,7 +152,7 @@ func TestAThousandRandomEditsAreCaught(t *testing.T) {
 	}
 }
 
-func editAtRandom(random *rand.Rand, r *run.Run) {
+func editAtRandom(random *rand.Rand, r *api.Run) {
 	garble := func(text string) string {
 		letters := []rune(text)
 		i, letter := random.IntN(len(letters)+1), []rune("0123456789abcf (*)")[random.IntN(18)]
@@ -192,7 +192,7 @@ func editAtRandom(random *rand.Rand, r *run.Run) {
 				case 2:
 					turn.Tokens = slices.Insert(turn.Tokens, i+1, token)
 				case 3:
-					turn.Witness = garble(turn.Witness)
+					turn.Logits = garble(turn.Logits)
 				default:
 					if turn.Text = garble(turn.Text); n == len(r.Steps)-1 {
 						r.End.Result = record.Text(turn.Text)

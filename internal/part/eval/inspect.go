@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,10 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
@@ -58,8 +62,8 @@ type message struct {
 	Error   *struct{ Message string }
 }
 
-// readLog reads either of Inspect's formats, .eval and .json.
-func readLog(data []byte) (log *inspectLog, err error) {
+// parseLog reads either of Inspect's formats, .eval and .json.
+func parseLog(data []byte) (log *inspectLog, err error) {
 	log = new(inspectLog)
 	if bytes.HasPrefix(data, []byte("PK")) {
 		err = log.readArchive(data)
@@ -88,7 +92,8 @@ func (l *inspectLog) readArchive(data []byte) error {
 	}
 	var unpacked uint64
 	read := func(file *zip.File, into any) error {
-		if unpacked += min(file.UncompressedSize64, maxUnpacked); file.UncompressedSize64 > maxLogPart || unpacked > maxUnpacked {
+		unpacked += min(file.UncompressedSize64, maxUnpacked)
+		if file.UncompressedSize64 > maxLogPart || unpacked > maxUnpacked {
 			return fmt.Errorf("it unpacks to over the limit of %d MiB a sample, or %d MiB in all", maxLogPart>>20, maxUnpacked>>20)
 		}
 		part, err := file.Open()
@@ -150,10 +155,10 @@ func zeroNonFinite(data []byte) {
 	}
 }
 
-// ReadLog returns what an Inspect AI log has for the plan's items, by id. A sample
+// readLog returns what an Inspect AI log has for the plan's items, by id. A sample
 // that ended in an error has none. A log of another model or suite is an error.
-func (p *Plan) ReadLog(data []byte) (transcripts map[string]Transcript, notes []string, err error) {
-	log, err := readLog(data)
+func (p *Plan) readLog(data []byte) (transcripts map[string]Transcript, notes []string, err error) {
+	log, err := parseLog(data)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,8 +178,9 @@ func (p *Plan) ReadLog(data []byte) (transcripts map[string]Transcript, notes []
 }
 
 func (p *Plan) transcripts(log *inspectLog) (map[string]Transcript, error) {
-	if p.Model.Mode != Imported {
-		return nil, fmt.Errorf("the plan is for a %s model; a log needs a plan made with --imported --model %.100q", p.Model.Mode, log.Eval.Model)
+	if p.Model.Mode != api.ModelImported {
+		return nil, fmt.Errorf("the plan is for a %s model; a log needs a plan made with --imported --model %.100q",
+			p.Model.Mode, log.Eval.Model)
 	}
 	if log.Eval.Model != p.Model.Name {
 		return nil, fmt.Errorf("the log is of the model %.100q, and the plan is for %.100q", log.Eval.Model, p.Model.Name)
@@ -275,4 +281,45 @@ func (s *sample) resolve(text string) string {
 		return cmp.Or(s.Attachments[hash], text)
 	}
 	return text
+}
+
+// ImportEval records a log's replies as the runs of a plan's items, all or none.
+func ImportEval(ctx context.Context, session *core.Session, req api.ImportEvalRequest) (*api.EvalRuns, error) {
+	plan, _, err := openPlan(ctx, session, req.Plan, req.Proof)
+	if err != nil {
+		return nil, err
+	}
+	data, origin, err := session.ReadAll(ctx, req.Log, req.Input)
+	if err != nil {
+		return nil, err
+	}
+	transcripts, notes, err := plan.readLog(data)
+	if err != nil {
+		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
+	}
+	result := &api.EvalRuns{Plan: plan.Token, Items: len(plan.Items), Notes: notes}
+	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+		result.Written = 0
+		for i := range plan.Items {
+			session.Progress("importing items", int64(i+1), int64(len(plan.Items)))
+			item := &plan.Items[i]
+			if transcripts[item.ID] == nil {
+				continue
+			}
+			if wrote, err := plan.writeRun(tx, me, item, transcripts[item.ID]); err != nil {
+				return fmt.Errorf("item %q: %w", item.ID, err)
+			} else if wrote {
+				result.Written++
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if kept := len(transcripts) - result.Written; kept > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("items that had a run already, and keep it: %d", kept))
+	}
+	result.Runs, err = core.Read(ctx, session, plan.runTokens)
+	return result, err
 }

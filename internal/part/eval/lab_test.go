@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/eval"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
@@ -79,7 +80,7 @@ func (l *lab) calculating(model string) record.Token {
 }
 
 // run carries out a plan, and returns its runs.
-func (l *lab) run(plan record.Token) (runs []*run.Run) {
+func (l *lab) run(plan record.Token) (runs []*api.Run) {
 	tokens := must(l.RunEval(l.t.Context(), docket.RunEvalRequest{Plan: plan})).Runs
 	l.forge(func(tx *ledger.Tx) {
 		for _, token := range tokens {
@@ -111,7 +112,7 @@ func (l *lab) forge(write func(tx *ledger.Tx)) {
 }
 
 // rechain signs a run anew as one whole chain, which has no end if the run has none.
-func (l *lab) rechain(tx *ledger.Tx, r *run.Run) record.Token {
+func (l *lab) rechain(tx *ledger.Tx, r *api.Run) record.Token {
 	packer := run.NewPacker(r.Start, nil)
 	w := must(run.Begin(tx, l.author, r.Start, packer))
 	for _, step := range r.Steps {
@@ -123,7 +124,7 @@ func (l *lab) rechain(tx *ledger.Tx, r *run.Run) record.Token {
 	return must(w.End(*r.End, packer))
 }
 
-func (l *lab) sign(runs ...*run.Run) (tokens []record.Token) {
+func (l *lab) sign(runs ...*api.Run) (tokens []record.Token) {
 	l.forge(func(tx *ledger.Tx) {
 		for _, r := range runs {
 			tokens = append(tokens, l.rechain(tx, r))
@@ -132,20 +133,20 @@ func (l *lab) sign(runs ...*run.Run) (tokens []record.Token) {
 	return tokens
 }
 
-func clone(r *run.Run) *run.Run {
+func clone(r *api.Run) *api.Run {
 	copied, end := *r, *r.End
-	copied.Steps, copied.End = append([]run.Step{}, r.Steps...), &end
+	copied.Steps, copied.End = append([]api.RunStep{}, r.Steps...), &end
 	return &copied
 }
 
-func turnOf(step run.Step) (turn eval.Turn) {
+func turnOf(step api.RunStep) (turn eval.Turn) {
 	if err := step.Output.Value.Decode(&turn); err != nil {
 		panic(err)
 	}
 	return turn
 }
 
-func editTurn(step *run.Step, edit func(*eval.Turn)) {
+func editTurn(step *api.RunStep, edit func(*eval.Turn)) {
 	turn := turnOf(*step)
 	edit(&turn)
 	step.Output.Value = must(record.ValueOf(turn))

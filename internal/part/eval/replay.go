@@ -1,41 +1,15 @@
 package eval
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/run"
-	"github.com/docket/docket/internal/store/ledger"
-	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
-
-// A Checker holds the receiver's side of the checks of evaluations. It replays a
-// run once, however many checks ask, and is for one goroutine.
-type Checker struct {
-	Context context.Context
-	// View is the receiver's ledger, or nil. It shows the runs and plans that a
-	// report leaves out.
-	View *ledger.View
-	// Models and Programs are the receiver's own copies of what plans pin.
-	Models   *Models
-	Programs Programs
-	// Cheap leaves out every replay, so runs pass on their form alone.
-	Cheap bool
-	// Verify climbs the ladder for each token, with this Checker among the checkers.
-	Verify func(tokens []record.Token, require []verify.Rung) (*verify.Report, error)
-	// Progress, if set, is told of each replay. The total is 0 if it is not known.
-	Progress func(done, total int)
-
-	// only, if it is not nil, has the runs to replay. The rest get the cheap checks.
-	only    map[record.ID]bool
-	plans   map[record.ID]*Plan
-	runs    map[record.ID]*checkedRun
-	replays int
-}
 
 // A checkedRun is a run that has passed the cheap checks.
 type checkedRun struct {
@@ -46,44 +20,30 @@ type checkedRun struct {
 	err        error // of its replay
 }
 
-func (k *Checker) plan(id record.ID, r *record.Record) (plan *Plan, err error) {
-	if k.plans == nil {
-		k.plans, k.runs = map[record.ID]*Plan{}, map[record.ID]*checkedRun{}
-	}
-	if k.plans[id] == nil {
-		k.plans[id], err = ParsePlan(id, r)
-	}
-	return k.plans[id], err
-}
+// ReplayMethod implements [run.Replayer].
+func (x *examiner) ReplayMethod() string { return Method }
 
-func unreadable(err error) verify.Finding {
-	if errors.Is(err, run.ErrLaterMethod) {
-		return verify.NotRun("%v", err)
-	}
-	return verify.Failed("%v", err)
-}
-
-// replayRun is the [run.Replayer] for [Method].
-func (k *Checker) replayRun(start *verify.Case, r *run.Run) verify.Finding {
+// Replay implements [run.Replayer].
+func (x *examiner) Replay(start *verify.Case, r *api.Run) verify.Finding {
 	if len(start.Inputs) != 1 {
 		return verify.Failed("the run rests on %d records, not on one plan", len(start.Inputs))
 	}
-	plan, err := k.plan(start.Inputs[0].ID, start.Inputs[0].Record)
+	plan, err := x.plan(start.Inputs[0].ID, start.Inputs[0].Record)
 	if err != nil {
-		return unreadable(fmt.Errorf("its plan: %w", err))
+		return run.Unreadable(fmt.Errorf("its plan: %w", err))
 	}
 	id := r.End.Token.ID
-	if k.runs[id] == nil {
-		if k.runs[id], err = plan.checkCheaply(r); err != nil {
+	if x.runs[id] == nil {
+		if x.runs[id], err = plan.checkCheaply(r); err != nil {
 			return verify.Failed("%v", err)
 		}
 	}
-	checked := k.runs[id]
-	if !checked.replayed && !k.Cheap && (k.only == nil || k.only[id]) {
-		checked.replayed, checked.err = true, k.replay(checked)
-		if k.replays++; k.Progress != nil {
-			k.Progress(k.replays, len(k.only))
-		}
+	checked := x.runs[id]
+	if !checked.replayed && !x.Auditing && (x.toReplay == nil || x.toReplay[id]) {
+		checked.err = x.redo(checked)
+		checked.replayed = true
+		x.replays++
+		x.Session.Progress("replaying runs", int64(x.replays), int64(len(x.toReplay)))
 	}
 
 	_, different := errors.AsType[*difference](checked.err)
@@ -93,21 +53,16 @@ func (k *Checker) replayRun(start *verify.Case, r *run.Run) verify.Finding {
 	case checked.err != nil:
 		return verify.NotRun("it cannot be replayed: %v", checked.err)
 	case !checked.replayed:
-		return attested("it follows its plan, but was not among the runs replayed")
-	case plan.Model.Mode != Local:
-		return attested("it follows its plan, and the plan's tools give the same results; but the replies are %s, and rest on the signer", plan.Model.Mode)
+		return run.Attested("it follows its plan, but was not among the runs replayed")
+	case plan.Model.Mode != api.ModelLocal:
+		return run.Attested("it follows its plan, and the plan's tools give the same results; "+
+			"but the replies are %s, and rest on the signer", plan.Model.Mode)
 	}
 	return verify.Passed("replayed under %s: every token, logit and tool result is the same", plan.Token)
 }
 
-func attested(format string, args ...any) verify.Finding {
-	finding := verify.Passed(format, args...)
-	finding.Attested = true
-	return finding
-}
-
 // checkCheaply does all that needs neither the model nor a program.
-func (p *Plan) checkCheaply(r *run.Run) (*checkedRun, error) {
+func (p *Plan) checkCheaply(r *api.Run) (*checkedRun, error) {
 	item := p.byID[r.Item]
 	if item == nil {
 		return nil, &difference{"the start", "item", "the plan has none of that name"}
@@ -121,17 +76,17 @@ func (p *Plan) checkCheaply(r *run.Run) (*checkedRun, error) {
 	}
 	step := 1
 	for i, turn := range t {
-		if p.Model.Mode != Local && (turn.Tokens != nil || turn.Witness != "") {
+		if p.Model.Mode != api.ModelLocal && (turn.Tokens != nil || turn.Logits != "") {
 			return nil, differs(step, "tokens", "a reply that is %s has none", p.Model.Mode)
 		}
-		if p.Model.Mode != Imported { // another harness has its own rules for turns and calls
+		if p.Model.Mode != api.ModelImported { // another harness has its own rules for turns and calls
 			if err := p.checkTurn(step, turn, i+1, len(t)); err != nil {
 				return nil, err
 			}
 		}
 		for _, call := range turn.Calls {
 			step++
-			if result, ok := p.Settings.builtIn(call); ok && result != call.Result {
+			if result, ok := p.builtIn(call); ok && result != call.Result {
 				return nil, differs(step, "result", "%s gives another for that argument", call.Tool)
 			}
 		}
@@ -140,7 +95,7 @@ func (p *Plan) checkCheaply(r *run.Run) (*checkedRun, error) {
 	return &checkedRun{plan: p, item: item, transcript: t}, nil
 }
 
-func (p *Plan) checkStart(item *Item, have run.Start) error {
+func (p *Plan) checkStart(item *Item, have api.RunStart) error {
 	switch want := p.start(item); {
 	case have.Recorder != want.Recorder || have.Hashed || have.Redacted != nil || have.Checkout != nil || have.Refs != nil:
 		return &difference{"the start", "recorder", "it is not in the form of an evaluation's"}
@@ -154,9 +109,9 @@ func (p *Plan) checkStart(item *Item, have run.Start) error {
 	return nil
 }
 
-// checkTurn holds turn n of count to the rules of [Plan.Play].
+// checkTurn returns an error unless [Plan.converse] could have given turn n of count.
 func (p *Plan) checkTurn(step int, turn Turn, n, count int) error {
-	call, called := findCall(turn.Text, p.Settings.tools())
+	call, called := findCall(turn.Text, p.tools())
 	switch {
 	case len(turn.Tokens) > p.Settings.Tokens:
 		return differs(step, "tokens", "there are more than the plan's %d", p.Settings.Tokens)
@@ -180,13 +135,13 @@ func (p *Plan) checkTurn(step int, turn Turn, n, count int) error {
 	return nil
 }
 
-// replay runs the model and the programs. With a Local model, a program gets an
+// redo runs the model and the programs. With a local model, a program gets an
 // argument only once the model has been seen to give it.
-func (k *Checker) replay(r *checkedRun) error {
-	var engine *Engine
-	err := k.Programs.Match(r.plan)
-	if err == nil && r.plan.Model.Mode == Local {
-		engine, err = k.Models.Engine(r.plan)
+func (x *examiner) redo(r *checkedRun) error {
+	var engine *localEngine
+	err := x.programs.Match(r.plan)
+	if err == nil && r.plan.Model.Mode == api.ModelLocal {
+		engine, err = x.models.engineFor(r.plan)
 	}
 	if err != nil {
 		return err
@@ -194,7 +149,7 @@ func (k *Checker) replay(r *checkedRun) error {
 	step := 1
 	for i, turn := range r.transcript {
 		if engine != nil {
-			again, err := engine.replay(k.Context, r.item, r.transcript[:i], turn.Tokens)
+			again, err := engine.replay(x.Ctx, r.item, r.transcript[:i], turn.Tokens)
 			if err != nil {
 				return err
 			}
@@ -203,10 +158,11 @@ func (k *Checker) replay(r *checkedRun) error {
 			}
 		}
 		for _, call := range turn.Calls {
-			if step++; r.plan.Settings.Commands[call.Tool] == "" {
+			step++
+			if r.plan.Settings.Commands[call.Tool] == "" {
 				continue
 			}
-			if result, err := k.Programs[call.Tool].call(k.Context, call.Argument); err != nil {
+			if result, err := x.programs[call.Tool].call(x.Ctx, call.Argument); err != nil {
 				return err
 			} else if result != call.Result {
 				return differs(step, "result", "%s gives another for that argument", call.Tool)
@@ -227,7 +183,7 @@ func compareTurns(step int, have, want Turn) error {
 		return differs(step, fmt.Sprintf("tokens[%d]", i), "the model gives something else")
 	case have.Text != want.Text:
 		return differs(step, "text", "it is not what the tokens spell")
-	case have.Witness != want.Witness:
+	case have.Logits != want.Logits:
 		return differs(step, "witness", "the tokens are the same, but the model's files or logits are not")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -16,19 +17,19 @@ import (
 // scored item. It cites the starts and ends of the other items' runs without
 // resting on them, or one refused run would refuse the report.
 type reportBody struct {
-	Passed int          `cbor:"passed"`
-	Total  int          `cbor:"total"`
-	Low    record.Value `cbor:"low"`
-	High   record.Value `cbor:"high"`
-	Items  []Outcome    `cbor:"items"`
-	Others []record.ID  `cbor:"other_plans,omitempty"`
+	Passed int               `cbor:"passed"`
+	Total  int               `cbor:"total"`
+	Low    record.Value      `cbor:"low"`
+	High   record.Value      `cbor:"high"`
+	Items  []api.EvalOutcome `cbor:"items"`
+	Others []record.ID       `cbor:"other_plans,omitempty"`
 	// Sampled is how many runs its author replayed, if not all.
 	Sampled int `cbor:"sampled,omitempty"`
 }
 
-// WriteReport records a score that has a tally, and sets its Report. If the
+// writeReport records a score that has a tally, and sets its Report. If the
 // author has a report that says the same, that one is kept.
-func WriteReport(tx *ledger.Tx, author *ledger.Author, s *Score) error {
+func writeReport(tx *ledger.Tx, author *ledger.Author, s *scoring) error {
 	body := reportBody{Items: s.Items}
 	for _, other := range s.OtherPlans {
 		body.Others = append(body.Others, other.ID)
@@ -40,7 +41,13 @@ func WriteReport(tx *ledger.Tx, author *ledger.Author, s *Score) error {
 	if err != nil {
 		return err
 	}
-	for old, err := range tx.History(ledger.Query{Kinds: []record.Kind{ReportKind}, Subject: r.Subject, Property: r.Property, Author: new(author.Public())}) {
+	for _, o := range s.Items {
+		if !isScored(o.Status) {
+			r.Refs = append(r.Refs, recordsOf(s.attempts[o.ID])...)
+		}
+	}
+	earlier := ledger.Query{Kinds: []record.Kind{ReportKind}, Subject: r.Subject, Property: r.Property, Author: new(author.Public())}
+	for old, err := range tx.History(earlier) {
 		if err != nil {
 			return err
 		}
@@ -54,7 +61,7 @@ func WriteReport(tx *ledger.Tx, author *ledger.Author, s *Score) error {
 	if err != nil {
 		return err
 	}
-	_, omitted, err := s.plan.divide(tx.View, r)
+	_, omitted, err := s.plan.splitByReport(tx.View, r)
 	if err != nil {
 		return err
 	}
@@ -68,34 +75,19 @@ func WriteReport(tx *ledger.Tx, author *ledger.Author, s *Score) error {
 	return err
 }
 
+// report returns the record of a score, without its Refs.
 func (p *Plan) report(body reportBody) (*record.Record, error) {
 	t := tally(body.Items)
-	body.Passed, body.Total, body.Low, body.High = t.Passed, t.Total, valueOf(t.Interval[0]), valueOf(t.Interval[1])
+	body.Passed, body.Total = t.Passed, t.Total
+	body.Low, body.High = valueOf(t.Interval[0]), valueOf(t.Interval[1])
 	r := &record.Record{Kind: ReportKind, Method: Method, Subject: p.subject(), Property: p.property(),
 		Value: valueOf(t.Score), Inputs: []record.ID{p.Token.ID}}
 	for _, o := range body.Items {
-		if o.Status.scored() {
+		if isScored(o.Status) {
 			r.Inputs = append(r.Inputs, o.Run.ID)
-		} else {
-			r.Refs = append(r.Refs, o.records...)
 		}
 	}
 	return r, r.SetBody(body)
-}
-
-// Plans returns the checker of plans. That of runs needs [Checker.Replayers].
-func (k *Checker) Plans() verify.Checker { return verify.Checker{Recompute: k.recomputePlan} }
-
-// Reports returns the checker of reports.
-func (k *Checker) Reports() verify.Checker {
-	return verify.Checker{Bind: bindReport, Recompute: k.recomputeReport, Current: k.currentReport}
-}
-
-func (k *Checker) recomputePlan(c *verify.Case) verify.Finding {
-	if _, err := k.plan(c.ID, c.Record); err != nil {
-		return unreadable(err)
-	}
-	return verify.Passed("the plan is well formed, and filed under its own suite and model")
 }
 
 func bindReport(c *verify.Case, q *verify.Question, field string) verify.Finding {
@@ -105,18 +97,18 @@ func bindReport(c *verify.Case, q *verify.Question, field string) verify.Finding
 	return verify.Passed("plan")
 }
 
-func (k *Checker) recomputeReport(c *verify.Case) verify.Finding {
-	plan, body, err := k.rescore(c)
-	if k.Context.Err() != nil {
-		return verify.NotRun("%v", k.Context.Err())
+func (x *examiner) recomputeReport(c *verify.Case) verify.Finding {
+	plan, body, err := x.rescore(c)
+	if x.Ctx.Err() != nil {
+		return verify.NotRun("%v", x.Ctx.Err())
 	} else if err != nil {
-		return unreadable(err)
+		return run.Unreadable(err)
 	}
 	finding := verify.Passed("the score follows from the plan and its replayed runs")
-	if plan.Model.Mode != Local {
-		finding = attested("the score follows from the plan and its runs, whose replies are %s, and rest on the signer", plan.Model.Mode)
-	} else if slices.ContainsFunc(c.Inputs[1:], func(end *verify.Case) bool { return !k.runs[end.ID].replayed }) {
-		finding = attested("the score follows from the plan and its runs, of which not all were replayed")
+	if plan.Model.Mode != api.ModelLocal {
+		finding = run.Attested("the score follows from the plan and its runs, whose replies are %s, and rest on the signer", plan.Model.Mode)
+	} else if slices.ContainsFunc(c.Inputs[1:], func(end *verify.Case) bool { return !x.runs[end.ID].replayed }) {
+		finding = run.Attested("the score follows from the plan and its runs, of which not all were replayed")
 	}
 	if len(c.Inputs) <= len(plan.Items) {
 		finding.Detail += "; items without a run that stands count as failed"
@@ -125,13 +117,13 @@ func (k *Checker) recomputeReport(c *verify.Case) verify.Finding {
 		finding.Detail += fmt.Sprintf("; other plans for this suite and model: %d", len(body.Others))
 	}
 
-	report, err := k.stored(c)
-	if err == nil && report == nil {
+	report, err := x.stored(c.ID)
+	if ledger.Absent(err) {
 		finding.Detail += "; a proof alone cannot show that no run or plan was left out"
 		return finding
 	}
 	if err == nil {
-		err = k.audit(report, plan, body)
+		err = x.compareWithLedger(report, plan, body)
 	}
 	if _, contradicted := errors.AsType[*difference](err); contradicted {
 		return verify.Failed("%v", err)
@@ -142,67 +134,66 @@ func (k *Checker) recomputeReport(c *verify.Case) verify.Finding {
 }
 
 // rescore returns an error unless a report is the one that its inputs give.
-func (k *Checker) rescore(c *verify.Case) (plan *Plan, body reportBody, err error) {
+func (x *examiner) rescore(c *verify.Case) (plan *Plan, body reportBody, err error) {
 	if err := decode(c.Record, ReportKind, &body); err != nil {
 		return nil, body, err
 	}
 	if len(c.Inputs) == 0 {
 		return nil, body, errors.New("the report names no plan")
 	}
-	if plan, err = k.plan(c.Inputs[0].ID, c.Inputs[0].Record); err != nil {
+	if plan, err = x.plan(c.Inputs[0].ID, c.Inputs[0].Record); err != nil {
 		return nil, body, err
 	}
-	if !slices.EqualFunc(body.Items, plan.Items, func(o Outcome, item Item) bool { return o.ID == item.ID }) {
+	if !slices.EqualFunc(body.Items, plan.Items, func(o api.EvalOutcome, item Item) bool { return o.ID == item.ID }) {
 		return nil, body, errors.New("the report does not list the plan's items")
 	}
 	ends := c.Inputs[1:]
 	for i := range body.Items {
 		o := &body.Items[i]
-		if slices.Contains([]Status{Missing, Unfinished, Duplicated, Refused}, o.Status) {
+		if slices.Contains([]api.EvalStatus{api.ItemMissing, api.ItemUnfinished, api.ItemDuplicated, api.ItemRefused}, o.Status) {
 			continue
 		}
-		if len(ends) == 0 || k.runs[ends[0].ID] == nil || k.runs[ends[0].ID].item != &plan.Items[i] {
+		if len(ends) == 0 || x.runs[ends[0].ID] == nil || x.runs[ends[0].ID].item != &plan.Items[i] {
 			return nil, body, fmt.Errorf("item %q is scored without a run of its own under the plan", o.ID)
 		}
-		var judged Outcome
-		if err := k.judge(k.runs[ends[0].ID], &judged); err != nil || judged.Status != o.Status {
+		var judged api.EvalOutcome
+		if err := x.judge(x.runs[ends[0].ID], &judged); err != nil || judged.Status != o.Status {
 			return nil, body, fmt.Errorf("the scorer judges item %q otherwise", o.ID)
 		}
-		o.Run, ends = ends[0].Token(), ends[1:]
+		o.Run = ends[0].Token()
+		ends = ends[1:]
 	}
 	want, err := plan.report(body)
-	if r := c.Record; err != nil || len(ends) > 0 || r.Value != want.Value || !bytes.Equal(r.Body, want.Body) || r.Subject != want.Subject || r.Property != want.Property {
+	r := c.Record
+	if err != nil || len(ends) > 0 || r.Value != want.Value || !bytes.Equal(r.Body, want.Body) ||
+		r.Subject != want.Subject || r.Property != want.Property {
 		return nil, body, errors.New("the score, counts or interval are not those of the items that it lists")
 	}
 	return plan, body, nil
 }
 
-// stored returns a record as the ledger has it, or nil.
-func (k *Checker) stored(c *verify.Case) (*ledger.Stored, error) {
-	if k.View == nil {
-		return nil, nil
+// stored returns a record as the receiver's ledger has it.
+func (x *examiner) stored(id record.ID) (*ledger.Stored, error) {
+	if x.ownLedger == nil {
+		return nil, verify.ErrNotFound
 	}
-	s, err := k.View.Get(c.ID)
-	if ledger.Absent(err) {
-		return nil, nil
-	}
-	return s, err
+	return x.ownLedger.Get(id)
 }
 
-// audit holds a report to the ledger that has it. It must leave out no run or plan
-// that its own author had logged, and give each unscored item its true status.
-func (k *Checker) audit(report *ledger.Stored, plan *Plan, body reportBody) error {
-	listed, omitted, err := plan.divide(k.View, report.Record)
+// compareWithLedger checks a report against the ledger that has it. It must leave out no run or
+// plan that its own author had logged, and give each unscored item its true status.
+func (x *examiner) compareWithLedger(report *ledger.Stored, plan *Plan, body reportBody) error {
+	listed, omitted, err := plan.splitByReport(x.ownLedger, report.Record)
 	if err != nil {
 		return err
 	}
 	known := func(s *ledger.Stored) bool { return s.Pos < report.Pos && s.Author == report.Author }
 	for _, id := range omitted {
-		if s, err := k.View.Get(id); err == nil && known(s) {
+		if s, err := x.ownLedger.Get(id); err == nil && known(s) {
 			return &difference{"the report", "runs", "it leaves out " + s.Token().String()}
 		}
 	}
-	siblings, err := plan.siblings(k.View)
+	siblings, err := plan.siblings(x.ownLedger)
 	if err != nil {
 		return err
 	}
@@ -212,37 +203,38 @@ func (k *Checker) audit(report *ledger.Stored, plan *Plan, body reportBody) erro
 		}
 	}
 
-	for i, found := range plan.survey(listed, k.inLedger) {
+	for i, found := range plan.survey(byItem(listed), x.inLedger) {
+		field := fmt.Sprintf("item %q", found.ID)
 		claimed := body.Items[i].Status
-		if claimed.scored() && found.Status != "" {
-			return &difference{"the report", fmt.Sprintf("item %q", found.ID), "it is scored, but the ledger has it as " + string(found.Status)}
+		if isScored(claimed) && found.Status != "" {
+			return &difference{"the report", field, "it is scored, but the ledger has it as " + string(found.Status)}
 		}
-		if claimed.scored() || found.Status != "" || claimed == Duplicated && slices.ContainsFunc(report.Refs, k.wasErased) {
+		if isScored(claimed) || found.Status != "" || claimed == api.ItemDuplicated && slices.ContainsFunc(report.Refs, x.wasErased) {
 			continue
 		}
 		// The item has one whole run, so only a refusal can keep it from being scored.
-		checked, err := k.Verify([]record.Token{found.Run}, nil)
+		checked, err := x.check(nil, found.Run)
 		switch {
 		case err != nil:
 			return err
-		case checked.Verdict == verify.Refused || k.runs[found.Run.ID] == nil:
-		case checked.Verdict != verify.Accepted:
-			return fmt.Errorf("the run of item %q is %s at %s", found.ID, checked.Verdict, checked.Results[0].Reason)
-		case k.runs[found.Run.ID].replayed:
-			return &difference{"the report", fmt.Sprintf("item %q", found.ID), "it is counted as " + string(claimed) + ", but its run stands"}
+		case checked[0].Verdict == verify.Refused || x.runs[found.Run.ID] == nil:
+		case checked[0].Verdict != verify.Accepted:
+			return fmt.Errorf("the run of item %q is %s at %s", found.ID, checked[0].Verdict, checked[0].Reason)
+		case x.runs[found.Run.ID].replayed:
+			return &difference{"the report", field, "it is counted as " + string(claimed) + ", but its run stands"}
 		}
 	}
 	return nil
 }
 
-func (k *Checker) wasErased(id record.ID) bool {
-	_, err := k.View.Get(id)
+func (x *examiner) wasErased(id record.ID) bool {
+	_, err := x.ownLedger.Get(id)
 	return errors.Is(err, verify.ErrErased)
 }
 
-// divide returns the ledger's attempts at a plan as far as a report names them,
+// splitByReport returns the ledger's attempts at a plan as far as a report names them,
 // and the starts and ends that it does not name.
-func (p *Plan) divide(v *ledger.View, report *record.Record) (listed []attempt, omitted []record.ID, err error) {
+func (p *Plan) splitByReport(v *ledger.View, report *record.Record) (listed []attempt, omitted []record.ID, err error) {
 	named := map[record.ID]bool{}
 	for _, id := range slices.Concat(report.Inputs, report.Refs) {
 		named[id] = true
@@ -265,16 +257,17 @@ func (p *Plan) divide(v *ledger.View, report *record.Record) (listed []attempt, 
 }
 
 // currentReport finds the runs that a report does not know of.
-func (k *Checker) currentReport(c *verify.Case) verify.Currency {
+func (x *examiner) currentReport(c *verify.Case) verify.Currency {
 	unknown := verify.Currency{Status: verify.Unknown, Detail: "there is no ledger with its plan to consult"}
-	if k.View == nil || len(c.Inputs) == 0 || k.plans[c.Inputs[0].ID] == nil || !k.inLedger(c.Inputs[0].ID) {
+	if x.ownLedger == nil || len(c.Inputs) == 0 || x.plans[c.Inputs[0].ID] == nil || !x.inLedger(c.Inputs[0].ID) {
 		return unknown
 	}
-	switch _, omitted, err := k.plans[c.Inputs[0].ID].divide(k.View, c.Record); {
+	switch _, omitted, err := x.plans[c.Inputs[0].ID].splitByReport(x.ownLedger, c.Record); {
 	case err != nil:
 		return verify.Currency{Status: verify.Unknown, Detail: err.Error()}
 	case len(omitted) > 0:
-		return verify.Currency{Status: verify.Superseded, Then: c.Record.Value, Detail: "the ledger has runs of its plan that it does not count; score the plan again"}
+		return verify.Currency{Status: verify.Superseded, Then: c.Record.Value,
+			Detail: "the ledger has runs of its plan that it does not count; score the plan again"}
 	}
 	return verify.Currency{Status: verify.Same, Detail: "the ledger has no other run of its plan"}
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/eval"
-	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/testkit/infertest"
 	"github.com/docket/docket/record"
@@ -38,8 +38,8 @@ func TestFalseReportsAreRefused(t *testing.T) {
 	}
 
 	type body = map[string]any
-	setB := func(b body, status eval.Status) {
-		b["items"] = []eval.Outcome{{ID: "a", Status: eval.Passed}, {ID: "b", Status: status}, {ID: "c", Status: eval.Passed}}
+	setB := func(b body, status api.EvalStatus) {
+		b["items"] = []api.EvalOutcome{{ID: "a", Status: api.ItemPassed}, {ID: "b", Status: status}, {ID: "c", Status: api.ItemPassed}}
 	}
 	for _, c := range []struct {
 		want string
@@ -49,13 +49,13 @@ func TestFalseReportsAreRefused(t *testing.T) {
 		{"not those of the items", func(r *record.Record, _ body) { r.Value = "1" }},
 		{"not those of the items", func(_ *record.Record, b body) { b["low"] = "0.6" }},
 		{"not those of the items", func(r *record.Record, _ body) { r.Property = "model:better" }},
-		{`judges item "b" otherwise`, func(_ *record.Record, b body) { setB(b, eval.Passed) }},
+		{`judges item "b" otherwise`, func(_ *record.Record, b body) { setB(b, api.ItemPassed) }},
 		{"does not list the plan's items", func(_ *record.Record, b body) { b["items"] = b["items"].([]any)[:1] }},
 		{`"b" is scored without a run`, func(r *record.Record, _ body) { r.Inputs[2] = earlier[1].Token().ID }},
 		{"other plans: it leaves out", func(_ *record.Record, b body) { delete(b, "other_plans") }},
-		{"runs: it leaves out", func(r *record.Record, b body) { setB(b, eval.Missing); r.Inputs = slices.Delete(r.Inputs, 2, 3) }},
+		{"runs: it leaves out", func(r *record.Record, b body) { setB(b, api.ItemMissing); r.Inputs = slices.Delete(r.Inputs, 2, 3) }},
 		{"but its run stands", func(r *record.Record, b body) {
-			setB(b, eval.Refused)
+			setB(b, api.ItemRefused)
 			r.Inputs, r.Refs = slices.Delete(r.Inputs, 2, 3), []record.ID{runs[1].ID.ID, runs[1].Token().ID}
 		}},
 	} {
@@ -112,7 +112,7 @@ func TestSampling(t *testing.T) {
 
 	// With 16 false runs, any five have one, and then all are replayed.
 	cheat := must(l.PlanEval(t.Context(), docket.PlanEvalRequest{Suite: "-", Input: strings.NewReader(suite), Model: model}))
-	var forged []*run.Run
+	var forged []*api.Run
 	for i, r := range honest {
 		r = clone(r)
 		if r.Nonce, r.Inputs = cheat.Nonce, []record.ID{cheat.Token.ID}; i < 16 {

@@ -3,6 +3,8 @@ package eval
 import (
 	"strings"
 	"testing"
+
+	"github.com/docket/docket/api"
 )
 
 func TestScorers(t *testing.T) {
@@ -37,9 +39,9 @@ func TestScorers(t *testing.T) {
 		{`cel:answer`, "", "", "true", nil, false},
 	} {
 		name, value, _ := strings.Cut(c.field, "=")
-		p := &Plan{Model: Model{Mode: Hosted, Name: "m"}, Settings: Settings{Scorer: c.scorer, Calculator: true},
+		p := &Plan{Model: api.EvalModel{Mode: api.ModelHosted, Name: "m"}, Settings: api.EvalSettings{Scorer: c.scorer, Calculator: true},
 			Items: []Item{{ID: "1", Prompt: "?", Expected: c.expected, Fields: map[string]string{name: value}}}}
-		if _, err := p.Draft(nil); err != nil {
+		if _, err := p.draft(nil); err != nil {
 			t.Fatalf("%+v: %v", c, err)
 		}
 		if wrong := p.scorers[c.scorer].judge(t.Context(), &p.Items[0], Transcript{{Text: c.answer, Calls: c.calls}}); (wrong == nil) != c.pass {
@@ -49,7 +51,7 @@ func TestScorers(t *testing.T) {
 }
 
 func TestBuiltInTools(t *testing.T) {
-	settings := Settings{Calculator: true, Table: map[string]string{"k(1)": "v"}}
+	p := &Plan{Settings: api.EvalSettings{Calculator: true, Table: map[string]string{"k(1)": "v"}}}
 	for reply, want := range map[string]string{
 		"CALC(7 * -3)":                     "-21",
 		"so CALC( -7/2 ), then CALC(1+1)":  "-3",
@@ -63,28 +65,28 @@ func TestBuiltInTools(t *testing.T) {
 		"RECALC(1+1) calc(1+1) CALC (1+1)": "",
 		"CALC(1 + LOOKUP(k)":               "",
 	} {
-		call, _ := findCall(reply, settings.tools())
-		if got, _ := settings.builtIn(call); got != want {
+		call, _ := findCall(reply, p.tools())
+		if got, _ := p.builtIn(call); got != want {
 			t.Errorf("%s gives %q, want %q", reply, got, want)
 		}
 	}
 }
 
 func TestTheBuiltInSuiteCanBeAnsweredInFull(t *testing.T) {
-	data, err := BuiltIn("tools-60")
+	data, err := builtInSuite("tools-60")
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Plan{Model: Model{Mode: Hosted, Name: "m"}}
-	if p.Items, p.Settings, err = ReadSuite(data, nil); err == nil {
-		_, err = p.Draft(nil)
+	p := &Plan{Model: api.EvalModel{Mode: api.ModelHosted, Name: "m"}}
+	if p.Items, p.Settings, err = readSuite(data, nil); err == nil {
+		_, err = p.draft(nil)
 	}
 	if err != nil || len(p.Items) != 60 {
 		t.Fatalf("%d items: %v", len(p.Items), err)
 	}
 	for _, item := range p.Items {
-		call, _ := findCall(item.Fields["call"], p.Settings.tools())
-		if result, _ := p.Settings.builtIn(call); result != item.Expected {
+		call, _ := findCall(item.Fields["call"], p.tools())
+		if result, _ := p.builtIn(call); result != item.Expected {
 			t.Errorf("%s expects %q, and its call gives %q", item.ID, item.Expected, result)
 		}
 		for _, example := range p.Settings.Examples {

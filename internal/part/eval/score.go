@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,114 +9,114 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/compute/stats"
-	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// A Score is what the checker found of one plan.
-type Score struct {
-	// Verdict is the worst of the items': refused if one is refused or duplicated,
-	// and undecided if one is missing or unfinished. The tally counts those as failed.
-	Verdict verify.Verdict `json:"verdict"`
-	Reason  string         `json:"reason,omitempty"`
-	Plan    record.Token   `json:"plan"`
-	Report  record.Token   `json:"token,omitzero"`
-	Suite   string         `json:"suite,omitempty"`
-	Model   Model          `json:"model,omitzero"`
-
-	// Tally is withheld, with Groups and Items, if the plan does not stand or a
-	// check could not be made.
-	*Tally
-	Groups map[string]*Tally `json:"groups,omitempty"`
-	Items  []Outcome         `json:"items,omitempty"`
-
-	RestsOnSigner bool    `json:"rests_on_signer"`
-	Sample        *Sample `json:"sample,omitempty"`
-	// OtherPlans are those for the same suite and model.
-	OtherPlans []record.Token `json:"other_plans"`
-	// Strays are the runs in a proof that are for none of the plan's items.
-	Strays      []record.Token `json:"stray_runs,omitempty"`
-	DoesNotShow []string       `json:"does_not_show"`
-
-	plan *Plan
+// ScoreEval checks a plan's runs, replays them, and scores what the replays gave.
+func ScoreEval(ctx context.Context, session *core.Session, req api.ScoreEvalRequest) (*api.EvalScore, error) {
+	scores, err := scorePlans(ctx, session, req.CheckOptions, req.Sample, req.Plan)
+	if err != nil {
+		return nil, err
+	}
+	s := scores[0]
+	if req.Proof == nil && s.Tally != nil && s.Report == (record.Token{}) {
+		err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error { return writeReport(tx, me, s) })
+	}
+	return &s.EvalScore, err
 }
 
-// A Tally is a count of right answers, with its 95% Wilson interval.
-type Tally struct {
-	Passed   int        `json:"passed"`
-	Total    int        `json:"total"`
-	Score    float64    `json:"score"`
-	Interval [2]float64 `json:"interval"`
+// scorePlans scores each plan in one examination.
+func scorePlans(ctx context.Context, session *core.Session, o api.CheckOptions, sample int, plans ...record.Token) ([]*scoring, error) {
+	if sample < 0 {
+		return nil, errors.New("a sample cannot be negative")
+	}
+	return core.Examine(ctx, session, o, func(x *examiner) ([]*scoring, error) {
+		scoreBeside := func(ownLedger *ledger.View) (scores []*scoring, err error) {
+			x.ownLedger = ownLedger
+			for _, plan := range plans {
+				s, err := x.score(plan, sample)
+				if err != nil {
+					return nil, err
+				}
+				scores = append(scores, s)
+			}
+			return scores, nil
+		}
+		if x.Proof == nil {
+			return scoreBeside(x.View)
+		}
+		// The user's own ledger shows the plans and runs that a proof leaves out.
+		if _, err := session.Ledger(ctx, false); errors.Is(err, ledger.ErrNoLedger) {
+			return scoreBeside(nil)
+		}
+		return core.Read(ctx, session, scoreBeside)
+	})
 }
 
-func tally(outcomes []Outcome) *Tally {
-	t := &Tally{Total: len(outcomes)}
+func tally(outcomes []api.EvalOutcome) *api.EvalTally {
+	t := &api.EvalTally{Total: len(outcomes)}
 	for _, o := range outcomes {
-		if o.Status == Passed {
+		if o.Status == api.ItemPassed {
 			t.Passed++
 		}
 	}
 	low, high := stats.Wilson(t.Passed, t.Total)
-	t.Score, t.Interval = round(float64(t.Passed)/float64(t.Total)), [2]float64{round(low), round(high)}
+	t.Score = round(float64(t.Passed) / float64(t.Total))
+	t.Interval = [2]float64{round(low), round(high)}
 	return t
 }
 
 func round(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 
-// A Sample says what a partial replay shows: had more than AtMostFalse of the
-// runs been false, it would have met one with a chance of 95% or more.
-type Sample struct {
-	Replayed    int `json:"replayed"`
-	Of          int `json:"of"`
-	AtMostFalse int `json:"at_most_false"`
+// A scoring is a score, and what it was made from.
+type scoring struct {
+	api.EvalScore
+	plan     *Plan
+	attempts map[string][]attempt // by item
 }
 
-// A Request says what to score.
-type Request struct {
-	// Token is a plan, or a report, which stands for its plan and is checked too.
-	Token record.Token
-	// Proof holds the runs. Without one, the ledger does.
-	Proof   *verify.Proof
-	Sample  int // how many runs to replay; 0 is all
-	Require []verify.Rung
-}
-
-// Score checks a plan and its runs, cheaply first, replays them, and scores what
-// the replays gave. Its errors are operational: what is wrong with the records
-// shows in the verdict.
-func (k *Checker) Score(request Request) (*Score, error) {
-	defer func() { k.only = nil }()
-	k.only, k.replays = map[record.ID]bool{}, 0
-	s := &Score{Verdict: verify.Accepted, Plan: request.Token, OtherPlans: []record.Token{}, DoesNotShow: []string{
+// score checks a plan and its runs, replays sample of them (all, if it is 0), and scores
+// what the replays gave. A report stands for its plan, and is checked too. What is wrong
+// with the records shows in the verdict, not as an error.
+func (x *examiner) score(token record.Token, sample int) (*scoring, error) {
+	defer func() { x.toReplay = nil }()
+	x.toReplay = map[record.ID]bool{}
+	x.replays = 0
+	s := new(scoring)
+	s.EvalScore = api.EvalScore{Verdict: verify.Accepted, Plan: token, OtherPlans: []record.Token{}, DoesNotShow: []string{
 		"that the suite measures what matters, or that the model never saw it",
 		"that no other plan was tried and never logged",
 	}}
 	var err error
-	if s.plan, err = k.open(s); s.plan == nil {
+	if s.plan, err = x.planOf(s); s.plan == nil {
 		return s, err
 	}
-	s.Suite, s.Model, s.RestsOnSigner = s.plan.Suite, s.plan.Model, s.plan.Model.Mode != Local
+	s.Suite, s.Model = s.plan.Suite, s.plan.Model
+	s.RestsOnSigner = s.plan.Model.Mode != api.ModelLocal
 	if s.RestsOnSigner {
 		s.DoesNotShow = append(s.DoesNotShow, "that the model gave these replies: they cannot be replayed, and rest on the signer")
 	}
-	outcomes, err := k.gather(s, request.Proof)
+	outcomes, err := x.findRuns(s)
 	if err != nil {
 		return nil, err
 	}
-	if decided, err := k.examine(s, outcomes, request); !decided {
+	if decided, err := x.checkRuns(s, outcomes, sample); !decided {
 		return s, err
 	}
 	for i := range outcomes {
 		if o := &outcomes[i]; o.Status == "" {
-			if err := k.judge(k.runs[o.Run.ID], o); err != nil {
+			if err := x.judge(x.runs[o.Run.ID], o); err != nil {
 				return nil, err
 			}
 		}
 	}
 	if s.Report != (record.Token{}) {
-		if stands, err := k.stands(s, s.Report, request.Require); stands == nil {
+		if result, err := x.checkRecord(s, s.Report, x.Options.Require); result == nil {
 			return s, err
 		}
 	}
@@ -123,13 +124,13 @@ func (k *Checker) Score(request Request) (*Score, error) {
 	return s, nil
 }
 
-// stands checks one record, and returns it unless the score must be withheld.
-func (k *Checker) stands(s *Score, token record.Token, require []verify.Rung) (*verify.Result, error) {
-	report, err := k.Verify([]record.Token{token}, require)
+// checkRecord checks one record, and returns it unless the score must be withheld.
+func (x *examiner) checkRecord(s *scoring, token record.Token, require []verify.Rung) (*verify.Result, error) {
+	results, err := x.check(require, token)
 	if err != nil {
 		return nil, err
 	}
-	result := &report.Results[0]
+	result := &results[0]
 	if result.Verdict != verify.Accepted {
 		s.Verdict, s.Reason = result.Verdict, fmt.Sprintf("%s is %s at %s", token, result.Verdict, result.Reason)
 	}
@@ -139,49 +140,51 @@ func (k *Checker) stands(s *Score, token record.Token, require []verify.Rung) (*
 	return result, nil
 }
 
-// open returns the plan that the score is about, if it stands.
-func (k *Checker) open(s *Score) (*Plan, error) {
-	result, err := k.stands(s, s.Plan, nil)
+// planOf returns the plan that the score is about, if it stands.
+func (x *examiner) planOf(s *scoring) (*Plan, error) {
+	result, err := x.checkRecord(s, s.Plan, nil)
 	if result != nil && result.Record.Kind == ReportKind {
 		s.Report, s.Plan = result.Token, record.Token{Kind: PlanKind, ID: result.Record.Inputs[0]}
-		result, err = k.stands(s, s.Plan, nil)
+		result, err = x.checkRecord(s, s.Plan, nil)
 	}
 	if result == nil {
 		return nil, err
 	}
 	s.Plan = result.Token
-	return k.plan(s.Plan.ID, result.Record)
+	return x.plan(s.Plan.ID, result.Record)
 }
 
-// gather finds the plan's runs, and the other plans.
-func (k *Checker) gather(s *Score, proof *verify.Proof) ([]Outcome, error) {
-	siblings, err := s.plan.siblings(k.View)
+// findRuns finds the plan's runs, and the other plans.
+func (x *examiner) findRuns(s *scoring) ([]api.EvalOutcome, error) {
+	siblings, err := s.plan.siblings(x.ownLedger)
 	if err != nil {
 		return nil, err
 	}
 	for _, sibling := range siblings {
-		s.noteOther(sibling.ID)
+		s.addOtherPlans(sibling.ID)
 	}
 	var attempts []attempt
-	if k.View != nil {
-		if attempts, err = s.plan.attemptsIn(k.View); err != nil {
+	if x.ownLedger != nil {
+		if attempts, err = s.plan.attemptsIn(x.ownLedger); err != nil {
 			return nil, err
 		}
 	}
-	if proof == nil {
-		return s.plan.survey(attempts, k.inLedger), nil
+	if x.Proof == nil {
+		s.attempts = byItem(attempts)
+		return s.plan.survey(s.attempts, x.inLedger), nil
 	}
 
-	s.DoesNotShow = append(s.DoesNotShow, "that the list of other plans is complete, or that no item has a second run: a proof alone cannot show what it leaves out")
-	records, held := recordsIn(proof), map[record.ID]bool{}
+	s.DoesNotShow = append(s.DoesNotShow, "that the list of other plans is complete, or that no item has a second run: "+
+		"a proof alone cannot show what it leaves out")
+	records, held := recordsIn(x.Proof), map[record.ID]bool{}
 	subject, property := s.plan.subject(), s.plan.property()
 	for _, r := range records {
 		held[r.ID] = true
 		var report reportBody
 		if r.Kind == PlanKind && r.Subject == subject && r.Property == property {
-			s.noteOther(r.ID)
+			s.addOtherPlans(r.ID)
 		} else if restsOn(r.Record, s.Plan.ID) && decode(r.Record, ReportKind, &report) == nil {
-			s.noteOther(report.Others...)
+			s.addOtherPlans(report.Others...)
 		}
 	}
 	offered, strays := s.plan.attemptsAmong(records)
@@ -192,10 +195,11 @@ func (k *Checker) gather(s *Score, proof *verify.Proof) ([]Outcome, error) {
 		tried[a.item] = true
 	}
 	attempts = slices.DeleteFunc(attempts, func(a attempt) bool { return held[a.start.ID] || !tried[a.item] })
-	return s.plan.survey(append(attempts, offered...), func(id record.ID) bool { return held[id] }), nil
+	s.attempts = byItem(append(attempts, offered...))
+	return s.plan.survey(s.attempts, func(id record.ID) bool { return held[id] }), nil
 }
 
-func (s *Score) noteOther(ids ...record.ID) {
+func (s *scoring) addOtherPlans(ids ...record.ID) {
 	for _, id := range ids {
 		if token := (record.Token{Kind: PlanKind, ID: id}); token != s.Plan && !slices.Contains(s.OtherPlans, token) {
 			s.OtherPlans = append(s.OtherPlans, token)
@@ -203,38 +207,38 @@ func (s *Score) noteOther(ids ...record.ID) {
 	}
 }
 
-// examine marks the runs that are refused, and reports whether every check could
+// checkRuns marks the runs that are refused, and reports whether every check could
 // be made. A sample is drawn only once the runs are fixed, and a false run in it
 // has them all replayed.
-func (k *Checker) examine(s *Score, outcomes []Outcome, request Request) (decided bool, err error) {
-	if decided, err = k.checkOpen(s, outcomes, nil); !decided {
+func (x *examiner) checkRuns(s *scoring, outcomes []api.EvalOutcome, sample int) (decided bool, err error) {
+	if decided, err = x.checkPending(s, outcomes, nil); !decided {
 		return false, err
 	}
-	open := openRuns(outcomes)
-	if request.Sample > 0 && request.Sample < len(open) && !s.RestsOnSigner {
+	pending := pendingRuns(outcomes)
+	if sample > 0 && sample < len(pending) && !s.RestsOnSigner {
 		var seed [32]byte
 		_, _ = rand.Read(seed[:]) // it cannot fail
-		for _, i := range mathrand.New(mathrand.NewChaCha8(seed)).Perm(len(open))[:request.Sample] {
-			k.only[open[i].ID] = true
+		for _, i := range mathrand.New(mathrand.NewChaCha8(seed)).Perm(len(pending))[:sample] {
+			x.toReplay[pending[i].ID] = true
 		}
-		if decided, err = k.checkOpen(s, outcomes, request.Require); !decided {
+		if decided, err = x.checkPending(s, outcomes, x.Options.Require); !decided {
 			return false, err
 		}
-		if len(openRuns(outcomes)) == len(open) {
-			s.Sample = &Sample{request.Sample, len(open), stats.Unseen(len(open), request.Sample)}
-			s.DoesNotShow = append(s.DoesNotShow, fmt.Sprintf(
-				"that the %d runs which were not replayed are true: with 95%% confidence at most %d are false, and the score is off by no more items than that",
-				len(open)-request.Sample, s.Sample.AtMostFalse))
+		if len(pendingRuns(outcomes)) == len(pending) {
+			s.Sample = &api.EvalSample{Replayed: sample, Of: len(pending), AtMostFalse: stats.Unseen(len(pending), sample)}
+			s.DoesNotShow = append(s.DoesNotShow, fmt.Sprintf("that the %d runs which were not replayed are true: "+
+				"with 95%% confidence at most %d are false, and the score is off by no more items than that",
+				len(pending)-sample, s.Sample.AtMostFalse))
 			return true, nil
 		}
 	}
-	for _, token := range open {
-		k.only[token.ID] = true
+	for _, token := range pending {
+		x.toReplay[token.ID] = true
 	}
-	return k.checkOpen(s, outcomes, request.Require)
+	return x.checkPending(s, outcomes, x.Options.Require)
 }
 
-func openRuns(outcomes []Outcome) (tokens []record.Token) {
+func pendingRuns(outcomes []api.EvalOutcome) (tokens []record.Token) {
 	for _, o := range outcomes {
 		if o.Status == "" {
 			tokens = append(tokens, o.Run)
@@ -243,13 +247,12 @@ func openRuns(outcomes []Outcome) (tokens []record.Token) {
 	return tokens
 }
 
-// checkOpen checks the runs of the outcomes that have no status.
-func (k *Checker) checkOpen(s *Score, outcomes []Outcome, require []verify.Rung) (decided bool, err error) {
-	report, err := k.Verify(openRuns(outcomes), require)
+// checkPending checks the runs of the outcomes that have no status.
+func (x *examiner) checkPending(s *scoring, outcomes []api.EvalOutcome, require []verify.Rung) (decided bool, err error) {
+	results, err := x.check(require, pendingRuns(outcomes)...)
 	if err != nil {
 		return false, err
 	}
-	results := report.Results
 	for i := range outcomes {
 		o := &outcomes[i]
 		if o.Status != "" {
@@ -257,31 +260,35 @@ func (k *Checker) checkOpen(s *Score, outcomes []Outcome, require []verify.Rung)
 		}
 		result := results[0]
 		results = results[1:]
-		switch checked := k.runs[o.Run.ID]; {
+		switch checked := x.runs[o.Run.ID]; {
 		case result.Verdict == verify.Refused:
-			o.Status, o.Detail = Refused, result.Reason
+			o.Status, o.Detail = api.ItemRefused, result.Reason
 		case checked == nil && result.Rung(verify.Signature).Status == verify.Pass && result.Rung(verify.Log).Status == verify.Pass:
-			o.Status, o.Detail = Refused, "recompute: it is not a run of "+Method
+			o.Status, o.Detail = api.ItemRefused, "recompute: it is not a run of "+Method
 		case result.Verdict != verify.Accepted:
 			s.Verdict, s.Reason = verify.Undecided, fmt.Sprintf("the run of item %q is %s at %s", o.ID, result.Verdict, result.Reason)
-			return false, k.Context.Err()
+			return false, x.Ctx.Err()
 		}
 	}
 	return true, nil
 }
 
 // judge gives an outcome the status of a run that has been checked.
-func (k *Checker) judge(r *checkedRun, o *Outcome) error {
-	wrong := r.plan.scorers[r.plan.scorerName(r.item)].judge(k.Context, r.item, r.transcript)
-	if o.Status = Passed; wrong != nil {
-		o.Status, o.Detail, o.ScorerFailed = Wrong, wrong.Error(), errors.Is(wrong, errScorer)
+func (x *examiner) judge(r *checkedRun, o *api.EvalOutcome) error {
+	wrong := r.plan.scorers[r.plan.scorerName(r.item)].judge(x.Ctx, r.item, r.transcript)
+	o.Status = api.ItemPassed
+	if wrong != nil {
+		o.Status, o.Detail = api.ItemWrong, wrong.Error()
+		o.ScorerFailed = errors.Is(wrong, errScorer)
 	}
-	return k.Context.Err()
+	return x.Ctx.Err()
 }
 
-func (s *Score) sum(outcomes []Outcome) {
-	s.Items, s.Tally, s.Groups = outcomes, tally(outcomes), map[string]*Tally{}
-	groups, counts := map[string][]Outcome{}, map[Status]int{}
+func (s *scoring) sum(outcomes []api.EvalOutcome) {
+	s.Items = outcomes
+	s.Tally = tally(outcomes)
+	s.Groups = map[string]*api.EvalTally{}
+	groups, counts := map[string][]api.EvalOutcome{}, map[api.EvalStatus]int{}
 	for i, o := range outcomes {
 		if group := s.plan.Items[i].Fields["group"]; group != "" {
 			groups[group] = append(groups[group], o)
@@ -291,14 +298,9 @@ func (s *Score) sum(outcomes []Outcome) {
 	for group, members := range groups {
 		s.Groups[group] = tally(members)
 	}
-	if n := counts[Refused] + counts[Duplicated]; n > 0 {
+	if n := counts[api.ItemRefused] + counts[api.ItemDuplicated]; n > 0 {
 		s.Verdict, s.Reason = verify.Refused, fmt.Sprintf("refused or duplicated, and counted as failed: %d of %d items", n, s.Total)
-	} else if n := counts[Missing] + counts[Unfinished]; n > 0 {
+	} else if n := counts[api.ItemMissing] + counts[api.ItemUnfinished]; n > 0 {
 		s.Verdict, s.Reason = verify.Undecided, fmt.Sprintf("missing or unfinished, and counted as failed: %d of %d items", n, s.Total)
 	}
-}
-
-// Replayers returns what a [run.Checker] needs to replay the runs of plans.
-func (k *Checker) Replayers() map[string]run.Replayer {
-	return map[string]run.Replayer{Method: k.replayRun}
 }

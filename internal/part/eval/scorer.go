@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/compute/formula"
 	"github.com/docket/docket/record"
 )
@@ -110,7 +111,8 @@ func admitNumeric(item *Item) error {
 
 func judgeNumeric(_ context.Context, item *Item, t Transcript) error {
 	off := lastNumber(t.Answer())
-	if off == nil || off.Abs(off.Sub(off, lastNumber(item.Expected))).Cmp(lastNumber(cmp.Or(item.Fields["tolerance"], "0"))) > 0 {
+	tolerance := lastNumber(cmp.Or(item.Fields["tolerance"], "0"))
+	if off == nil || off.Abs(off.Sub(off, lastNumber(item.Expected))).Cmp(tolerance) > 0 {
 		return wrongAnswer(t)
 	}
 	return nil
@@ -124,8 +126,9 @@ func (p *Plan) admitCall(item *Item) error {
 		return nil
 	case !isToolName(name) || !strings.HasSuffix(want, ")"):
 		return fmt.Errorf("the tool scorer needs the column call, such as CALC(2 + 2) or %s, not %.40q", noCall, want)
-	case p.Model.Mode != Imported && !slices.Contains(p.Settings.tools(), name):
-		return fmt.Errorf("it expects a call of %.40s, which is not among the plan's tools (see --calculator, --table and --program)", name)
+	case p.Model.Mode != api.ModelImported && !slices.Contains(p.tools(), name):
+		return fmt.Errorf("it expects a call of %.40s, which is not among the plan's tools "+
+			"(see --calculator, --table and --program)", name)
 	}
 	return admitExpected(item)
 }
@@ -163,7 +166,8 @@ func celScorer(expr string) (scorer, error) {
 		fields := map[string]string{"id": item.ID, "prompt": item.Prompt}
 		maps.Copy(fields, item.Fields)
 		result, err := program.Eval(ctx, map[string]record.Value{
-			"answer": record.Text(t.Answer()), "expected": record.Text(item.Expected), "calls": valueOf(t.Calls()), "item": valueOf(fields),
+			"answer": record.Text(t.Answer()), "expected": record.Text(item.Expected),
+			"calls": valueOf(t.Calls()), "item": valueOf(fields),
 		})
 		switch {
 		case err != nil:

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/record"
 )
@@ -18,8 +19,8 @@ import (
 //go:embed suites
 var suites embed.FS
 
-// BuiltIn returns the file of the suite that "builtin:NAME" stands for.
-func BuiltIn(name string) ([]byte, error) {
+// builtInSuite returns the file of the suite that "builtin:NAME" stands for.
+func builtInSuite(name string) ([]byte, error) {
 	data, err := suites.ReadFile("suites/" + name + ".jsonl")
 	if err != nil {
 		return nil, fmt.Errorf("there is no built-in suite %.40q; try builtin:tools-60", name)
@@ -27,8 +28,8 @@ func BuiltIn(name string) ([]byte, error) {
 	return data, nil
 }
 
-// MaxSuiteSize is the limit on a suite's file, in bytes.
-const MaxSuiteSize = 4 * record.MaxSize
+// maxSuiteSize is the limit on a suite's file, in bytes.
+const maxSuiteSize = 4 * record.MaxSize
 
 // The columns that hold an item's parts, under the names that suites give them.
 // A column with a later name is an ordinary field if one with an earlier exists.
@@ -37,11 +38,11 @@ var (
 	expectedColumns = []string{"expected", "target", "answer"}
 )
 
-// ReadSuite reads JSON Lines or CSV. The first row may have just the column
-// "settings", which holds [Settings] as JSON.
-func ReadSuite(data []byte, options map[string]string) ([]Item, Settings, error) {
-	var settings Settings
-	if len(data) > MaxSuiteSize {
+// readSuite reads JSON Lines or CSV. The first row may have just the column
+// "settings", which holds [api.EvalSettings] as JSON.
+func readSuite(data []byte, options map[string]string) ([]Item, api.EvalSettings, error) {
+	var settings api.EvalSettings
+	if len(data) > maxSuiteSize {
 		return nil, settings, errTooLarge
 	}
 	reader, err := openSuite(data, options)
@@ -53,7 +54,7 @@ func ReadSuite(data []byte, options map[string]string) ([]Item, Settings, error)
 		if err != nil {
 			return nil, settings, err
 		}
-		if len(items) == MaxItems {
+		if len(items) == maxItems {
 			return nil, settings, errTooLarge
 		}
 		fields := fieldsOf(row, reader.Columns())
@@ -61,7 +62,7 @@ func ReadSuite(data []byte, options map[string]string) ([]Item, Settings, error)
 			if len(fields) > 1 || len(items) > 0 {
 				return nil, settings, fmt.Errorf("line %d: settings stand alone in their row, before the items", row.Line)
 			}
-			if settings, err = ParseSettings([]byte(text)); err != nil {
+			if settings, err = parseSettings([]byte(text)); err != nil {
 				return nil, settings, fmt.Errorf("line %d: %w", row.Line, err)
 			}
 			continue
@@ -76,9 +77,12 @@ func ReadSuite(data []byte, options map[string]string) ([]Item, Settings, error)
 			defer delete(fields, name)
 			return fields[name]
 		}
-		item := Item{ID: cmp.Or(take("id"), strconv.Itoa(len(items)+1)), Prompt: take(promptColumns...), Expected: take(expectedColumns...), Fields: fields}
+		item := Item{ID: cmp.Or(take("id"), strconv.Itoa(len(items)+1)), Fields: fields}
+		item.Prompt = take(promptColumns...)
+		item.Expected = take(expectedColumns...)
 		if nested != "" {
-			return nil, settings, fmt.Errorf("line %d: %s is a list or an object, and must be text; for several right answers, use another column and a cel: scorer", row.Line, nested)
+			return nil, settings, fmt.Errorf("line %d: %s is a list or an object, and must be text; "+
+				"for several right answers, use another column and a cel: scorer", row.Line, nested)
 		}
 		if item.Prompt == "" {
 			return nil, settings, fmt.Errorf("line %d: the item has no prompt (the column prompt, input or question)", row.Line)
@@ -121,9 +125,9 @@ func fieldsOf(row table.Row, columns []string) map[string]string {
 	return fields
 }
 
-// ParseSettings reads [Settings] from JSON.
-func ParseSettings(data []byte) (Settings, error) {
-	var settings Settings
+// parseSettings reads [api.EvalSettings] from JSON.
+func parseSettings(data []byte) (api.EvalSettings, error) {
+	var settings api.EvalSettings
 	text, err := table.Decode(bytes.NewReader(data), "")
 	if err != nil {
 		return settings, err
@@ -141,9 +145,9 @@ func ParseSettings(data []byte) (Settings, error) {
 	return settings, nil
 }
 
-// ReadTable reads the table of the lookup tool, from the columns "key" and "value".
-func ReadTable(data []byte, options map[string]string) (map[string]string, error) {
-	if len(data) > MaxSuiteSize {
+// readTable reads the table of the lookup tool, from the columns "key" and "value".
+func readTable(data []byte, options map[string]string) (map[string]string, error) {
+	if len(data) > maxSuiteSize {
 		return nil, errTooLarge
 	}
 	reader, err := table.NewReader(bytes.NewReader(data), options, "key", "value")
@@ -170,11 +174,14 @@ func ReadTable(data []byte, options map[string]string) (map[string]string, error
 	return entries, nil
 }
 
-// Override replaces the settings that over gives.
-func Override(s, over Settings) Settings {
-	s.System, s.Scorer = cmp.Or(over.System, s.System), cmp.Or(over.Scorer, s.Scorer)
-	s.Tokens, s.Turns = cmp.Or(over.Tokens, s.Tokens), cmp.Or(over.Turns, s.Turns)
-	s.Plain, s.Calculator = s.Plain || over.Plain, s.Calculator || over.Calculator
+// override replaces the settings that over gives.
+func override(s, over api.EvalSettings) api.EvalSettings {
+	s.System = cmp.Or(over.System, s.System)
+	s.Scorer = cmp.Or(over.Scorer, s.Scorer)
+	s.Tokens = cmp.Or(over.Tokens, s.Tokens)
+	s.Turns = cmp.Or(over.Turns, s.Turns)
+	s.Plain = s.Plain || over.Plain
+	s.Calculator = s.Calculator || over.Calculator
 	if over.Examples != nil {
 		s.Examples = over.Examples
 	}
@@ -187,14 +194,16 @@ func Override(s, over Settings) Settings {
 	return s
 }
 
-// complete fills in the settings that were left open.
-func (s *Settings) complete() {
-	s.Tokens, s.Scorer = cmp.Or(s.Tokens, 128), cmp.Or(s.Scorer, "exact")
-	if len(s.tools()) == 0 {
+// completeSettings fills in the settings that were left open.
+func (p *Plan) completeSettings() {
+	s := &p.Settings
+	s.Tokens = cmp.Or(s.Tokens, 128)
+	s.Scorer = cmp.Or(s.Scorer, "exact")
+	if len(p.tools()) == 0 {
 		s.Turns = cmp.Or(s.Turns, 1)
 		return
 	}
 	s.Turns = cmp.Or(s.Turns, 4)
 	s.System = cmp.Or(s.System, "To use a tool, write its name and its argument in brackets, as in NAME(argument), "+
-		"and you will be told the result. The tools are: "+strings.Join(s.tools(), ", ")+".")
+		"and you will be told the result. The tools are: "+strings.Join(p.tools(), ", ")+".")
 }

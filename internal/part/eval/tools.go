@@ -48,15 +48,15 @@ func isToolName(name string) bool {
 	return name != "" && !slices.ContainsFunc([]byte(name), func(c byte) bool { return !isWordByte(c) })
 }
 
-func (s *Settings) tools() []string {
+func (p *Plan) tools() []string {
 	var names []string
-	if s.Calculator {
+	if p.Settings.Calculator {
 		names = append(names, calculatorName)
 	}
-	if len(s.Table) > 0 {
+	if len(p.Settings.Table) > 0 {
 		names = append(names, lookupName)
 	}
-	return append(names, slices.Sorted(maps.Keys(s.Commands))...)
+	return append(names, slices.Sorted(maps.Keys(p.Settings.Commands))...)
 }
 
 // findCall returns the first call that a reply opens, if its brackets close.
@@ -70,7 +70,8 @@ func findCall(reply string, tools []string) (Call, bool) {
 		case c == '(' && slices.Contains(tools, reply[word:i]):
 			call.Tool, argument, depth = reply[word:i], i+1, 1
 		case c == ')' && depth > 0:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				call.Argument = strings.Trim(reply[argument:i], space)
 				return call, true
 			}
@@ -85,12 +86,12 @@ func findCall(reply string, tools []string) (Call, bool) {
 const space = " \t\r\n"
 
 // builtIn returns the result of a call, unless its tool is not one of the plan's built-in ones.
-func (s *Settings) builtIn(call Call) (result string, ok bool) {
+func (p *Plan) builtIn(call Call) (result string, ok bool) {
 	switch {
-	case call.Tool == calculatorName && s.Calculator:
+	case call.Tool == calculatorName && p.Settings.Calculator:
 		return calculate(call.Argument), true
-	case call.Tool == lookupName && len(s.Table) > 0:
-		if value, found := s.Table[call.Argument]; found {
+	case call.Tool == lookupName && len(p.Settings.Table) > 0:
+		if value, found := p.Settings.Table[call.Argument]; found {
 			return value, true
 		}
 		return "NONE", true
@@ -123,15 +124,15 @@ func calculate(expression string) string {
 	return result.String()
 }
 
-// Programs are the tools that the person at the keyboard supplied, by name. A
+// Programs are the tools that the user supplied, by name. A
 // record only chooses among them, by hash: it never names a program.
 type Programs map[string]Program
 
 // A Program takes a call's argument on its standard input, and prints the result.
 type Program struct{ path, hash string }
 
-// FindPrograms hashes the file of each tool. A relative path starts at dir.
-func FindPrograms(dir string, files map[string]string) (Programs, error) {
+// findPrograms hashes the file of each tool. A relative path starts at dir.
+func findPrograms(dir string, files map[string]string) (Programs, error) {
 	programs := Programs{}
 	for name, file := range files {
 		if !filepath.IsAbs(file) {
@@ -167,7 +168,8 @@ func (p Programs) Match(plan *Plan) error {
 		case !ok:
 			return fmt.Errorf("the plan has the tool %s: supply its program with --program %[1]s=FILE", name)
 		case program.hash != plan.Settings.Commands[name]:
-			return fmt.Errorf("%s is not the program that the plan pins for %s, whose SHA-256 is %.64s", program.path, name, plan.Settings.Commands[name])
+			return fmt.Errorf("%s is not the program that the plan pins for %s, whose SHA-256 is %.64s",
+				program.path, name, plan.Settings.Commands[name])
 		}
 	}
 	return nil
@@ -181,7 +183,9 @@ func (p Program) call(ctx context.Context, argument string) (string, error) {
 	output := &cappedBuffer{}
 	command := exec.CommandContext(ctx, p.path)
 	command.Env = child.Environ()
-	command.Stdin, command.Stdout, command.WaitDelay = strings.NewReader(argument), output, time.Second
+	command.Stdin = strings.NewReader(argument)
+	command.Stdout = output
+	command.WaitDelay = time.Second
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -201,7 +205,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(data []byte) (int, error) {
-	if b.full = b.full || b.data.Len()+len(data) > maxResult; b.full {
+	b.full = b.full || b.data.Len()+len(data) > maxResult
+	if b.full {
 		return 0, io.ErrShortWrite
 	}
 	return b.data.Write(data)

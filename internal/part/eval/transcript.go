@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -24,9 +25,9 @@ type Transcript []Turn
 // imported turn has more than one call.
 type Turn struct {
 	Text string `json:"text"`
-	// A Local model also gives its tokens, and the CIS-2 digest of its logits.
-	Tokens  []uint32 `json:"tokens,omitempty"`
-	Witness string   `json:"witness,omitempty"`
+	// A local model also gives its tokens, and the CIS-2 digest of its logits.
+	Tokens []uint32 `json:"tokens,omitempty"`
+	Logits string   `json:"witness,omitempty"`
 
 	Calls []Call `json:"-"`
 }
@@ -44,12 +45,12 @@ func (t Transcript) Calls() []Call {
 }
 
 // steps returns a step for each reply and for each call.
-func (t Transcript) steps() (steps []run.Step) {
+func (t Transcript) steps() (steps []api.RunStep) {
 	for _, turn := range t {
-		steps = append(steps, run.Step{Type: replyStep, Output: run.Content{Value: valueOf(turn)}})
+		steps = append(steps, api.RunStep{Type: replyStep, Output: api.RunContent{Value: valueOf(turn)}})
 		for _, call := range turn.Calls {
-			steps = append(steps, run.Step{Type: toolStep, Name: call.Tool,
-				Input: run.Content{Value: record.Text(call.Argument)}, Output: run.Content{Value: record.Text(call.Result)}})
+			steps = append(steps, api.RunStep{Type: toolStep, Name: call.Tool,
+				Input: api.RunContent{Value: record.Text(call.Argument)}, Output: api.RunContent{Value: record.Text(call.Result)}})
 		}
 	}
 	return steps
@@ -57,7 +58,7 @@ func (t Transcript) steps() (steps []run.Step) {
 
 // transcriptOf accepts only the steps that the transcript itself would give, so
 // that a run has no field which its replay overlooks.
-func transcriptOf(r *run.Run) (t Transcript, err error) {
+func transcriptOf(r *api.Run) (t Transcript, err error) {
 	for _, step := range r.Steps {
 		switch {
 		case step.Type == replyStep:
@@ -79,7 +80,8 @@ func transcriptOf(r *run.Run) (t Transcript, err error) {
 	}
 	for i, want := range t.steps() {
 		have := r.Steps[i]
-		if want.N, want.Token, want.Time = have.N, have.Token, have.Time; !reflect.DeepEqual(have, want) {
+		want.N, want.Token, want.Time = have.N, have.Token, have.Time
+		if !reflect.DeepEqual(have, want) {
 			return nil, differs(have.N, "content", "it is not in the form of a %s step", have.Type)
 		}
 	}
@@ -102,39 +104,34 @@ func differs(step int, field, format string, args ...any) error {
 	return &difference{fmt.Sprintf("step %d", step), field, fmt.Sprintf(format, args...)}
 }
 
-// Write records the whole run of an item, unless the item has a run already.
-func (p *Plan) Write(tx *ledger.Tx, author *ledger.Author, item *Item, t Transcript) (wrote bool, err error) {
-	if begun, err := p.Begun(tx.View, item); begun || err != nil {
+// writeRun records the whole run of an item, unless the item has a run already.
+func (p *Plan) writeRun(tx *ledger.Tx, author *ledger.Author, item *Item, t Transcript) (wrote bool, err error) {
+	if begun, err := p.hasRun(tx.View, item); begun || err != nil {
 		return false, err
 	}
 	steps := t.steps()
-	if slices.ContainsFunc(steps, func(s run.Step) bool { return s.Output.IsZero() }) {
+	if slices.ContainsFunc(steps, func(s api.RunStep) bool { return s.Output.IsZero() }) {
 		return false, errors.New("a reply is too large to record")
 	}
-	_, err = writeRun(tx, author, p.start(item), steps, record.Text(t.Answer()))
-	return err == nil, err
-}
-
-func writeRun(tx *ledger.Tx, author *ledger.Author, start run.Start, steps []run.Step, result record.Value) (record.Token, error) {
+	start := p.start(item)
 	packer := run.NewPacker(start, nil) // it has nothing to pack: a replay needs the content as it was
 	w, err := run.Begin(tx, author, start, packer)
 	if err != nil {
-		return record.Token{}, err
+		return false, err
 	}
 	for _, step := range steps {
 		if _, err := w.Step(step, packer); err != nil {
-			return record.Token{}, err
+			return false, err
 		}
 	}
-	token, err := w.End(run.End{Result: result}, packer)
-	if err != nil {
-		return record.Token{}, err
+	if _, err := w.End(api.RunEnd{Result: record.Text(t.Answer())}, packer); err != nil {
+		return false, err
 	}
-	return token, tx.Flush()
+	return true, tx.Flush()
 }
 
-// Begun reports whether the ledger has the start of a run of the item.
-func (p *Plan) Begun(v *ledger.View, item *Item) (bool, error) {
+// hasRun reports whether the ledger has the start of a run of the item.
+func (p *Plan) hasRun(v *ledger.View, item *Item) (bool, error) {
 	for s, err := range v.History(startsOf(item)) {
 		if err != nil {
 			return false, err
@@ -147,7 +144,7 @@ func (p *Plan) Begun(v *ledger.View, item *Item) (bool, error) {
 }
 
 func startsOf(item *Item) ledger.Query {
-	return ledger.Query{Kinds: []record.Kind{run.StartKind}, Subject: item.ID, Property: string(run.Eval)}
+	return ledger.Query{Kinds: []record.Kind{run.StartKind}, Subject: item.ID, Property: string(api.EvalRecorder)}
 }
 
 func restsOn(r *record.Record, id record.ID) bool { return len(r.Inputs) > 0 && r.Inputs[0] == id }

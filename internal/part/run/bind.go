@@ -7,15 +7,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
 func bindStep(c *verify.Case, q *verify.Question, field string) verify.Finding {
-	step, err := ParseStep(c.ID, c.Record)
+	step, err := parseStep(c.ID, c.Record)
 	if err != nil {
-		return unreadable(err)
+		return Unreadable(err)
 	}
 	want := q.Fields[field]
 	if field == "tool" {
@@ -38,16 +39,16 @@ func same(field, want, have string) verify.Finding {
 	return verify.Passed("%s", field)
 }
 
-func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.Finding {
-	r, err := k.run(c)
+func (x *Examiner) bind(c *verify.Case, q *verify.Question, field string) verify.Finding {
+	r, err := x.runOf(c)
 	if err != nil {
-		return unreadable(err)
+		return Unreadable(err)
 	}
 	switch want := q.Fields[field]; {
 	case field == "item":
 		return same(field, want, r.Item)
 	case field == "nonce":
-		return k.bindNonce(r, want)
+		return x.bindNonce(r, want)
 	case field == "artifacts":
 		return bindArtifacts(r, want)
 	case r.End == nil && (field != "prompt" || r.Prompt.IsZero()):
@@ -57,7 +58,7 @@ func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.
 	case field == "steps":
 		return same("number of steps", want, strconv.Itoa(len(r.Steps)))
 	case field == "command":
-		return k.bindCommand(r, want, q.Fields["dir"] != "")
+		return x.bindCommand(r, want, q.Fields["dir"] != "")
 	case field == "exit_code":
 		return bindExitCode(r, want, q.Fields["command"] != "")
 	case r.Checkout == nil:
@@ -67,7 +68,7 @@ func (k *Checker) bind(c *verify.Case, q *verify.Question, field string) verify.
 	case field == "paths":
 		return same(field, want, strings.Join(orAll(r.Checkout.Paths), "\n"))
 	case field == "commit":
-		return k.bindCommit(r, want)
+		return x.bindCommit(r, want)
 	}
 	return verify.Failed("a run does not answer a question about its %s", field)
 }
@@ -79,27 +80,27 @@ func orAll(paths []string) []string {
 	return paths
 }
 
-// bindNonce lets only the first run with a nonce answer to it, or the best of
-// several attempts could be handed over as the only one.
-func (k *Checker) bindNonce(r *Run, want string) verify.Finding {
+// bindNonce passes only the first run that has the nonce. Otherwise a sender could
+// try several times, and hand over the best attempt as the only one.
+func (x *Examiner) bindNonce(r *api.Run, want string) verify.Finding {
 	if r.Nonce != want {
 		return verify.Failed("the run has another nonce than the one asked for")
 	}
-	if k.View == nil {
+	if x.View == nil {
 		return verify.Passed("nonce (without a ledger, an earlier run with it would not show)")
 	}
 	if r.End == nil {
 		return verify.Passed("nonce")
 	}
-	own, err := k.View.Get(r.ID.ID)
+	own, err := x.View.Get(r.ID.ID)
 	held := err == nil // a run that came in a proof is later than any in the ledger
 	for _, recorder := range recorders {
-		for s, err := range starts(k.View, r.Author, recorder, r.Item) {
+		for s, err := range starts(x.View, r.Author, recorder, r.Item) {
 			if err != nil {
 				return verify.NotRun("%v", err)
 			}
 			// The order is the log's, since an author can backdate.
-			other, err := ParseStart(s.ID, s.Record)
+			other, err := parseStart(s.ID, s.Record)
 			if err == nil && other.Nonce == want && other.ID != r.ID && (!held || s.Pos < own.Pos) {
 				return verify.Failed("an earlier run for this item has the same nonce, %s", s.Token())
 			}
@@ -109,7 +110,7 @@ func (k *Checker) bindNonce(r *Run, want string) verify.Finding {
 }
 
 // bindArtifacts takes NAME=HASH lines.
-func bindArtifacts(r *Run, want string) verify.Finding {
+func bindArtifacts(r *api.Run, want string) verify.Finding {
 	var names []string
 	for line := range strings.SplitSeq(want, "\n") {
 		name, hash, _ := strings.Cut(line, "=")
@@ -124,10 +125,10 @@ func bindArtifacts(r *Run, want string) verify.Finding {
 	return verify.Passed("artifact %s", strings.Join(names, ", artifact "))
 }
 
-func bindPrompt(r *Run, want string) verify.Finding {
+func bindPrompt(r *api.Run, want string) verify.Finding {
 	prompt := r.Prompt
 	// A conversation starts before anyone has typed.
-	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Type == PromptStep }); r.Recorder == Hook && i >= 0 {
+	if i := slices.IndexFunc(r.Steps, func(s api.RunStep) bool { return s.Type == api.PromptStep }); r.Recorder == api.HookRecorder && i >= 0 {
 		prompt = r.Steps[i].Input
 	}
 	switch {
@@ -141,7 +142,7 @@ func bindPrompt(r *Run, want string) verify.Finding {
 	return verify.Failed("the run had another prompt than the one asked about")
 }
 
-func (k *Checker) bindCommand(r *Run, want string, dirAsked bool) verify.Finding {
+func (x *Examiner) bindCommand(r *api.Run, want string, dirAsked bool) verify.Finding {
 	if _, err := r.Command(); err != nil {
 		return verify.Failed("%v", err)
 	}
@@ -151,7 +152,7 @@ func (k *Checker) bindCommand(r *Run, want string, dirAsked bool) verify.Finding
 	}
 	// The same words run other code in another folder. Unless the receiver names
 	// one, it means the folder that it is in, or the top one.
-	repo, _ := k.checkout()
+	repo, _ := x.checkout()
 	here := "."
 	if repo != nil {
 		here = repo.Dir
@@ -160,14 +161,15 @@ func (k *Checker) bindCommand(r *Run, want string, dirAsked bool) verify.Finding
 	case r.Checkout == nil && repo != nil:
 		return verify.Failed("the command ran outside any repository, so not on this one's code")
 	case r.Checkout != nil && !dirAsked && r.Checkout.Dir != here && r.Checkout.Dir != ".":
-		return verify.Failed("the command ran in the folder %.200q, not in %q; if that is right, say so with --dir", r.Checkout.Dir, here)
+		return verify.Failed("the command ran in the folder %.200q, not in %q; if that is right, say so with --dir",
+			r.Checkout.Dir, here)
 	case redacted:
 		return verify.Passed("command (but for its secrets, which were redacted)")
 	}
 	return verify.Passed("command")
 }
 
-func bindExitCode(r *Run, want string, commandAsked bool) verify.Finding {
+func bindExitCode(r *api.Run, want string, commandAsked bool) verify.Finding {
 	switch command, err := r.Command(); {
 	case !commandAsked:
 		return verify.Failed("an exit code means nothing without the command that it is asked of")

@@ -13,45 +13,44 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// treePatience is how long a hook waits for the work tree's hash. A run without
+// treeTimeout is how long a hook waits for the work tree's hash. A run without
 // one is better than an agent that is kept waiting.
-const treePatience = 2 * time.Second
+const treeTimeout = 2 * time.Second
 
 // Capture appends steps to a recorder's run in one commit.
 func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest) (*api.RunProgress, error) {
-	recorder := Recorder(req.Recorder)
-	if recorder != Hook && recorder != Proxy {
+	recorder := api.RunRecorder(req.Recorder)
+	if recorder != api.HookRecorder && recorder != api.ProxyRecorder {
 		return nil, fmt.Errorf("%.40q cannot record here", req.Recorder)
 	}
-	c := &recording{CaptureRequest: req}
-	var err error
-	if c.start, c.packer, err = newStart(ctx, session, recorder, api.StartRunRequest{Item: req.Item, Hashed: req.Hashed}); err != nil {
-		return nil, err
-	}
-	if c.start.Item == "" && len(req.Command) > 0 {
-		c.start.Item = c.packer.Item(req.Command)
-	}
-	for _, step := range req.Steps {
-		packed, p := packStep(step, c.start)
-		c.steps, c.packers = append(c.steps, packed), append(c.packers, p)
-	}
-
-	treeCtx, cancel := context.WithTimeout(ctx, treePatience)
-	defer cancel()
-	c.needsTree = recorder == Hook && session.Repo.Root != ""
-	if req.End && c.needsTree {
-		c.end.After = treeAfter(treeCtx, session, c.start)
-	}
-	if err = session.Write(ctx, c.write); errors.Is(err, errNeedsTree) {
-		tree, _ := findWorkTree(treeCtx, session, nil, req.Hashed)
-		c.start.Checkout, _ = tree.checkout(treeCtx)
-		c.needsTree = false
-		err = session.Write(ctx, c.write)
-	}
+	start, packer, err := newStart(ctx, session, recorder, api.StartRunRequest{Item: req.Item, Hashed: req.Hashed})
 	if err != nil {
 		return nil, err
 	}
-	return c.result, nil
+	c := &recording{CaptureRequest: req, start: start, packer: packer}
+	if c.start.Item == "" && len(req.Command) > 0 {
+		c.start.Item = c.packer.item(req.Command)
+	}
+	for _, step := range req.Steps {
+		packed, p := packStep(step, c.start)
+		c.steps = append(c.steps, packed)
+		c.packers = append(c.packers, p)
+	}
+
+	treeCtx, cancel := context.WithTimeout(ctx, treeTimeout)
+	defer cancel()
+	c.needsTree = recorder == api.HookRecorder && session.Repo.Root != ""
+	if req.End && c.needsTree {
+		c.end.After = treeAfter(treeCtx, session, c.start)
+	}
+	result, err := core.Write(ctx, session, c.write)
+	if errors.Is(err, errNeedsTree) {
+		tree, _ := findWorkTree(treeCtx, session, nil, req.Hashed)
+		c.start.Checkout, _ = tree.checkout(treeCtx)
+		c.needsTree = false
+		return core.Write(ctx, session, c.write)
+	}
+	return result, err
 }
 
 // errNeedsTree leaves a transaction, so that git does not run while the ledger
@@ -61,19 +60,18 @@ var errNeedsTree = errors.New("a new run needs the work tree's hash")
 // A recording is a request with its secrets taken out.
 type recording struct {
 	api.CaptureRequest
-	start     Start
+	start     api.RunStart
 	packer    *Packer // of the start
-	steps     []Step
+	steps     []api.RunStep
 	packers   []*Packer
-	end       End
+	end       api.RunEnd
 	needsTree bool
-	result    *api.RunProgress
 }
 
-func (c *recording) write(tx *ledger.Tx, me *ledger.Author) error {
+func (c *recording) write(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, error) {
 	w, err := c.writer(tx, me)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	token, p := w.Run.ID, c.packer
 	for i := 0; i < len(c.steps) && err == nil; i++ {
@@ -83,32 +81,31 @@ func (c *recording) write(tx *ledger.Tx, me *ledger.Author) error {
 	if c.End && err == nil {
 		token, err = w.End(c.end, NewPacker(c.start, nil))
 	}
-	c.result = progress(w, token, p)
-	return err
+	return w.progress(token, p), err
 }
 
 // writer returns the writer of a run that has room for the steps.
 func (c *recording) writer(tx *ledger.Tx, me *ledger.Author) (w *Writer, err error) {
-	var last *Run
+	var last *api.Run
 	switch {
-	case c.start.Recorder == Hook:
-		last, err = Latest(tx.View, me.Public(), Hook, c.start.Item)
+	case c.start.Recorder == api.HookRecorder:
+		last, err = latestStart(tx.View, me.Public(), api.HookRecorder, c.start.Item)
 	case c.Run != record.Token{}:
 		last, err = Find(tx.View, c.Run)
 	}
 	if last != nil && err == nil {
 		c.start.Refs = []record.ID{last.ID.ID}
-		if w, err = Resume(tx, me, last); err == nil {
+		if w, err = resumeWriter(tx, me, last); err == nil {
 			if last.Recorder != c.start.Recorder {
 				return nil, fmt.Errorf("%s belongs to the %s recorder", last.ID, last.Recorder)
 			}
-			if last.Hashed == c.Hashed && w.Count()+len(c.steps) <= MaxSteps {
+			if last.Hashed == c.Hashed && w.count+len(c.steps) <= maxSteps {
 				return w, nil
 			}
-			_, err = w.End(End{}, NewPacker(last.Start, nil))
+			_, err = w.End(api.RunEnd{}, NewPacker(last.Start, nil))
 		}
 	}
-	if errors.Is(err, ErrEnded) || ledger.Absent(err) {
+	if errors.Is(err, errEnded) || ledger.Absent(err) {
 		err = nil
 	}
 	if c.needsTree || err != nil {

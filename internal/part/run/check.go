@@ -1,109 +1,66 @@
 package run
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
-	"github.com/docket/docket/internal/read/worktree"
-	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// A Replayer redoes a run whose chain is whole, and gives the finding of its
-// recompute rung. The case is the run's start, so its inputs are [Start.Inputs].
-type Replayer func(start *verify.Case, r *Run) verify.Finding
-
-// A Checker holds the receiver's side of the checks of runs.
-type Checker struct {
-	Context context.Context
-	// View is the receiver's ledger, or nil. It shows what a proof cannot: that a
-	// run went on after its end, or that its nonce had been used.
-	View *ledger.View
-	// Dir is a folder of the receiver's checkout, or "" to read no checkout.
-	Dir string
-	// Replayers are keyed by [Start.Replay].
-	Replayers map[string]Replayer
-
-	runs  map[record.ID]assembled
-	repo  *worktree.Repo
-	trees map[string]*worktree.Snapshot
-}
-
-type assembled struct {
-	run *Run
-	err error
-}
-
-// Starts returns the rungs of a run's start.
-func (k *Checker) Starts() verify.Checker {
-	return verify.Checker{Bind: k.bind, Source: retainedOutput}
-}
-
-// Steps returns the rungs of a step or a gap.
-func (k *Checker) Steps() verify.Checker {
-	return verify.Checker{Bind: bindStep, Source: retainedOutput}
-}
-
-// Ends returns the rungs of a whole run.
-func (k *Checker) Ends() verify.Checker {
-	return verify.Checker{Bind: k.bind, Recompute: k.recompute, Source: signersWord, Current: k.current}
-}
-
-// run returns the run of an end whose inputs stand, or just the start of a start.
-func (k *Checker) run(c *verify.Case) (*Run, error) {
-	found, ok := k.runs[c.ID]
-	if !ok {
-		found.run, found.err = FromCase(c)
-		if k.runs == nil {
-			k.runs = map[record.ID]assembled{}
-		}
-		k.runs[c.ID] = found
-	}
-	return found.run, found.err
-}
-
-// FromCase returns the run under examination. The case is a start, or an end
-// whose inputs all stand.
-func FromCase(c *verify.Case) (*Run, error) {
+// runOf returns the run under examination. The case is a start, or an end whose inputs all stand.
+func (x *Examiner) runOf(c *verify.Case) (*api.Run, error) {
 	if c.Record.Kind == StartKind {
-		return ParseStart(c.ID, c.Record)
+		return parseStart(c.ID, c.Record)
+	}
+	if r := x.runs[c.ID]; r != nil {
+		return r, nil
 	}
 	chain := make([]Link, len(c.Inputs))
 	for i, input := range c.Inputs {
 		chain[i] = Link{input.ID, input.Record}
 	}
-	return Assemble(Link{c.ID, c.Record}, chain)
+	r, err := Assemble(Link{c.ID, c.Record}, chain)
+	x.runs[c.ID] = r
+	return r, err
 }
 
-func unreadable(err error) verify.Finding {
+// Unreadable is the finding for a record that cannot be parsed. One of a later method is not refused.
+func Unreadable(err error) verify.Finding {
 	if errors.Is(err, ErrLaterMethod) {
 		return verify.NotRun("%v", err)
 	}
 	return verify.Failed("%v", err)
 }
 
-func (k *Checker) recompute(c *verify.Case) verify.Finding {
-	r, err := k.run(c)
+func (x *Examiner) recompute(c *verify.Case) verify.Finding {
+	r, err := x.runOf(c)
 	if err != nil {
-		return unreadable(err)
+		return Unreadable(err)
 	}
-	if finding, found := k.contradiction(r); found {
+	if finding, found := x.contradiction(r); found {
 		return finding
 	}
 	whole := fmt.Sprintf("the chain of %d %s is whole", len(r.Steps), plural(len(r.Steps), "step"))
 	if gaps := r.Gaps(); gaps > 0 {
 		whole += fmt.Sprintf(", with %d %s where the recorder lost an event", gaps, plural(gaps, "gap"))
 	}
-	switch replay := k.Replayers[r.Replay]; {
-	case r.Replay == "":
-		return verify.Finding{Status: verify.Pass, Attested: true, Detail: whole + "; it cannot be replayed, so what it says rests on its signer"}
-	case replay == nil:
-		return verify.NotRun("%s, but this check cannot replay it with %.40q", whole, r.Replay)
-	default:
-		return replay(c.Inputs[0], r)
+	if r.Replay == "" {
+		return Attested("%s; it cannot be replayed, so what it says rests on its signer", whole)
 	}
+	for replayer := range core.All[Replayer](x.Examination) {
+		if replayer.ReplayMethod() == r.Replay {
+			return replayer.Replay(c.Inputs[0], r)
+		}
+	}
+	return verify.NotRun("%s, but this check cannot replay it with %.40q", whole, r.Replay)
+}
+
+// Attested is a pass that rests on the signer's word, since nothing was redone.
+func Attested(format string, args ...any) verify.Finding {
+	return verify.Finding{Status: verify.Pass, Attested: true, Detail: fmt.Sprintf(format, args...)}
 }
 
 func plural(n int, noun string) string {
@@ -113,12 +70,13 @@ func plural(n int, noun string) string {
 	return noun + "s"
 }
 
-// contradiction looks in the ledger for another history of a run.
-func (k *Checker) contradiction(r *Run) (finding verify.Finding, found bool) {
-	if k.View == nil {
+// contradiction looks in the receiver's ledger for what a proof cannot show: a second
+// end of the run, or a step that its end leaves out.
+func (x *Examiner) contradiction(r *api.Run) (finding verify.Finding, found bool) {
+	if x.View == nil {
 		return finding, false
 	}
-	ends, err := Ends(k.View, r)
+	ends, err := Ends(x.View, r)
 	if err != nil {
 		return verify.NotRun("%v", err), true
 	}
@@ -131,7 +89,7 @@ func (k *Checker) contradiction(r *Run) (finding verify.Finding, found bool) {
 	for _, step := range r.Steps {
 		listed[step.Token.ID] = true
 	}
-	for s, err := range steps(k.View, r) {
+	for s, err := range steps(x.View, r) {
 		if err != nil {
 			return verify.NotRun("%v", err), true
 		}
@@ -142,17 +100,17 @@ func (k *Checker) contradiction(r *Run) (finding verify.Finding, found bool) {
 	return finding, false
 }
 
-func signersWord(*verify.Case) verify.Finding {
+func noSource(*verify.Case) verify.Finding {
 	return verify.NotRun("a run has no source to read again")
 }
 
-// retainedOutput fails on content that was altered. It never passes: that bytes
+// checkRetained fails on content that was altered. It never passes: that bytes
 // match a digest of the signer's shows nothing about where they came from.
-func retainedOutput(c *verify.Case) verify.Finding {
+func checkRetained(c *verify.Case) verify.Finding {
 	for _, digest := range c.Record.Sources {
 		if _, err := c.Source(digest); errors.Is(err, verify.ErrBadSource) {
 			return verify.Failed("%v", err)
 		}
 	}
-	return signersWord(c)
+	return noSource(c)
 }

@@ -36,20 +36,24 @@ func RunCommand(ctx context.Context, session *core.Session, req api.ExecRequest)
 	}
 
 	cmd := exec.CommandContext(ctx, program)
-	cmd.Args, cmd.Dir, cmd.Env, cmd.Stdin = req.Command, session.Dir, child.Environ(), req.Stdin
-	outcome, err := Execute(cmd, cmp.Or(req.Stdout, io.Discard), cmp.Or(req.Stderr, io.Discard), req.Signals)
+	cmd.Args = req.Command
+	cmd.Dir = session.Dir
+	cmd.Env = child.Environ()
+	cmd.Stdin = req.Stdin
+	ended, err := execute(cmd, cmp.Or(req.Stdout, io.Discard), cmp.Or(req.Stderr, io.Discard), req.Signals)
 	if err != nil {
 		return nil, err
 	}
 
 	ctx = context.WithoutCancel(ctx) // that a command was stopped is worth recording
 	p := NewPacker(opened.Start, os.Environ())
-	step, value := p.Command(req.Command, outcome)
-	end := End{Result: value}
+	step, value := p.command(req.Command, ended)
+	end := api.RunEnd{Result: value}
 	if tree != nil {
 		after, err := tree.repo.Snapshot(ctx, tree.selection, tree.keep)
-		if end.Edited = err != nil || !tree.before.Keeps(after); err == nil {
-			end.After = new(TreeOf(after))
+		end.Edited = err != nil || !tree.before.Keeps(after)
+		if err == nil {
+			end.After = new(treeOf(after))
 		}
 	}
 	written, err := resume(ctx, session, opened, p, func(w *Writer) (record.Token, error) {
@@ -59,17 +63,17 @@ func RunCommand(ctx context.Context, session *core.Session, req api.ExecRequest)
 		return w.End(end, NewPacker(opened.Start, nil))
 	})
 	if err != nil {
-		return &api.ExecResult{ExitCode: outcome.ExitCode}, fmt.Errorf("the command ran, but was not recorded: %w", err)
+		return &api.ExecResult{ExitCode: ended.exitCode}, fmt.Errorf("the command ran, but was not recorded: %w", err)
 	}
-	return &api.ExecResult{RunProgress: *written, ExitCode: outcome.ExitCode, Edited: end.Edited}, nil
+	return &api.ExecResult{RunProgress: *written, ExitCode: ended.exitCode, Edited: end.Edited}, nil
 }
 
-func startExec(ctx context.Context, session *core.Session, req api.ExecRequest, program string) (*workTree, *Run, error) {
-	start, p, err := newStart(ctx, session, Exec, req.StartRunRequest)
+func startExec(ctx context.Context, session *core.Session, req api.ExecRequest, program string) (*workTree, *api.Run, error) {
+	start, p, err := newStart(ctx, session, api.ExecRecorder, req.StartRunRequest)
 	if err != nil {
 		return nil, nil, err
 	}
-	start.Item = cmp.Or(start.Item, p.Item(req.Command))
+	start.Item = cmp.Or(start.Item, p.item(req.Command))
 	// A program may be runnable but not readable.
 	if hash, err := session.Pin(ctx, program); err == nil {
 		start.Artifacts["program"] = hash
@@ -92,5 +96,5 @@ func startExec(ctx context.Context, session *core.Session, req api.ExecRequest, 
 		return nil, nil, err
 	}
 	key, err := session.SigningKey(false)
-	return tree, &Run{ID: begun.Run, Author: core.PublicKey(key), Start: start}, err
+	return tree, &api.Run{ID: begun.Run, Author: core.PublicKey(key), Start: start}, err
 }

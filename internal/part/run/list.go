@@ -8,30 +8,15 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/store/ledger"
-	"github.com/docket/docket/record"
 )
 
-// A ShowRunResult is a run, and what stands out in it.
-type ShowRunResult struct {
-	// Token is the end's, or the start's while there is no end.
-	Token record.Token `json:"token"`
-	*Run
-	// Gaps counts the steps that stand for lost events.
-	Gaps int `json:"gaps"`
-	// Unanswered are the numbers of calls with no result: denied, cancelled or running.
-	Unanswered []int `json:"unanswered,omitempty"`
-}
-
 // Show returns a whole run.
-func Show(ctx context.Context, session *core.Session, req api.ShowRunRequest) (result *ShowRunResult, err error) {
-	err = session.Read(ctx, func(v *ledger.View) error {
-		r, err := Load(v, req.Run)
-		if err == nil {
-			result = &ShowRunResult{Token: r.Token(), Run: r, Gaps: r.Gaps(), Unanswered: r.Unanswered()}
-		}
-		return err
-	})
-	return result, err
+func Show(ctx context.Context, session *core.Session, req api.ShowRunRequest) (*api.ShowRunResult, error) {
+	r, err := core.Read(ctx, session, func(v *ledger.View) (*api.Run, error) { return Load(v, req.Run) })
+	if err != nil {
+		return nil, err
+	}
+	return &api.ShowRunResult{Token: r.Token(), Run: r, Gaps: r.Gaps(), Unanswered: r.Unanswered()}, nil
 }
 
 // List lists runs, ended or not, without verifying them.
@@ -39,54 +24,52 @@ func List(ctx context.Context, session *core.Session, req api.RunsRequest) (*api
 	if req.Offset < 0 || req.Limit < 0 {
 		return nil, errors.New("the offset and the limit cannot be negative")
 	}
-	result := &api.RunsResult{Runs: []api.RunSummary{}}
-	err := session.Examine(ctx, api.CheckOptions{}, func(examination *core.Examination) error {
-		x := In(examination)
-		if req.Commit != "" {
-			if _, err := x.Checker().RanOn(&Run{Start: Start{Checkout: new(Checkout)}}, req.Commit); err != nil {
-				return err // which would otherwise read as "no runs"
-			}
-		}
-		if x.View == nil {
-			return nil
-		}
-		return x.listRuns(req, result)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
+	return core.Examine(ctx, session, api.CheckOptions{}, func(x *Examiner) (*api.RunsResult, error) { return x.list(req) })
 }
 
-func (x *Examiner) listRuns(req api.RunsRequest, result *api.RunsResult) error {
+func (x *Examiner) list(req api.RunsRequest) (*api.RunsResult, error) {
+	if req.Commit != "" {
+		// A commit that cannot be read is an error, not an empty list.
+		if _, err := x.snapshot(new(api.RunCheckout), req.Commit); err != nil {
+			return nil, err
+		}
+	}
+	result := &api.RunsResult{Runs: []api.RunSummary{}}
+	if x.View == nil {
+		return result, nil
+	}
 	for s, err := range x.View.ScanBack(StartKind) {
 		if err != nil {
-			return err
+			return nil, err
 		}
-		r, err := ParseStart(s.ID, s.Record)
+		r, err := parseStart(s.ID, s.Record)
 		if err != nil || cmp.Or(req.Item, r.Item) != r.Item || cmp.Or(req.Recorder, s.Property) != s.Property {
 			continue // `docket log` lists the starts that this version cannot read
 		}
 		if req.Commit != "" {
-			if ranOn, _ := x.Checker().RanOn(r, req.Commit); !ranOn { // the commit can be read, so the run's paths cannot
+			if ranOn, _ := x.RanOn(r, req.Commit); !ranOn { // an error is about this run's paths alone
 				continue
 			}
 		}
-		if req.Offset--; req.Offset >= 0 {
+		if req.Offset > 0 {
+			req.Offset--
 			continue
 		}
-		if result.More = len(result.Runs) == cmp.Or(req.Limit, 50); result.More {
+		if len(result.Runs) == cmp.Or(req.Limit, 50) {
+			result.More = true
 			break
 		}
-		steps, err := r.Count(x.View)
-		if err := errors.Join(err, r.LoadEnd(x.View)); err != nil {
-			return err
+		steps, err := countSteps(x.View, r)
+		if err := errors.Join(err, LoadEnd(x.View, r)); err != nil {
+			return nil, err
 		}
-		summary := api.RunSummary{r.Token(), r.ID, r.Item, s.Property, r.Agent, r.Time, steps, r.End != nil, ""}
+		summary := api.RunSummary{
+			Token: r.Token(), Start: r.ID, Item: r.Item, Recorder: s.Property, Agent: r.Agent, Time: r.Time, Steps: steps,
+		}
 		if r.End != nil {
-			summary.Result = r.End.Result
+			summary.Ended, summary.Result = true, r.End.Result
 		}
 		result.Runs = append(result.Runs, summary)
 	}
-	return nil
+	return result, nil
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/docket/docket/record"
 )
 
-func progress(w *Writer, token record.Token, p *Packer) *api.RunProgress {
-	return &api.RunProgress{Token: token, Run: w.Run.ID, Steps: w.Count(), Redacted: p.Redacted()}
+func (w *Writer) progress(token record.Token, p *Packer) *api.RunProgress {
+	return &api.RunProgress{Token: token, Run: w.Run.ID, Steps: w.count, Redacted: p.redacted()}
 }
 
 // StartManual opens a run whose steps the caller reports.
 func StartManual(ctx context.Context, session *core.Session, req api.StartRunRequest) (*api.RunProgress, error) {
-	start, p, err := newStart(ctx, session, Manual, req)
+	start, p, err := newStart(ctx, session, api.ManualRecorder, req)
 	if err != nil {
 		return nil, err
 	}
@@ -34,10 +34,11 @@ func StartManual(ctx context.Context, session *core.Session, req api.StartRunReq
 	return begin(ctx, session, start, p)
 }
 
-func newStart(ctx context.Context, session *core.Session, recorder Recorder, req api.StartRunRequest) (Start, *Packer, error) {
-	start := Start{Recorder: recorder, Nonce: req.Nonce, Hashed: req.Hashed, Artifacts: map[string]string{}}
+func newStart(ctx context.Context, session *core.Session, recorder api.RunRecorder, req api.StartRunRequest) (api.RunStart, *Packer, error) {
+	start := api.RunStart{Recorder: recorder, Nonce: req.Nonce, Hashed: req.Hashed, Artifacts: map[string]string{}}
 	p := NewPacker(start, os.Environ())
-	start.Item, start.Prompt = p.Label(req.Item), p.Text(req.Prompt)
+	start.Item = p.label(req.Item)
+	start.Prompt = p.text(req.Prompt)
 	for name, artifact := range req.Artifacts {
 		if name == "" || strings.ContainsAny(name, "=\n") {
 			return start, nil, fmt.Errorf("%.60q cannot be an artifact's name", name)
@@ -51,21 +52,17 @@ func newStart(ctx context.Context, session *core.Session, recorder Recorder, req
 	return start, p, nil
 }
 
-func begin(ctx context.Context, session *core.Session, start Start, p *Packer) (result *api.RunProgress, err error) {
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
+func begin(ctx context.Context, session *core.Session, start api.RunStart, p *Packer) (*api.RunProgress, error) {
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, error) {
 		w, err := Begin(tx, me, start, p)
-		if err == nil {
-			result = progress(w, w.Run.ID, p)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return w.progress(w.Run.ID, p), nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
-// AddStep appends a step to a run of Docket.StartRun.
+// AddStep appends a step to a run of [StartManual].
 func AddStep(ctx context.Context, session *core.Session, req api.AddStepRequest) (*api.RunProgress, error) {
 	r, err := manualRun(ctx, session, req.Run)
 	if err != nil {
@@ -75,20 +72,20 @@ func AddStep(ctx context.Context, session *core.Session, req api.AddStepRequest)
 	return resume(ctx, session, r, p, func(w *Writer) (record.Token, error) { return w.Step(step, p) })
 }
 
-// EndManual closes a run of Docket.StartRun.
+// EndManual closes a run of [StartManual].
 func EndManual(ctx context.Context, session *core.Session, req api.EndRunRequest) (*api.RunProgress, error) {
 	r, err := manualRun(ctx, session, req.Run)
 	if err != nil {
 		return nil, err
 	}
-	var end End
+	var end api.RunEnd
 	p := NewPacker(r.Start, os.Environ())
 	if req.Result != "" {
 		if r.Hashed {
 			return nil, errors.New("a hashed run states no result; add it as a step")
 		}
-		if end.Result, err = record.ParseValue(p.Clean([]byte(req.Result))); err != nil {
-			return nil, cmp.Or(p.Err(), err)
+		if end.Result, err = record.ParseValue(p.clean([]byte(req.Result))); err != nil {
+			return nil, cmp.Or(p.err, err)
 		}
 	}
 	if r.Checkout != nil {
@@ -97,42 +94,36 @@ func EndManual(ctx context.Context, session *core.Session, req api.EndRunRequest
 	return resume(ctx, session, r, p, func(w *Writer) (record.Token, error) { return w.End(end, p) })
 }
 
-// manualRun keeps a caller, who may be the agent being recorded, from writing in
-// a recorder's name.
-func manualRun(ctx context.Context, session *core.Session, token record.Token) (r *Run, err error) {
-	err = session.Read(ctx, func(v *ledger.View) (err error) {
-		r, err = Find(v, token)
-		return err
-	})
-	if err == nil && r.Recorder != Manual {
+// manualRun finds a run that its caller may add to. The caller may be the agent that
+// is being recorded, so the runs of hooks, proxies and commands are refused.
+func manualRun(ctx context.Context, session *core.Session, token record.Token) (*api.Run, error) {
+	r, err := core.Read(ctx, session, func(v *ledger.View) (*api.Run, error) { return Find(v, token) })
+	if err == nil && r.Recorder != api.ManualRecorder {
 		return nil, fmt.Errorf("%s belongs to the %s recorder, and nothing else adds to it", r.ID, r.Recorder)
 	}
 	return r, err
 }
 
 // resume calls add with the writer of an open run.
-func resume(ctx context.Context, session *core.Session, r *Run, p *Packer, add func(*Writer) (record.Token, error)) (result *api.RunProgress, err error) {
-	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
-		w, err := Resume(tx, me, r)
+func resume(
+	ctx context.Context, session *core.Session, r *api.Run, p *Packer, add func(*Writer) (record.Token, error),
+) (*api.RunProgress, error) {
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, error) {
+		w, err := resumeWriter(tx, me, r)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		token, err := add(w)
-		result = progress(w, token, p)
-		return err
+		return w.progress(token, p), err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 // packStep redacts a step. That is slow for a long one, so it is done before the
 // ledger is locked.
-func packStep(s api.Step, start Start) (Step, *Packer) {
+func packStep(s api.Step, start api.RunStart) (api.RunStep, *Packer) {
 	p := NewPacker(start, os.Environ())
-	return Step{
-		Type: p.Label(cmp.Or(s.Type, ResultStep)), Name: p.Label(s.Name), Call: p.Label(s.Call),
-		Actor: p.Label(s.Actor), Status: p.Label(s.Status), Input: p.JSON(s.Input), Output: p.JSON(s.Output),
+	return api.RunStep{
+		Type: p.label(cmp.Or(s.Type, api.ResultStep)), Name: p.label(s.Name), Call: p.label(s.Call),
+		Actor: p.label(s.Actor), Status: p.label(s.Status), Input: p.json(s.Input), Output: p.json(s.Output),
 	}, p
 }

@@ -15,14 +15,14 @@ import (
 // from the start and half from the end.
 const maxStream = 16 << 20
 
-// An Outcome is how a command ended, and what it printed.
-type Outcome struct {
-	ExitCode       int
-	stdout, stderr capture
+// An outcome is how a command ended, and what it printed.
+type outcome struct {
+	exitCode       int
+	stdout, stderr headAndTail
 }
 
-// Execute runs a command, and copies its output to stdout and stderr as it comes.
-func Execute(cmd *exec.Cmd, stdout, stderr io.Writer, signals <-chan os.Signal) (*Outcome, error) {
+// execute runs a command, and copies its output to stdout and stderr as it comes.
+func execute(cmd *exec.Cmd, stdout, stderr io.Writer, signals <-chan os.Signal) (*outcome, error) {
 	out, err := child.NewPipe()
 	if err != nil {
 		return nil, err
@@ -38,9 +38,9 @@ func Execute(cmd *exec.Cmd, stdout, stderr io.Writer, signals <-chan os.Signal) 
 		return nil, err
 	}
 
-	o := &Outcome{stdout: capture{half: maxStream / 2}, stderr: capture{half: maxStream / 2}}
+	o := &outcome{stdout: headAndTail{half: maxStream / 2}, stderr: headAndTail{half: maxStream / 2}}
 	var copying sync.WaitGroup
-	relay := func(from *child.Pipe, kept *capture, to io.Writer) {
+	relay := func(from *child.Pipe, kept *headAndTail, to io.Writer) {
 		from.W.Close()
 		copying.Go(func() {
 			_, _ = io.Copy(io.MultiWriter(kept, to), from)
@@ -49,24 +49,25 @@ func Execute(cmd *exec.Cmd, stdout, stderr io.Writer, signals <-chan os.Signal) 
 	}
 	relay(out, &o.stdout, stdout)
 	relay(errs, &o.stderr, stderr)
-	o.ExitCode, err = child.Wait(cmd, signals)
+	o.exitCode, err = child.Wait(cmd, signals)
 	out.Ended()
 	errs.Ended()
 	copying.Wait()
 	return o, err
 }
 
-// A capture keeps the first and the last half bytes that are written to it.
-type capture struct {
+// A headAndTail keeps the first and the last half bytes that are written to it.
+type headAndTail struct {
 	half       int
 	head, tail []byte
 	total      int64
 }
 
-func (c *capture) Write(data []byte) (int, error) {
+func (c *headAndTail) Write(data []byte) (int, error) {
 	c.total += int64(len(data))
 	n := min(len(data), c.half-len(c.head))
-	c.head, c.tail = append(c.head, data[:n]...), append(c.tail, data[n:]...)
+	c.head = append(c.head, data[:n]...)
+	c.tail = append(c.tail, data[n:]...)
 	if len(c.tail) > 2*c.half {
 		c.tail = append(c.tail[:0], c.tail[len(c.tail)-c.half:]...)
 	}
@@ -75,7 +76,7 @@ func (c *capture) Write(data []byte) (int, error) {
 
 // text returns what was kept, and how many bytes were not. The cut falls between
 // lines, since no rule would know half of a secret.
-func (c *capture) text() (text string, cut int64) {
+func (c *headAndTail) text() (text string, cut int64) {
 	if c.total <= 2*int64(c.half) {
 		return string(c.head) + string(c.tail), 0
 	}

@@ -17,7 +17,7 @@ func TestCaptureCutsBetweenLines(t *testing.T) {
 		"one\ntwo-two\nthree\nfour\nfive\n": "one\n[docket left out 19 bytes]\nfive\n",
 		strings.Repeat("x", 99):             "[docket left out 99 bytes]\n",
 	} {
-		c := capture{half: 7}
+		c := headAndTail{half: 7}
 		for i := range written {
 			_, _ = c.Write([]byte{written[i]})
 		}
@@ -39,8 +39,8 @@ func (w *slowWriter) Write(data []byte) (int, error) {
 
 func TestExecute(t *testing.T) {
 	sh := needs.Program(t, "sh")
-	run := func(script string, stdout io.Writer) *Outcome {
-		return must(Execute(exec.Command(sh, "-c", script), stdout, io.Discard, nil))
+	run := func(script string, stdout io.Writer) *outcome {
+		return must(execute(exec.Command(sh, "-c", script), stdout, io.Discard, nil))
 	}
 	t.Run("a slow reader gets everything", func(t *testing.T) {
 		t.Parallel()
@@ -51,20 +51,20 @@ func TestExecute(t *testing.T) {
 	})
 	t.Run("a process left behind is not waited for", func(t *testing.T) {
 		t.Parallel()
-		if o := run("(while echo tick; do sleep 0.1; done) & exit 3", io.Discard); o.ExitCode != 3 {
-			t.Errorf("the status is %d", o.ExitCode)
+		if o := run("(while echo tick; do sleep 0.1; done) & exit 3", io.Discard); o.exitCode != 3 {
+			t.Errorf("the status is %d", o.exitCode)
 		}
 	})
 	t.Run("a reader that leaves ends the command", func(t *testing.T) {
 		r, w := io.Pipe()
 		r.Close()
-		if o := run("while echo y; do :; done; exit 141", w); o.ExitCode != 141 {
-			t.Errorf("the status is %d", o.ExitCode)
+		if o := run("while echo y; do :; done; exit 141", w); o.exitCode != 141 {
+			t.Errorf("the status is %d", o.exitCode)
 		}
 	})
 	t.Run("a signal shows in the status", func(t *testing.T) {
-		if o := run("kill -TERM $$", io.Discard); o.ExitCode != 143 {
-			t.Errorf("the status is %d", o.ExitCode)
+		if o := run("kill -TERM $$", io.Discard); o.exitCode != 143 {
+			t.Errorf("the status is %d", o.exitCode)
 		}
 	})
 }

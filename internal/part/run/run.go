@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/record"
 )
 
@@ -27,8 +28,8 @@ const (
 	EndKind   record.Kind = "run"
 )
 
-// MaxSteps is the most steps that a run can have, since its end lists them all.
-const MaxSteps = 100_000
+// maxSteps is the most steps that a run can have, since its end lists them all.
+const maxSteps = 100_000
 
 const (
 	method = "run@1"
@@ -37,182 +38,40 @@ const (
 	stepProperty = "step"
 )
 
-// A Recorder says who wrote down a run.
-type Recorder string
+var recorders = []api.RunRecorder{api.ManualRecorder, api.ExecRecorder, api.HookRecorder, api.ProxyRecorder, api.EvalRecorder}
 
-// The recorders.
-const (
-	Manual Recorder = "manual" // the caller's own account, step by step
-	Exec   Recorder = "exec"
-	Hook   Recorder = "hook"
-	Proxy  Recorder = "proxy"
-	Eval   Recorder = "eval"
-)
-
-var recorders = []Recorder{Manual, Exec, Hook, Proxy, Eval}
-
-// The types of step that have a meaning here. Callers may use others.
-const (
-	CommandStep = "command" // the one step of an Exec run
-	PromptStep  = "prompt"
-	CallStep    = "call"   // a tool is about to be called
-	ResultStep  = "result" // it was called, and this is how that ended
-	GapStep     = "gap"
-)
-
-// A Start opens a run.
-type Start struct {
-	Item     string   `cbor:"-" json:"item"`
-	Recorder Recorder `cbor:"-" json:"recorder"`
-	Prompt   Content  `cbor:"prompt,omitempty" json:"prompt,omitzero"`
-	Nonce    string   `cbor:"nonce" json:"nonce"`
-	// Artifacts are hashes by name, each as "algorithm:digest".
-	Artifacts map[string]string `cbor:"artifacts,omitempty" json:"artifacts,omitempty"`
-	// Replay names the [Replayer] that can redo the run. Such a run is accepted
-	// only by a checker that has it.
-	Replay string `cbor:"replay,omitempty" json:"replay,omitempty"`
-	// Hashed says that the run keeps salted hashes in place of content.
-	Hashed bool `cbor:"hashed,omitempty" json:"hashed,omitempty"`
-	// Redacted names the rules that took secrets out of this record.
-	Redacted []string  `cbor:"redacted,omitempty" json:"redacted,omitempty"`
-	Checkout *Checkout `cbor:"checkout,omitempty" json:"checkout,omitempty"`
-
-	// Inputs are records that the run rests on, such as an evaluation's plan.
-	Inputs []record.ID `cbor:"-" json:"inputs,omitempty"`
-	// Refs are records that it cites, such as the run that it continues.
-	Refs []record.ID `cbor:"-" json:"refs,omitempty"`
-}
-
-// A Checkout says where in a git repository a run began, and on which files.
-type Checkout struct {
-	Dir    string   `cbor:"dir" json:"dir"` // relative to the top folder
-	Paths  []string `cbor:"paths,omitempty" json:"paths,omitempty"`
-	Except []string `cbor:"except,omitempty" json:"except,omitempty"`
-	Before Tree     `cbor:"before" json:"before"`
-}
-
-// A Tree is the state of a checkout's files; package worktree defines its fields.
-type Tree struct {
-	Digest record.Digest `cbor:"digest" json:"digest"`
-	Git    string        `cbor:"git" json:"git"`
-	Head   string        `cbor:"head,omitempty" json:"head,omitempty"`
-}
-
-// A Step is one thing that happened.
-type Step struct {
-	N    int    `cbor:"n" json:"n"` // from 1
-	Type string `cbor:"type" json:"type"`
-	Name string `cbor:"name,omitempty" json:"name,omitempty"` // of the tool
-	// Call is shared by a call and its result.
-	Call   string `cbor:"call,omitempty" json:"call,omitempty"`
-	Actor  string `cbor:"actor,omitempty" json:"actor,omitempty"` // a subagent
-	Status string `cbor:"status,omitempty" json:"status,omitempty"`
-
-	Input Content `cbor:"input,omitempty" json:"input,omitzero"`
-	// An Output that is held in the record is the record's value.
-	Output Content `cbor:"output,omitempty" json:"output,omitzero"`
-	// Streams are a command's "stdout" and "stderr".
-	Streams  map[string]Content `cbor:"streams,omitempty" json:"streams,omitempty"`
-	Redacted []string           `cbor:"redacted,omitempty" json:"redacted,omitempty"`
-
-	Token record.Token `cbor:"-" json:"token"`
-	Time  record.Time  `cbor:"-" json:"time"`
-}
-
-// An End closes a run.
-type End struct {
-	Count  int          `cbor:"count" json:"count"`
-	Last   record.ID    `cbor:"last" json:"last"` // the start, if there are no steps
-	Result record.Value `cbor:"-" json:"result,omitempty"`
-	After  *Tree        `cbor:"after,omitempty" json:"after,omitempty"`
-	// Edited says that files which a command began with were changed or removed
-	// by the time that it ended.
-	Edited   bool     `cbor:"edited,omitempty" json:"edited,omitempty"`
-	Redacted []string `cbor:"redacted,omitempty" json:"redacted,omitempty"`
-
-	Token record.Token `cbor:"-" json:"token"`
-	Time  record.Time  `cbor:"-" json:"time"`
-}
-
-// A Run is a start and what has followed it.
-type Run struct {
-	ID     record.Token `json:"start"`
-	Author record.Key   `json:"author"`
-	Agent  string       `json:"agent,omitempty"`
-	Time   record.Time  `json:"time"`
-	Start
-	Steps []Step `json:"steps"`
-	End   *End   `json:"end,omitempty"` // nil while the run is open
-}
-
-// Token returns the end's token, or the start's while there is no end.
-func (r *Run) Token() record.Token {
-	if r.End != nil {
-		return r.End.Token
-	}
-	return r.ID
-}
-
-// Gaps counts the steps that stand for lost events.
-func (r *Run) Gaps() (n int) {
-	for _, step := range r.Steps {
-		if step.Type == GapStep {
-			n++
-		}
-	}
-	return n
-}
-
-// Unanswered returns the numbers of the calls that have no result: those that
-// were denied or cancelled, or are still running.
-func (r *Run) Unanswered() []int {
-	answered := map[string]bool{}
-	for _, step := range r.Steps {
-		if step.Type == ResultStep {
-			answered[step.Call] = true
-		}
-	}
-	var numbers []int
-	for _, step := range r.Steps {
-		if step.Type == CallStep && step.Call != "" && !answered[step.Call] {
-			numbers = append(numbers, step.N)
-		}
-	}
-	return numbers
-}
-
-// Record returns the start as a record that is ready to sign.
-func (s Start) Record() (*record.Record, error) {
+// StartRecord returns a start as a record that is ready to sign.
+func StartRecord(s api.RunStart) (*record.Record, error) {
 	r := &record.Record{Kind: StartKind, Method: method, Subject: s.Item, Property: string(s.Recorder),
 		Inputs: s.Inputs, Refs: s.Refs, Sources: retained(s.Prompt)}
 	return r, r.SetBody(s)
 }
 
-// Record returns the step as a record that is ready to sign.
-func (s Step) Record(start, previous record.ID) (*record.Record, error) {
-	r := &record.Record{Kind: s.kind(), Method: method, Subject: start.String(), Property: stepProperty,
-		Value: s.Output.Value, Refs: []record.ID{previous}, Sources: retained(s.contents()...)}
+// StepRecord returns a step as a record that is ready to sign.
+func StepRecord(s api.RunStep, start, previous record.ID) (*record.Record, error) {
+	r := &record.Record{Kind: kindOf(s), Method: method, Subject: start.String(), Property: stepProperty,
+		Value: s.Output.Value, Refs: []record.ID{previous}, Sources: retained(contentsOf(s)...)}
 	s.Output.Value = ""
 	return r, r.SetBody(s)
 }
 
-// Record returns the end of a chain, which begins with its start, as a record
+// EndRecord returns the end of a chain, which begins with its start, as a record
 // that is ready to sign.
-func (e End) Record(start Start, chain []record.ID) (*record.Record, error) {
+func EndRecord(e api.RunEnd, start api.RunStart, chain []record.ID) (*record.Record, error) {
 	r := &record.Record{Kind: EndKind, Method: method, Subject: start.Item, Property: string(start.Recorder),
 		Value: e.Result, Inputs: chain}
 	return r, r.SetBody(e)
 }
 
-func (s Step) kind() record.Kind {
-	if s.Type == GapStep {
+func kindOf(s api.RunStep) record.Kind {
+	if s.Type == api.GapStep {
 		return GapKind
 	}
 	return StepKind
 }
 
-func (s Step) contents() []Content {
-	return []Content{s.Input, s.Output, s.Streams["stdout"], s.Streams["stderr"]}
+func contentsOf(s api.RunStep) []api.RunContent {
+	return []api.RunContent{s.Input, s.Output, s.Streams["stdout"], s.Streams["stderr"]}
 }
 
 // ErrLaterMethod means that a record was written by a later version of this package.
@@ -228,13 +87,14 @@ func decode(r *record.Record, body any, kinds ...record.Kind) error {
 	return r.DecodeBody(body)
 }
 
-// ParseStart reads a start, and returns the run that it opens.
-func ParseStart(id record.ID, r *record.Record) (*Run, error) {
-	run := &Run{ID: record.Token{Kind: StartKind, ID: id}, Author: r.Author, Agent: r.Agent, Time: r.Time, Steps: []Step{}}
+// parseStart reads a start, and returns the run that it opens.
+func parseStart(id record.ID, r *record.Record) (*api.Run, error) {
+	run := &api.Run{ID: record.Token{Kind: StartKind, ID: id}, Author: r.Author, Agent: r.Agent, Time: r.Time, Steps: []api.RunStep{}}
 	if err := decode(r, &run.Start, StartKind); err != nil {
 		return nil, err
 	}
-	run.Item, run.Recorder, run.Inputs, run.Refs = r.Subject, Recorder(r.Property), r.Inputs, r.Refs
+	run.Item, run.Recorder = r.Subject, api.RunRecorder(r.Property)
+	run.Inputs, run.Refs = r.Inputs, r.Refs
 	if run.Item == "" || run.Nonce == "" {
 		return nil, errors.New("it has no item or no nonce")
 	}
@@ -242,30 +102,31 @@ func ParseStart(id record.ID, r *record.Record) (*Run, error) {
 	if !slices.Contains(recorders, run.Recorder) {
 		return nil, fmt.Errorf("%w, or its recorder, %.40q", ErrLaterMethod, run.Recorder)
 	}
-	return run, run.Prompt.validate()
+	return run, validateContent(run.Prompt)
 }
 
-// ParseStep reads a step or a gap.
-func ParseStep(id record.ID, r *record.Record) (Step, error) {
-	var s Step
+// parseStep reads a step or a gap.
+func parseStep(id record.ID, r *record.Record) (api.RunStep, error) {
+	var s api.RunStep
 	if err := decode(r, &s, StepKind, GapKind); err != nil {
-		return Step{}, err
+		return api.RunStep{}, err
 	}
-	if s.Output.Value != "" || s.kind() != r.Kind || len(r.Refs) != 1 || r.Property != stepProperty {
-		return Step{}, errors.New("it is not in the form of a step")
+	if s.Output.Value != "" || kindOf(s) != r.Kind || len(r.Refs) != 1 || r.Property != stepProperty {
+		return api.RunStep{}, errors.New("it is not in the form of a step")
 	}
-	s.Output.Value, s.Token, s.Time = r.Value, record.Token{Kind: r.Kind, ID: id}, r.Time
-	for _, content := range s.contents() {
-		if err := content.validate(); err != nil {
-			return Step{}, err
+	s.Output.Value = r.Value
+	s.Token, s.Time = record.Token{Kind: r.Kind, ID: id}, r.Time
+	for _, content := range contentsOf(s) {
+		if err := validateContent(content); err != nil {
+			return api.RunStep{}, err
 		}
 	}
 	return s, nil
 }
 
-// ParseEnd reads an end.
-func ParseEnd(id record.ID, r *record.Record) (*End, error) {
-	e := &End{Result: r.Value, Token: record.Token{Kind: EndKind, ID: id}, Time: r.Time}
+// parseEnd reads an end.
+func parseEnd(id record.ID, r *record.Record) (*api.RunEnd, error) {
+	e := &api.RunEnd{Result: r.Value, Token: record.Token{Kind: EndKind, ID: id}, Time: r.Time}
 	if err := decode(r, e, EndKind); err != nil {
 		return nil, err
 	}
@@ -283,12 +144,12 @@ type Link struct {
 
 // Assemble returns the run that an end and its inputs make up, or an error that
 // names the first link that is out of place.
-func Assemble(end Link, chain []Link) (*Run, error) {
-	e, err := ParseEnd(end.ID, end.Record)
+func Assemble(end Link, chain []Link) (*api.Run, error) {
+	e, err := parseEnd(end.ID, end.Record)
 	if err != nil {
 		return nil, fmt.Errorf("the end: %w", err)
 	}
-	run, err := ParseStart(chain[0].ID, chain[0].Record)
+	run, err := parseStart(chain[0].ID, chain[0].Record)
 	if err != nil {
 		return nil, fmt.Errorf("the start: %w", err)
 	}
@@ -296,7 +157,7 @@ func Assemble(end Link, chain []Link) (*Run, error) {
 	subject := run.ID.ID.String()
 	for n := 1; n < len(chain); n++ {
 		link, previous := chain[n], chain[n-1]
-		step, err := ParseStep(link.ID, link.Record)
+		step, err := parseStep(link.ID, link.Record)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("step %d: %w", n, err)
@@ -323,7 +184,7 @@ func Assemble(end Link, chain []Link) (*Run, error) {
 		return nil, errors.New("the end is filed under another item or recorder than the start")
 	case end.Signed <= last.Signed:
 		return nil, errors.New("the end was signed before the last step")
-	case run.Recorder == Exec:
+	case run.Recorder == api.ExecRecorder:
 		if _, err := run.Command(); err != nil {
 			return nil, err
 		}

@@ -8,18 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
 
-// ErrEnded means that a run takes no more steps.
-var ErrEnded = errors.New("the run has ended")
+// errEnded means that a run takes no more steps.
+var errEnded = errors.New("the run has ended")
 
 // A Writer adds to one run within one transaction. The transaction is the
 // ledger's only writer, so processes that race still make a single chain.
 type Writer struct {
 	// Run is the run's start. Its steps are not loaded.
-	Run *Run
+	Run *api.Run
 
 	tx     *ledger.Tx
 	author *ledger.Author
@@ -29,7 +30,7 @@ type Writer struct {
 
 // Begin writes a start, with a fresh nonce if it has none. The Packer is the one
 // that made its content.
-func Begin(tx *ledger.Tx, author *ledger.Author, start Start, p *Packer) (*Writer, error) {
+func Begin(tx *ledger.Tx, author *ledger.Author, start api.RunStart, p *Packer) (*Writer, error) {
 	if start.Item == "" {
 		return nil, errors.New("a run needs an item: the name of the task that it is for")
 	}
@@ -39,8 +40,8 @@ func Begin(tx *ledger.Tx, author *ledger.Author, start Start, p *Packer) (*Write
 	if start.Nonce == "" {
 		start.Nonce = strings.ToLower(rand.Text())
 	}
-	start.Redacted = p.Redacted()
-	r, err := start.Record()
+	start.Redacted = p.redacted()
+	r, err := StartRecord(start)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +49,12 @@ func Begin(tx *ledger.Tx, author *ledger.Author, start Start, p *Packer) (*Write
 	if w.last, err = w.add(r, p); err != nil {
 		return nil, err
 	}
-	w.Run, err = ParseStart(w.last, r)
+	w.Run, err = parseStart(w.last, r)
 	return w, err
 }
 
-// Resume returns a Writer for an open run, at a cost that does not depend on its length.
-func Resume(tx *ledger.Tx, author *ledger.Author, run *Run) (*Writer, error) {
+// resumeWriter returns a Writer for an open run, at a cost that does not depend on its length.
+func resumeWriter(tx *ledger.Tx, author *ledger.Author, run *api.Run) (*Writer, error) {
 	if run.Author != author.Public() {
 		return nil, fmt.Errorf("%s was started by another author", run.ID)
 	}
@@ -64,28 +65,29 @@ func Resume(tx *ledger.Tx, author *ledger.Author, run *Run) (*Writer, error) {
 	case err != nil:
 		return nil, err
 	case len(ends) > 0:
-		return nil, fmt.Errorf("%w, as %s", ErrEnded, ends[0].Token())
+		return nil, fmt.Errorf("%w, as %s", errEnded, ends[0].Token())
 	}
 	w := &Writer{Run: run, tx: tx, author: author, last: run.ID.ID}
 	last, err := ledger.First(steps(tx.View, run))
 	if err != nil || last == nil {
 		return w, err
 	}
-	step, err := parseStored(last)
+	if last.Erased() {
+		return nil, fmt.Errorf("%w: its last step was erased", errEnded)
+	}
+	step, err := parseStep(last.ID, last.Record)
 	w.last, w.count = last.ID, step.N
 	return w, err
 }
 
-// Count returns the number of steps so far.
-func (w *Writer) Count() int { return w.count }
-
 // Step appends a step, whose content the Packer made.
-func (w *Writer) Step(step Step, p *Packer) (record.Token, error) {
-	if w.count >= MaxSteps {
-		return record.Token{}, fmt.Errorf("the run has %d steps, which is the limit; end it and start another", MaxSteps)
+func (w *Writer) Step(step api.RunStep, p *Packer) (record.Token, error) {
+	if w.count >= maxSteps {
+		return record.Token{}, fmt.Errorf("the run has %d steps, which is the limit; end it and start another", maxSteps)
 	}
-	step.N, step.Redacted = w.count+1, p.Redacted()
-	r, err := step.Record(w.Run.ID.ID, w.last)
+	step.N = w.count + 1
+	step.Redacted = p.redacted()
+	r, err := StepRecord(step, w.Run.ID.ID, w.last)
 	if err != nil {
 		return record.Token{}, err
 	}
@@ -98,7 +100,7 @@ func (w *Writer) Step(step Step, p *Packer) (record.Token, error) {
 }
 
 // End closes the run.
-func (w *Writer) End(end End, p *Packer) (record.Token, error) {
+func (w *Writer) End(end api.RunEnd, p *Packer) (record.Token, error) {
 	if err := w.tx.Flush(); err != nil {
 		return record.Token{}, err
 	}
@@ -114,8 +116,9 @@ func (w *Writer) End(end End, p *Packer) (record.Token, error) {
 	}
 	chain = append(chain, w.Run.ID.ID)
 	slices.Reverse(chain)
-	end.Count, end.Last, end.Redacted = w.count, w.last, p.Redacted()
-	r, err := end.Record(w.Run.Start, chain)
+	end.Count, end.Last = w.count, w.last
+	end.Redacted = p.redacted()
+	r, err := EndRecord(end, w.Run.Start, chain)
 	if err != nil {
 		return record.Token{}, err
 	}
@@ -124,8 +127,8 @@ func (w *Writer) End(end End, p *Packer) (record.Token, error) {
 }
 
 func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
-	if err := p.Err(); err != nil {
-		return record.ID{}, err
+	if p.err != nil {
+		return record.ID{}, p.err
 	}
 	for _, data := range p.sources {
 		if _, err := w.tx.Retain(data); err != nil {
@@ -140,20 +143,13 @@ func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
 }
 
 // steps yields the steps that a run's author wrote, erased ones too, last first.
-func steps(v *ledger.View, run *Run) iter.Seq2[*ledger.Stored, error] {
+func steps(v *ledger.View, run *api.Run) iter.Seq2[*ledger.Stored, error] {
 	return v.History(ledger.Query{Kinds: []record.Kind{StepKind, GapKind},
 		Subject: run.ID.ID.String(), Property: stepProperty, Author: &run.Author, Erased: true})
 }
 
-func parseStored(s *ledger.Stored) (Step, error) {
-	if s.Erased() {
-		return Step{}, fmt.Errorf("%w: its last step was erased", ErrEnded)
-	}
-	return ParseStep(s.ID, s.Record)
-}
-
 // Ends returns the ends that a run's author wrote. An honest run has at most one.
-func Ends(v *ledger.View, run *Run) ([]*ledger.Stored, error) {
+func Ends(v *ledger.View, run *api.Run) ([]*ledger.Stored, error) {
 	citing, err := ledger.Collect(v.Citing(run.ID.ID, ledger.ByInputs))
 	citing = slices.DeleteFunc(citing, func(s *ledger.Stored) bool {
 		return s.Kind != EndKind || s.Inputs[0] != run.ID.ID || s.Author != run.Author
@@ -162,7 +158,7 @@ func Ends(v *ledger.View, run *Run) ([]*ledger.Stored, error) {
 }
 
 // Find returns the start of the run that any of its tokens belongs to.
-func Find(v *ledger.View, token record.Token) (*Run, error) {
+func Find(v *ledger.View, token record.Token) (*api.Run, error) {
 	s, err := v.Resolve(token)
 	if err != nil {
 		return nil, err
@@ -182,7 +178,7 @@ func Find(v *ledger.View, token record.Token) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ParseStart(s.ID, s.Record)
+	return parseStart(s.ID, s.Record)
 }
 
 // Records returns the tokens of all that is left of the run that s starts or
@@ -196,7 +192,7 @@ func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error
 		return nil, nil
 	}
 	// Nothing is parsed, so that a run that is malformed or partly erased is found too.
-	r := &Run{ID: record.Token{Kind: StartKind, ID: id}, Author: s.Author}
+	r := &api.Run{ID: record.Token{Kind: StartKind, ID: id}, Author: s.Author}
 	parts, err := Ends(v, r)
 	if err != nil {
 		return nil, err
@@ -219,32 +215,32 @@ func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error
 	return tokens, nil
 }
 
-// Latest returns the start of the last run that an author began for an item
+// latestStart returns the start of the last run that an author began for an item
 // with a recorder, or nil.
-func Latest(v *ledger.View, author record.Key, recorder Recorder, item string) (*Run, error) {
+func latestStart(v *ledger.View, author record.Key, recorder api.RunRecorder, item string) (*api.Run, error) {
 	s, err := ledger.First(starts(v, author, recorder, item))
 	if s == nil {
 		return nil, err
 	}
-	return ParseStart(s.ID, s.Record)
+	return parseStart(s.ID, s.Record)
 }
 
-func starts(v *ledger.View, author record.Key, recorder Recorder, item string) iter.Seq2[*ledger.Stored, error] {
+func starts(v *ledger.View, author record.Key, recorder api.RunRecorder, item string) iter.Seq2[*ledger.Stored, error] {
 	return v.History(ledger.Query{Kinds: []record.Kind{StartKind}, Subject: item, Property: string(recorder), Author: &author})
 }
 
 // LoadEnd sets the run's End, if it has one.
-func (r *Run) LoadEnd(v *ledger.View) error {
+func LoadEnd(v *ledger.View, r *api.Run) error {
 	ends, err := Ends(v, r)
 	if len(ends) > 0 {
-		r.End, err = ParseEnd(ends[0].ID, ends[0].Record)
+		r.End, err = parseEnd(ends[0].ID, ends[0].Record)
 	}
 	return err
 }
 
 // Load returns the whole run that a token belongs to, as the ledger has it and
 // without checking it. An erased step has only its token and the type "erased".
-func Load(v *ledger.View, token record.Token) (*Run, error) {
+func Load(v *ledger.View, token record.Token) (*api.Run, error) {
 	run, err := Find(v, token)
 	if err != nil {
 		return nil, err
@@ -253,9 +249,9 @@ func Load(v *ledger.View, token record.Token) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		step := Step{Type: "erased", Token: s.Token(), Time: s.Time}
+		step := api.RunStep{Type: "erased", Token: s.Token(), Time: s.Time}
 		if !s.Erased() {
-			if step, err = ParseStep(s.ID, s.Record); err != nil {
+			if step, err = parseStep(s.ID, s.Record); err != nil {
 				return nil, fmt.Errorf("%s: %w", s.Token(), err)
 			}
 		}
@@ -267,18 +263,18 @@ func Load(v *ledger.View, token record.Token) (*Run, error) {
 			run.Steps[i].N = i + 1
 		}
 	}
-	return run, run.LoadEnd(v)
+	return run, LoadEnd(v, run)
 }
 
-// Count returns how many steps a run has in the ledger, without loading them.
-func (r *Run) Count(v *ledger.View) (int, error) {
+// countSteps returns how many steps a run has in the ledger, without loading them.
+func countSteps(v *ledger.View, r *api.Run) (int, error) {
 	erased := 0
 	for s, err := range steps(v, r) {
 		if err != nil {
 			return 0, err
 		}
 		if !s.Erased() {
-			step, err := ParseStep(s.ID, s.Record)
+			step, err := parseStep(s.ID, s.Record)
 			return step.N + erased, err
 		}
 		erased++

@@ -5,21 +5,24 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/read/worktree"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// TreeOf returns a snapshot as a record states it.
-func TreeOf(s *worktree.Snapshot) Tree { return Tree{Digest: s.Digest, Git: s.Tree, Head: s.Head} }
+// treeOf returns a snapshot as a record states it.
+func treeOf(s *worktree.Snapshot) api.RunTree {
+	return api.RunTree{Digest: s.Digest, Git: s.Tree, Head: s.Head}
+}
 
-// Selection returns the files that the run's trees cover.
-func (c *Checkout) Selection() worktree.Selection {
+// selectionOf returns the files that the run's trees cover.
+func selectionOf(c *api.RunCheckout) worktree.Selection {
 	return worktree.Selection{Paths: c.Paths, Except: c.Except}
 }
 
 // coverage tells the receiver what the sender chose to leave out.
-func (c *Checkout) coverage() string {
+func coverage(c *api.RunCheckout) string {
 	var limits string
 	if len(c.Paths) > 0 {
 		limits += fmt.Sprintf(", as far as %.200q", c.Paths)
@@ -30,60 +33,62 @@ func (c *Checkout) coverage() string {
 	return limits
 }
 
-func (k *Checker) checkout() (repo *worktree.Repo, err error) {
-	if k.Dir == "" {
+// checkout returns the receiver's repository, as seen from the folder that they work in if that is inside it.
+func (x *Examiner) checkout() (repo *worktree.Repo, err error) {
+	dir := x.Place.Root
+	if dir == "" {
 		return nil, worktree.ErrNoRepository
 	}
-	if k.repo == nil {
-		k.repo, err = worktree.Find(k.Context, k.Dir)
+	if dir == x.Session.Repo.Root {
+		dir = x.Session.Dir
 	}
-	return k.repo, err
+	if x.repo == nil {
+		x.repo, err = worktree.Find(x.Ctx, dir)
+	}
+	return x.repo, err
 }
 
 // snapshot hashes the files of c in a commit or, if rev is "", in the work tree.
-func (k *Checker) snapshot(c *Checkout, rev string) (*worktree.Snapshot, error) {
+func (x *Examiner) snapshot(c *api.RunCheckout, rev string) (*worktree.Snapshot, error) {
 	key := fmt.Sprintf("%q %q %q", rev, c.Paths, c.Except)
-	if s, ok := k.trees[key]; ok {
+	if s, ok := x.trees[key]; ok {
 		return s, nil
 	}
-	repo, err := k.checkout()
+	repo, err := x.checkout()
 	if err != nil {
 		return nil, err
 	}
 	var s *worktree.Snapshot
 	if rev == "" {
-		s, err = repo.Inspect(k.Context, c.Selection())
+		s, err = repo.Inspect(x.Ctx, selectionOf(c))
 	} else {
-		s, err = repo.Commit(k.Context, rev, c.Selection())
+		s, err = repo.Commit(x.Ctx, rev, selectionOf(c))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if k.trees == nil {
-		k.trees = map[string]*worktree.Snapshot{}
-	}
-	k.trees[key] = s
+	x.trees[key] = s
 	return s, nil
 }
 
 // RanOn reports whether a run began on exactly the files of a commit.
-func (k *Checker) RanOn(r *Run, rev string) (bool, error) {
+func (x *Examiner) RanOn(r *api.Run, rev string) (bool, error) {
 	if r.Checkout == nil {
 		return false, nil
 	}
-	s, err := k.snapshot(r.Checkout, rev)
+	s, err := x.snapshot(r.Checkout, rev)
 	return err == nil && s.Digest == r.Checkout.Before.Digest, err
 }
 
 // differences names some files that are not as a run found them, if the
 // receiver's repository has the means to tell.
-func (k *Checker) differences(c *Checkout, rev string) string {
-	s, err := k.snapshot(c, rev)
+func (x *Examiner) differences(c *api.RunCheckout, rev string) string {
+	s, err := x.snapshot(c, rev)
 	if err != nil {
 		return ""
 	}
 	const most = 3
-	switch names, err := k.repo.Changed(k.Context, c.Before.Git, s, c.Selection()); {
+	switch names, err := x.repo.Changed(x.Ctx, c.Before.Git, s, selectionOf(c)); {
 	case err != nil || len(names) == 0:
 		return ""
 	case len(names) > most:
@@ -93,63 +98,65 @@ func (k *Checker) differences(c *Checkout, rev string) string {
 	}
 }
 
-func (k *Checker) bindCommit(r *Run, rev string) verify.Finding {
+func (x *Examiner) bindCommit(r *api.Run, rev string) verify.Finding {
 	if strings.TrimSpace(rev) == "" {
 		return verify.Failed("asked for a commit, but named none")
 	}
-	switch ranOn, err := k.RanOn(r, rev); {
+	switch ranOn, err := x.RanOn(r, rev); {
 	case err != nil:
 		return verify.NotRun("the commit cannot be read: %v", err)
 	case !ranOn:
-		return verify.Failed("the run began on other files than those of %s (uncommitted edits and untracked files count)%s", rev, k.differences(r.Checkout, rev))
-	case r.End.Edited || r.Recorder == Exec && r.End.After == nil:
+		return verify.Failed("the run began on other files than those of %s (uncommitted edits and untracked files count)%s",
+			rev, x.differences(r.Checkout, rev))
+	case r.End.Edited || r.Recorder == api.ExecRecorder && r.End.After == nil:
 		return verify.Failed("the run began on %s, but its files did not stay as they were until it ended", rev)
 	}
-	return verify.Passed("commit %s%s", rev, r.Checkout.coverage())
+	return verify.Passed("commit %s%s", rev, coverage(r.Checkout))
 }
 
-// Standing is the current rung for an end that something else rests on, given a
-// way to read its start.
-func (k *Checker) Standing(end Link, get func(record.ID) (*record.Record, error)) verify.Currency {
-	e, err := ParseEnd(end.ID, end.Record)
+// withoutSteps returns a run of which only the start and the given end are read.
+func (x *Examiner) withoutSteps(endID record.ID, end *record.Record) (*api.Run, error) {
+	e, err := parseEnd(endID, end)
 	if err != nil {
-		return k.standing(nil, err)
+		return nil, err
 	}
-	start, err := get(end.Inputs[0])
+	start, err := x.Peek(end.Inputs[0])
 	if err != nil {
-		return k.standing(nil, err)
+		return nil, err
 	}
-	r, err := ParseStart(end.Inputs[0], start)
+	r, err := parseStart(end.Inputs[0], start)
 	if err == nil {
 		r.End = e
 	}
-	return k.standing(r, err)
+	return r, err
 }
 
-func (k *Checker) current(c *verify.Case) verify.Currency { return k.standing(k.run(c)) }
+func (x *Examiner) current(c *verify.Case) verify.Currency { return x.standing(x.runOf(c)) }
 
 // standing compares the code that a command ran on with the receiver's. Other
 // runs are accounts of the past, which no edit outdates.
-func (k *Checker) standing(r *Run, err error) verify.Currency {
+func (x *Examiner) standing(r *api.Run, err error) verify.Currency {
 	switch {
-	case err != nil || r.Recorder != Exec:
+	case err != nil || r.Recorder != api.ExecRecorder:
 		return verify.Currency{Status: verify.Unknown, Detail: "there is nothing to consult"}
 	case r.Checkout == nil:
 		return verify.Currency{Status: verify.Unknown, Detail: "the run recorded no work tree"}
 	case r.End.Edited || r.End.After == nil:
-		return verify.Currency{Status: verify.Changed, Detail: "files that the command began with did not stay as they were until it ended"}
+		return verify.Currency{Status: verify.Changed,
+			Detail: "files that the command began with did not stay as they were until it ended"}
 	}
 	before := r.Checkout.Before.Digest
-	switch now, err := k.snapshot(r.Checkout, ""); {
+	switch now, err := x.snapshot(r.Checkout, ""); {
 	case errors.Is(err, worktree.ErrNoRepository):
 		return verify.Currency{Status: verify.Unknown, Detail: "there is no checkout here to compare with"}
 	case err != nil:
 		// The paths are the sender's, who must not get a pass by making git fail.
 		return verify.Currency{Status: verify.Gone, Detail: "the work tree cannot be hashed: " + err.Error()}
-	case now.Digest == before || now.Digest == r.End.After.Digest: // which differs only by the files that the command made
-		return verify.Currency{Status: verify.Same, Detail: "the work tree is the one that the command ran on" + r.Checkout.coverage()}
+	case now.Digest == before || now.Digest == r.End.After.Digest: // the second also has the files that the command made
+		return verify.Currency{Status: verify.Same, Detail: "the work tree is the one that the command ran on" + coverage(r.Checkout)}
 	default:
-		return verify.Currency{Status: verify.Changed, Then: record.Text("tree " + before.String()), Now: record.Text("tree " + now.Digest.String()),
-			Detail: "the work tree is no longer the one that the command ran on" + k.differences(r.Checkout, "")}
+		return verify.Currency{Status: verify.Changed,
+			Then: record.Text("tree " + before.String()), Now: record.Text("tree " + now.Digest.String()),
+			Detail: "the work tree is no longer the one that the command ran on" + x.differences(r.Checkout, "")}
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/worktree"
 )
 
@@ -24,12 +26,12 @@ type workTree struct {
 	before *worktree.Snapshot
 }
 
-// findWorkTree returns the files under paths, which are relative to d's folder, or
-// else the whole checkout.
+// findWorkTree returns the files under paths, which are relative to the session's
+// folder, or else the whole checkout.
 func findWorkTree(ctx context.Context, session *core.Session, paths []string, hashed bool) (*workTree, error) {
 	var repo *worktree.Repo
 	err := worktree.ErrNoRepository
-	if session.Repo.Root != "" && session.Access.Covers(session.Repo.Root) {
+	if session.MayReadRepo() {
 		repo, err = worktree.Find(ctx, session.Dir)
 	}
 	if errors.Is(err, worktree.ErrNoRepository) && len(paths) == 0 {
@@ -62,8 +64,8 @@ func (t *workTree) relative(name string) (string, bool) {
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
 		name = filepath.Join(dir, filepath.Base(name))
 	}
-	name, err := filepath.Rel(t.repo.Root, name)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+	name, inside := source.Under(t.repo.Root, name)
+	return filepath.ToSlash(name), inside
 }
 
 // leaveOut keeps what Docket itself writes from outdating a run. A tracked file
@@ -92,7 +94,7 @@ func (t *workTree) leaveOutFile(ctx context.Context, stream any) error {
 }
 
 // checkout hashes the files for the start of a run.
-func (t *workTree) checkout(ctx context.Context) (_ *Checkout, err error) {
+func (t *workTree) checkout(ctx context.Context) (_ *api.RunCheckout, err error) {
 	if t == nil {
 		return nil, nil
 	}
@@ -104,22 +106,22 @@ func (t *workTree) checkout(ctx context.Context) (_ *Checkout, err error) {
 			return nil, errors.Join(err, fmt.Errorf("the path %.200q matches no file, so no edit there could outdate the run", spec))
 		}
 	}
-	return &Checkout{Dir: t.repo.Dir, Paths: t.selection.Paths, Except: t.selection.Except, Before: TreeOf(t.before)}, nil
+	return &api.RunCheckout{Dir: t.repo.Dir, Paths: t.selection.Paths, Except: t.selection.Except, Before: treeOf(t.before)}, nil
 }
 
 // treeAfter hashes the files for the end of a run. If it cannot, the run ends
 // without them, which is better than not at all.
-func treeAfter(ctx context.Context, session *core.Session, start Start) *Tree {
+func treeAfter(ctx context.Context, session *core.Session, start api.RunStart) *api.RunTree {
 	t, _ := findWorkTree(ctx, session, nil, start.Hashed)
 	if t == nil {
 		return nil
 	}
 	if start.Checkout != nil {
-		t.selection = start.Checkout.Selection()
+		t.selection = selectionOf(start.Checkout)
 	}
 	after, err := t.repo.Snapshot(ctx, t.selection, t.keep)
 	if err != nil {
 		return nil
 	}
-	return new(TreeOf(after))
+	return new(treeOf(after))
 }

@@ -95,7 +95,7 @@ func (s *survey) unplacedRuns(ctx context.Context) (units []*unit, err error) {
 func findRun(v *ledger.View, token record.Token) (recordedRun, error) {
 	r, err := run.Find(v, token)
 	if err == nil {
-		err = r.LoadEnd(v)
+		err = run.LoadEnd(v, r)
 	}
 	if err != nil {
 		return recordedRun{}, err

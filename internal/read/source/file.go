@@ -63,7 +63,7 @@ func originOf(dir, path string) Origin {
 	if repo, ok := FindRepo(filepath.Dir(path)); ok {
 		base = repo.Root
 	}
-	relative, ok := under(base, path)
+	relative, ok := Under(base, path)
 	if !ok {
 		return Origin{filepath.ToSlash(path), filepath.Dir(path)}
 	}
@@ -84,8 +84,8 @@ func (a Access) open(path string) (*os.File, error) {
 	relative := filepath.Clean(path)
 	if filepath.IsAbs(path) {
 		var ok bool
-		if relative, ok = under(top, path); !ok {
-			relative, _ = under(a.Root, path)
+		if relative, ok = Under(top, path); !ok {
+			relative, _ = Under(a.Root, path)
 		}
 	}
 	if !filepath.IsLocal(relative) {
@@ -109,7 +109,7 @@ func (a Access) open(path string) (*os.File, error) {
 	if err != nil {
 		return nil, fileError(path, err)
 	}
-	target, ok := under(top, resolved(filepath.Join(top, relative)))
+	target, ok := Under(top, resolved(filepath.Join(top, relative)))
 	if !ok || a.hides(top, target) {
 		return nil, refuse("it is a link into a private folder")
 	}
@@ -139,7 +139,7 @@ func (a Access) hides(top, relative string) bool {
 	}
 	path := strings.ToLower(filepath.Join(top, relative))
 	for _, private := range a.Private {
-		if _, ok := under(strings.ToLower(resolved(private)), path); ok && private != "" {
+		if _, ok := Under(strings.ToLower(resolved(private)), path); ok && private != "" {
 			return true
 		}
 	}
@@ -166,8 +166,8 @@ func fileError(name string, err error) error {
 	return fmt.Errorf("%.200q: %w", name, err)
 }
 
-// under returns path relative to dir, if it is dir or lies below it.
-func under(dir, path string) (string, bool) {
+// Under returns path relative to dir, if it is dir or lies below it.
+func Under(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", false

@@ -81,7 +81,7 @@ func openRevision(ctx context.Context, dir, arg string, within Access) (io.ReadC
 	}
 	path = filepath.ToSlash(path)
 	if strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {
-		if path, ok = under(repo.Root, filepath.Join(resolved(dir), path)); !ok {
+		if path, ok = Under(repo.Root, filepath.Join(resolved(dir), path)); !ok {
 			return nil, Origin{}, fmt.Errorf("%.200q lies outside the repository", arg)
 		}
 	}

@@ -64,7 +64,7 @@ func (a Access) Covers(dir string) bool {
 	if a.Anywhere || a.Root == "" {
 		return a.Anywhere
 	}
-	_, ok := under(resolved(a.Root), dir)
+	_, ok := Under(resolved(a.Root), dir)
 	return ok
 }
 

@@ -13,23 +13,23 @@ import (
 	"github.com/docket/docket/internal/compute/openai"
 )
 
-// A Speaker gives the model's next reply to an item.
-type Speaker func(ctx context.Context, item *Item, before Transcript) (Turn, error)
+// A speaker gives the model's next reply to an item.
+type speaker func(ctx context.Context, item *Item, before Transcript) (Turn, error)
 
-// Play puts an item to the model. It goes on until a reply calls no tool, or the
+// converse puts an item to the model. It goes on until a reply calls no tool, or the
 // plan's turns are used up. The programs must match the plan.
-func (p *Plan) Play(ctx context.Context, item *Item, speak Speaker, programs Programs) (t Transcript, err error) {
+func (p *Plan) converse(ctx context.Context, item *Item, speak speaker, programs Programs) (t Transcript, err error) {
 	for len(t) < p.Settings.Turns {
 		turn, err := speak(ctx, item, t)
 		if err != nil {
 			return nil, err
 		}
-		call, called := findCall(turn.Text, p.Settings.tools())
+		call, called := findCall(turn.Text, p.tools())
 		if !called {
 			return append(t, turn), nil
 		}
 		var builtIn bool
-		if call.Result, builtIn = p.Settings.builtIn(call); !builtIn {
+		if call.Result, builtIn = p.builtIn(call); !builtIn {
 			if call.Result, err = programs[call.Tool].call(ctx, call.Argument); err != nil {
 				return nil, err
 			}
@@ -40,24 +40,25 @@ func (p *Plan) Play(ctx context.Context, item *Item, speak Speaker, programs Pro
 	return t, nil
 }
 
-// told is how the model learns of a result.
-func told(call Call) string { return call.String() + " = " + call.Result }
+// resultMessage is how the model learns of a result.
+func resultMessage(call Call) string { return call.String() + " = " + call.Result }
 
 // opening returns the messages that come before the model's first reply.
-func (s *Settings) opening(item *Item) (messages []openai.Message) {
-	if s.System != "" {
-		messages = append(messages, openai.Message{Role: "system", Content: s.System})
+func (p *Plan) opening(item *Item) (messages []openai.Message) {
+	if p.Settings.System != "" {
+		messages = append(messages, openai.Message{Role: "system", Content: p.Settings.System})
 	}
-	for _, example := range s.Examples {
-		messages = append(messages, openai.Message{Role: "user", Content: example.Prompt}, openai.Message{Role: "assistant", Content: example.Reply})
+	for _, example := range p.Settings.Examples {
+		messages = append(messages, openai.Message{Role: "user", Content: example.Prompt})
+		messages = append(messages, openai.Message{Role: "assistant", Content: example.Reply})
 	}
 	return append(messages, openai.Message{Role: "user", Content: item.Prompt})
 }
 
 // cut returns a reply up to its first stop text, and whether it has one.
-func (s *Settings) cut(reply string) (string, bool) {
+func (p *Plan) cut(reply string) (string, bool) {
 	end := len(reply)
-	for _, stop := range s.Stop {
+	for _, stop := range p.Settings.Stop {
 		if i := strings.Index(reply, stop); i >= 0 {
 			end = min(end, i)
 		}
@@ -65,22 +66,23 @@ func (s *Settings) cut(reply string) (string, bool) {
 	return reply[:end], end < len(reply)
 }
 
-// Ask returns the Speaker of a Hosted plan.
-func (p *Plan) Ask(client *openai.Client) Speaker {
+// hostedSpeaker returns the speaker of a hosted plan.
+func (p *Plan) hostedSpeaker(client *openai.Client) speaker {
 	return func(ctx context.Context, item *Item, before Transcript) (Turn, error) {
-		messages := p.Settings.opening(item)
+		messages := p.opening(item)
 		for _, turn := range before {
-			messages = append(messages, openai.Message{Role: "assistant", Content: turn.Text}, openai.Message{Role: "user", Content: told(turn.Calls[0])})
+			messages = append(messages, openai.Message{Role: "assistant", Content: turn.Text})
+			messages = append(messages, openai.Message{Role: "user", Content: resultMessage(turn.Calls[0])})
 		}
 		reply, err := client.Complete(ctx, p.Model.Name, messages, p.Settings.Tokens)
-		reply, _ = p.Settings.cut(reply)
+		reply, _ = p.cut(reply)
 		return Turn{Text: reply}, err
 	}
 }
 
-// An Engine is a Local plan's model.
-type Engine struct {
-	settings  *Settings
+// A localEngine is a local plan's model.
+type localEngine struct {
+	plan      *Plan
 	model     *infer.Model
 	tokenizer *bpe.Tokenizer
 	chat      *infer.Chat // nil for plain prompts
@@ -88,8 +90,8 @@ type Engine struct {
 }
 
 // newEngine is given the plan's own model.
-func newEngine(p *Plan, model *infer.Model) (e *Engine, err error) {
-	e = &Engine{settings: &p.Settings, model: model, ends: slices.Clone(model.EndTokens())}
+func newEngine(p *Plan, model *infer.Model) (e *localEngine, err error) {
+	e = &localEngine{plan: p, model: model, ends: slices.Clone(model.EndTokens())}
 	if e.tokenizer, err = model.Tokenizer(); err != nil {
 		return nil, err
 	}
@@ -103,7 +105,7 @@ func newEngine(p *Plan, model *infer.Model) (e *Engine, err error) {
 }
 
 // fits returns an error unless the model has room to answer an item.
-func (e *Engine) fits(item *Item) error {
+func (e *localEngine) fits(item *Item) error {
 	switch length := len(e.prompt(item, nil)); {
 	case length == 0:
 		return errors.New("the model has no token for any of its prompt")
@@ -115,8 +117,8 @@ func (e *Engine) fits(item *Item) error {
 
 // prompt carries earlier replies as their tokens, and frames messages by id, so
 // no text from a model or a tool can pose as another speaker.
-func (e *Engine) prompt(item *Item, before Transcript) (ids []uint32) {
-	opening := e.settings.opening(item)
+func (e *localEngine) prompt(item *Item, before Transcript) (ids []uint32) {
+	opening := e.plan.opening(item)
 	if e.chat == nil {
 		var text strings.Builder
 		for _, message := range opening {
@@ -136,46 +138,48 @@ func (e *Engine) prompt(item *Item, before Transcript) (ids []uint32) {
 	}
 	for _, turn := range before {
 		ids = e.chat.Close(append(e.chat.Reply(ids), turn.Tokens...))
-		ids = e.chat.Message(ids, "user", told(turn.Calls[0]))
+		ids = e.chat.Message(ids, "user", resultMessage(turn.Calls[0]))
 	}
 	return e.chat.Reply(ids)
 }
 
-// Speak is the Speaker of a Local plan.
-func (e *Engine) Speak(ctx context.Context, item *Item, before Transcript) (Turn, error) {
+// speak is the speaker of a local plan.
+func (e *localEngine) speak(ctx context.Context, item *Item, before Transcript) (Turn, error) {
 	return e.reply(item, before, func(request infer.Request) ([]uint32, error) { return e.model.Generate(ctx, request) })
 }
 
-// replay is Speak for a caller who has been told the reply's tokens.
-func (e *Engine) replay(ctx context.Context, item *Item, before Transcript, claimed []uint32) (Turn, error) {
+// replay is speak for a caller who has been told the reply's tokens.
+func (e *localEngine) replay(ctx context.Context, item *Item, before Transcript, claimed []uint32) (Turn, error) {
 	return e.reply(item, before, func(request infer.Request) ([]uint32, error) { return e.model.Replay(ctx, request, claimed) })
 }
 
 // reply ends at an end token, a stop text or a whole call. A model whose
 // positions are used up gives the empty reply.
-func (e *Engine) reply(item *Item, before Transcript, decode func(infer.Request) ([]uint32, error)) (Turn, error) {
+func (e *localEngine) reply(item *Item, before Transcript, decode func(infer.Request) ([]uint32, error)) (Turn, error) {
 	prompt := e.prompt(item, before)
 	room := e.model.Positions() - len(prompt)
 	if room < 1 {
 		return Turn{}, nil
 	}
-	digest, tools := e.model.NewLogitsDigest(prompt), e.settings.tools()
-	tokens, err := decode(infer.Request{Prompt: prompt, Limit: min(room, e.settings.Tokens), Observe: digest.Add, Stop: func(output []uint32) bool {
+	digest, tools := e.model.NewLogitsDigest(prompt), e.plan.tools()
+	stop := func(output []uint32) bool {
 		text, ended := e.text(output)
 		_, called := findCall(text, tools)
 		return ended || called
-	}})
+	}
+	tokens, err := decode(infer.Request{Prompt: prompt, Limit: min(room, e.plan.Settings.Tokens), Observe: digest.Add, Stop: stop})
 	if err != nil {
 		return Turn{}, err
 	}
 	text, _ := e.text(tokens)
-	return Turn{Text: text, Tokens: tokens, Witness: hex.EncodeToString(digest.Sum())}, nil
+	return Turn{Text: text, Tokens: tokens, Logits: hex.EncodeToString(digest.Sum())}, nil
 }
 
-func (e *Engine) text(tokens []uint32) (text string, ended bool) {
-	if ended = slices.Contains(e.ends, tokens[len(tokens)-1]); ended {
+func (e *localEngine) text(tokens []uint32) (text string, ended bool) {
+	ended = slices.Contains(e.ends, tokens[len(tokens)-1])
+	if ended {
 		tokens = tokens[:len(tokens)-1]
 	}
-	text, stopped := e.settings.cut(strings.ToValidUTF8(e.tokenizer.Decode(tokens), "\uFFFD"))
+	text, stopped := e.plan.cut(strings.ToValidUTF8(e.tokenizer.Decode(tokens), "\uFFFD"))
 	return text, ended || stopped
 }

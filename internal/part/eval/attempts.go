@@ -3,44 +3,39 @@ package eval
 import (
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
-// A Status is how one item fared. Any but Passed counts as failed.
-type Status string
-
-// The statuses. The first two are those of an item that was scored.
-const (
-	Passed     Status = "passed"
-	Wrong      Status = "wrong"
-	Missing    Status = "missing"
-	Unfinished Status = "unfinished"
-	Duplicated Status = "duplicated"
-	Refused    Status = "refused"
-)
-
-func (s Status) scored() bool { return s == Passed || s == Wrong }
-
-// An Outcome is one item's line in a score.
-type Outcome struct {
-	ID     string       `cbor:"id" json:"id"`
-	Status Status       `cbor:"status" json:"status"`
-	Run    record.Token `cbor:"-" json:"run,omitzero"`
-	Detail string       `cbor:"-" json:"detail,omitempty"`
-	// ScorerFailed says that the item is wrong only because its formula gave no verdict.
-	ScorerFailed bool `cbor:"-" json:"scorer_failed,omitempty"`
-
-	records []record.ID // the starts and ends of its runs
-}
+func isScored(s api.EvalStatus) bool { return s == api.ItemPassed || s == api.ItemWrong }
 
 // An attempt is a start under a plan, and its author's ends. None is checked yet.
 type attempt struct {
 	item  string
 	start run.Link
 	ends  []run.Link
+}
+
+func byItem(attempts []attempt) map[string][]attempt {
+	grouped := map[string][]attempt{}
+	for _, a := range attempts {
+		grouped[a.item] = append(grouped[a.item], a)
+	}
+	return grouped
+}
+
+// recordsOf returns the ids of the attempts' starts and ends.
+func recordsOf(attempts []attempt) (ids []record.ID) {
+	for _, a := range attempts {
+		ids = append(ids, a.start.ID)
+		for _, end := range a.ends {
+			ids = append(ids, end.ID)
+		}
+	}
+	return ids
 }
 
 // attemptsIn returns the attempts in a ledger.
@@ -60,13 +55,13 @@ func (p *Plan) attemptsIn(v *ledger.View) (attempts []attempt, err error) {
 		}
 		own := func(s *ledger.Stored) bool { return !s.Erased() && restsOn(s.Record, p.Token.ID) }
 		for _, s := range starts {
-			// A tombstone names no plan. One between this plan and its run may be a
-			// first try that its author did not like.
+			// An erased start no longer says which plan it was for. If it was logged after this
+			// plan and before the item's run, it counts: it may be a first try that went badly.
 			retried := func(later *ledger.Stored) bool { return own(later) && later.Pos > s.Pos }
 			if !own(s) && (!s.Erased() || s.Pos < plan.Pos || !slices.ContainsFunc(starts, retried)) {
 				continue
 			}
-			ends, err := run.Ends(v, &run.Run{ID: s.Token(), Author: s.Author})
+			ends, err := run.Ends(v, &api.Run{ID: s.Token(), Author: s.Author})
 			if err != nil {
 				return nil, err
 			}
@@ -116,29 +111,19 @@ func recordsIn(proof *verify.Proof) (records []run.Link) {
 
 // survey returns an outcome for each of the plan's items. One that has exactly
 // one whole run has no status yet, since only a check can give it one.
-func (p *Plan) survey(attempts []attempt, held func(record.ID) bool) []Outcome {
-	byItem := map[string][]attempt{}
-	for _, a := range attempts {
-		byItem[a.item] = append(byItem[a.item], a)
-	}
-	outcomes := make([]Outcome, len(p.Items))
+func (p *Plan) survey(attempts map[string][]attempt, held func(record.ID) bool) []api.EvalOutcome {
+	outcomes := make([]api.EvalOutcome, len(p.Items))
 	for i, item := range p.Items {
-		o, tries := Outcome{ID: item.ID}, byItem[item.ID]
-		for _, a := range tries {
-			o.records = append(o.records, a.start.ID)
-			for _, end := range a.ends {
-				o.records = append(o.records, end.ID)
-			}
-		}
+		o, tries := api.EvalOutcome{ID: item.ID}, attempts[item.ID]
 		switch {
 		case len(tries) == 0:
-			o.Status, o.Detail = Missing, "it has no run under this plan"
+			o.Status, o.Detail = api.ItemMissing, "it has no run under this plan"
 		case len(tries) > 1 || len(tries[0].ends) > 1:
-			o.Status, o.Detail = Duplicated, "it has more than one run, so the best could have been picked"
+			o.Status, o.Detail = api.ItemDuplicated, "it has more than one run, so the best could have been picked"
 		case len(tries[0].ends) == 0:
-			o.Status, o.Detail = Unfinished, "its run has no end"
+			o.Status, o.Detail = api.ItemUnfinished, "its run has no end"
 		case slices.ContainsFunc(tries[0].ends[0].Inputs, func(id record.ID) bool { return !held(id) }):
-			o.Status, o.Detail = Unfinished, "a step of its run is erased or left out"
+			o.Status, o.Detail = api.ItemUnfinished, "a step of its run is erased or left out"
 		default:
 			o.Run = record.Token{Kind: run.EndKind, ID: tries[0].ends[0].ID}
 		}
@@ -147,14 +132,14 @@ func (p *Plan) survey(attempts []attempt, held func(record.ID) bool) []Outcome {
 	return outcomes
 }
 
-func (k *Checker) inLedger(id record.ID) bool {
-	_, err := k.View.Get(id)
+func (x *examiner) inLedger(id record.ID) bool {
+	_, err := x.ownLedger.Get(id)
 	return !ledger.Absent(err) // the check reports any other error
 }
 
-// Runs returns the token of each run that the ledger has for the plan: its end,
+// runTokens returns the token of each run that the ledger has for the plan: its end,
 // or else its start.
-func (p *Plan) Runs(v *ledger.View) (tokens []record.Token, err error) {
+func (p *Plan) runTokens(v *ledger.View) (tokens []record.Token, err error) {
 	attempts, err := p.attemptsIn(v)
 	tokens = []record.Token{}
 	for _, a := range attempts {
@@ -173,7 +158,8 @@ func (p *Plan) siblings(v *ledger.View) ([]*ledger.Stored, error) {
 	if v == nil {
 		return nil, nil
 	}
-	plans, err := ledger.Collect(v.History(ledger.Query{Kinds: []record.Kind{PlanKind}, Subject: p.subject(), Property: p.property(), Erased: true}))
+	query := ledger.Query{Kinds: []record.Kind{PlanKind}, Subject: p.subject(), Property: p.property(), Erased: true}
+	plans, err := ledger.Collect(v.History(query))
 	slices.Reverse(plans)
 	return slices.DeleteFunc(plans, func(s *ledger.Stored) bool { return s.ID == p.Token.ID }), err
 }

@@ -1,0 +1,239 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docket/docket/internal/base/shell"
+	"github.com/docket/docket/record"
+)
+
+// A Run is a start and what has followed it.
+type Run struct {
+	ID     record.Token `json:"start"`
+	Author record.Key   `json:"author"`
+	Agent  string       `json:"agent,omitempty"`
+	Time   record.Time  `json:"time"`
+	Start
+	Steps []RunStep `json:"steps"`
+	End   *RunEnd   `json:"end,omitempty"` // nil while the run is open
+}
+
+// Token returns the end's token, or the start's while there is no end.
+func (r *Run) Token() record.Token {
+	if r.End != nil {
+		return r.End.Token
+	}
+	return r.ID
+}
+
+// Gaps counts the steps that stand for lost events.
+func (r *Run) Gaps() (n int) {
+	for _, step := range r.Steps {
+		if step.Type == GapStep {
+			n++
+		}
+	}
+	return n
+}
+
+// Unanswered returns the numbers of the calls that have no result: those that
+// were denied or cancelled, or are still running.
+func (r *Run) Unanswered() []int {
+	answered := map[string]bool{}
+	for _, step := range r.Steps {
+		if step.Type == ResultStep {
+			answered[step.Call] = true
+		}
+	}
+	var numbers []int
+	for _, step := range r.Steps {
+		if step.Type == CallStep && step.Call != "" && !answered[step.Call] {
+			numbers = append(numbers, step.N)
+		}
+	}
+	return numbers
+}
+
+// A RunRecorder says who wrote down a run.
+type RunRecorder string
+
+// The recorders.
+const (
+	ManualRecorder RunRecorder = "manual" // the caller's own account, step by step
+	ExecRecorder   RunRecorder = "exec"
+	HookRecorder   RunRecorder = "hook"
+	ProxyRecorder  RunRecorder = "proxy"
+	EvalRecorder   RunRecorder = "eval"
+)
+
+// The types of step that have a meaning here. Callers may use others.
+const (
+	CommandStep = "command" // the one step of a run of [ExecRecorder]
+	PromptStep  = "prompt"
+	CallStep    = "call"   // a tool is about to be called
+	ResultStep  = "result" // it was called, and this is how that ended
+	GapStep     = "gap"
+)
+
+// Start names the field that a [Run] embeds.
+type Start = RunStart
+
+// A RunStart opens a run.
+type RunStart struct {
+	Item     string      `cbor:"-" json:"item"`
+	Recorder RunRecorder `cbor:"-" json:"recorder"`
+	Prompt   RunContent  `cbor:"prompt,omitempty" json:"prompt,omitzero"`
+	Nonce    string      `cbor:"nonce" json:"nonce"`
+	// Artifacts are hashes by name, each as "algorithm:digest".
+	Artifacts map[string]string `cbor:"artifacts,omitempty" json:"artifacts,omitempty"`
+	// Replay names the method by which the run can be redone. Such a run is accepted
+	// only by a receiver who can redo it.
+	Replay string `cbor:"replay,omitempty" json:"replay,omitempty"`
+	// Hashed says that the run keeps salted hashes in place of content.
+	Hashed bool `cbor:"hashed,omitempty" json:"hashed,omitempty"`
+	// Redacted names the rules that took secrets out of this record.
+	Redacted []string     `cbor:"redacted,omitempty" json:"redacted,omitempty"`
+	Checkout *RunCheckout `cbor:"checkout,omitempty" json:"checkout,omitempty"`
+
+	// Inputs are records that the run rests on, such as an evaluation's plan.
+	Inputs []record.ID `cbor:"-" json:"inputs,omitempty"`
+	// Refs are records that it cites, such as the run that it continues.
+	Refs []record.ID `cbor:"-" json:"refs,omitempty"`
+}
+
+// A RunCheckout says where in a git repository a run began, and on which files.
+type RunCheckout struct {
+	Dir    string   `cbor:"dir" json:"dir"` // relative to the top folder
+	Paths  []string `cbor:"paths,omitempty" json:"paths,omitempty"`
+	Except []string `cbor:"except,omitempty" json:"except,omitempty"`
+	Before RunTree  `cbor:"before" json:"before"`
+}
+
+// A RunTree is the state of a checkout's files; package worktree defines its fields.
+type RunTree struct {
+	Digest record.Digest `cbor:"digest" json:"digest"`
+	Git    string        `cbor:"git" json:"git"`
+	Head   string        `cbor:"head,omitempty" json:"head,omitempty"`
+}
+
+// A RunStep is one thing that happened.
+type RunStep struct {
+	N    int    `cbor:"n" json:"n"` // from 1
+	Type string `cbor:"type" json:"type"`
+	Name string `cbor:"name,omitempty" json:"name,omitempty"` // of the tool
+	// Call is shared by a call and its result.
+	Call   string `cbor:"call,omitempty" json:"call,omitempty"`
+	Actor  string `cbor:"actor,omitempty" json:"actor,omitempty"` // a subagent
+	Status string `cbor:"status,omitempty" json:"status,omitempty"`
+
+	Input RunContent `cbor:"input,omitempty" json:"input,omitzero"`
+	// An Output that is held in the record is the record's value.
+	Output RunContent `cbor:"output,omitempty" json:"output,omitzero"`
+	// Streams are a command's "stdout" and "stderr".
+	Streams  map[string]RunContent `cbor:"streams,omitempty" json:"streams,omitempty"`
+	Redacted []string              `cbor:"redacted,omitempty" json:"redacted,omitempty"`
+
+	Token record.Token `cbor:"-" json:"token"`
+	Time  record.Time  `cbor:"-" json:"time"`
+}
+
+// A RunEnd closes a run.
+type RunEnd struct {
+	Count  int          `cbor:"count" json:"count"`
+	Last   record.ID    `cbor:"last" json:"last"` // the start, if there are no steps
+	Result record.Value `cbor:"-" json:"result,omitempty"`
+	After  *RunTree     `cbor:"after,omitempty" json:"after,omitempty"`
+	// Edited says that files which a command began with were changed or removed
+	// by the time that it ended.
+	Edited   bool     `cbor:"edited,omitempty" json:"edited,omitempty"`
+	Redacted []string `cbor:"redacted,omitempty" json:"redacted,omitempty"`
+
+	Token record.Token `cbor:"-" json:"token"`
+	Time  record.Time  `cbor:"-" json:"time"`
+}
+
+// A RunContent is a prompt, an input or an output, in one of three forms: the value
+// itself, the digest of retained bytes, or a salted hash. The zero RunContent means
+// that there is none.
+type RunContent struct {
+	Value record.Value `cbor:"value,omitempty" json:"value,omitempty"`
+	// Digest is the hash of Salt and then the bytes, which are retained as a source
+	// if there is no Salt.
+	Digest *record.Digest `cbor:"digest,omitempty" json:"digest,omitempty"`
+	Salt   []byte         `cbor:"salt,omitempty" json:"salt,omitempty"`
+	// Size is the length of retained bytes, and Cut the length of what was left
+	// out of their middle.
+	Size int64 `cbor:"size,omitempty" json:"size,omitempty"`
+	Cut  int64 `cbor:"cut,omitempty" json:"cut,omitempty"`
+}
+
+// IsZero reports whether there is no content.
+func (c RunContent) IsZero() bool { return c.Value == "" && c.Digest == nil }
+
+// Retained reports whether the content is in a source.
+func (c RunContent) Retained() bool { return c.Digest != nil && c.Salt == nil }
+
+// Holds reports whether the content is v, in whichever form it was kept.
+func (c RunContent) Holds(v record.Value) bool {
+	if c.Digest == nil {
+		return v != "" && c.Value.Equal(v)
+	}
+	return *c.Digest == record.DigestOf(slices.Concat(c.Salt, []byte(v)))
+}
+
+// Bytes returns the content, given a way to read retained bytes.
+func (c RunContent) Bytes(read func(record.Digest) ([]byte, error)) ([]byte, error) {
+	switch {
+	case c.Retained():
+		return read(*c.Digest)
+	case c.Digest != nil:
+		return nil, errors.New("the run keeps only a salted hash of it")
+	case c.Value == "":
+		return nil, errors.New("none was recorded")
+	}
+	return []byte(c.Value), nil
+}
+
+// A RunCommand is what a run of [ExecRecorder] did, and the result that its end states.
+type RunCommand struct {
+	Line     string `json:"command,omitempty"` // empty if the run keeps only its hash
+	ExitCode int    `json:"exit_code"`         // 128 + N if signal N ended it
+}
+
+// Command returns what a finished run of [ExecRecorder] did.
+func (r *Run) Command() (RunCommand, error) {
+	if r.Recorder != ExecRecorder {
+		return RunCommand{}, fmt.Errorf("it is a %.20s run, and only `docket exec` records a command", r.Recorder)
+	}
+	if r.End == nil || len(r.Steps) != 1 {
+		return RunCommand{}, errNoCommand
+	}
+	command, err := r.Steps[0].Command()
+	if err != nil {
+		return RunCommand{}, err
+	}
+	if result, _ := record.ValueOf(command); result != r.End.Result {
+		return RunCommand{}, errors.New("the end states another command or status than the step")
+	}
+	return command, nil
+}
+
+var errNoCommand = errors.New("the run of a command must have that command as its one step")
+
+// Command returns what a [CommandStep] did.
+func (s RunStep) Command() (RunCommand, error) {
+	var status struct {
+		Code *int `json:"exit_code"`
+	}
+	if s.Type != CommandStep || s.Output.Value.Decode(&status) != nil || status.Code == nil {
+		return RunCommand{}, errNoCommand
+	}
+	command := RunCommand{ExitCode: *status.Code}
+	var args []string
+	if s.Input.Value.Decode(&args) == nil {
+		command.Line = shell.Join(args)
+	}
+	return command, nil
+}
