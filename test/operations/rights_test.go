@@ -14,6 +14,7 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/app"
+	"github.com/docket/docket/internal/app/team"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/testkit/prooftest"
 	"github.com/docket/docket/internal/testkit/scopetest"
@@ -60,7 +61,11 @@ func isRefusal(err error) bool {
 func TestAReadOnlyCallerIsRefusedEveryOperationThatNeedsMore(t *testing.T) {
 	operator, caller := reader(t)
 	for _, op := range docket.Operations() {
-		_, err := caller.Call(t.Context(), op.Name, reflect.New(op.Request).Interface())
+		request := reflect.New(op.Request).Interface()
+		if batches, ok := request.(*team.BatchRange); ok {
+			batches.Into = io.Discard
+		}
+		_, err := caller.Call(t.Context(), op.Name, request)
 		if isRefusal(err) == (op.Right == docket.RightRead) {
 			t.Errorf("%s needs the right %s, and gave a reader: %v", op.Name, op.Right, err)
 		}
