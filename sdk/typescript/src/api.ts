@@ -118,7 +118,7 @@ export interface Operations {
   /** List runs. */
   "run/list": { request: RunsRequest; result: RunsResult };
   /** Show a run and its steps. */
-  "run/show": { request: ShowRunRequest; result: RunShowRunResult };
+  "run/show": { request: ShowRunRequest; result: ShowRunResult };
   /** Start a run. */
   "run/start": { request: StartRunRequest; result: RunProgress };
   /** Add a step to a run. */
@@ -1488,10 +1488,10 @@ export type EvalScore = {
   token?: string;
   suite?: string;
   model?: EvalModel;
-  passed: number;
-  total: number;
-  score: number | Decimal;
-  interval: [number | Decimal, number | Decimal];
+  passed?: number;
+  total?: number;
+  score?: number | Decimal;
+  interval?: [number | Decimal, number | Decimal];
   groups?: { [name: string]: EvalTally };
   items?: EvalOutcome[];
   rests_on_signer: boolean;
@@ -1505,14 +1505,14 @@ export type EvalComparison = {
   verdict: string;
   a: EvalScore;
   b: EvalScore;
-  both: number;
-  neither: number;
-  only_a: string[];
-  only_b: string[];
-  difference: number | Decimal;
-  interval: [number | Decimal, number | Decimal];
-  p: number | Decimal;
-  same_settings: boolean;
+  both?: number;
+  neither?: number;
+  only_a?: string[];
+  only_b?: string[];
+  difference?: number | Decimal;
+  interval?: [number | Decimal, number | Decimal];
+  p?: number | Decimal;
+  same_settings?: boolean;
 };
 
 export type EvalRuns = {
@@ -1763,7 +1763,7 @@ export type RunEnd = {
   time: string;
 };
 
-export type RunShowRunResult = {
+export type ShowRunResult = {
   token: string;
   start: string;
   author: string;

@@ -1466,10 +1466,10 @@ class EvalScore(TypedDict):
     token: NotRequired[str]
     suite: NotRequired[str]
     model: NotRequired[EvalModel]
-    passed: int
-    total: int
-    score: int | Number
-    interval: list[int | Number]
+    passed: NotRequired[int]
+    total: NotRequired[int]
+    score: NotRequired[int | Number]
+    interval: NotRequired[list[int | Number]]
     groups: NotRequired[dict[str, EvalTally]]
     items: NotRequired[list[EvalOutcome]]
     rests_on_signer: bool
@@ -1483,14 +1483,14 @@ class EvalComparison(TypedDict):
     verdict: str
     a: EvalScore
     b: EvalScore
-    both: int
-    neither: int
-    only_a: list[str]
-    only_b: list[str]
-    difference: int | Number
-    interval: list[int | Number]
-    p: int | Number
-    same_settings: bool
+    both: NotRequired[int]
+    neither: NotRequired[int]
+    only_a: NotRequired[list[str]]
+    only_b: NotRequired[list[str]]
+    difference: NotRequired[int | Number]
+    interval: NotRequired[list[int | Number]]
+    p: NotRequired[int | Number]
+    same_settings: NotRequired[bool]
 
 
 class EvalRuns(TypedDict):
@@ -1742,7 +1742,7 @@ class RunEnd(TypedDict):
     time: str
 
 
-class RunShowRunResult(TypedDict):
+class ShowRunResult(TypedDict):
     token: str
     start: str
     author: str
@@ -2365,7 +2365,7 @@ class Operations:
         """List runs."""
 
     @overload
-    def call(self, operation: Literal["run/show"], /, **request: Unpack[ShowRunRequest]) -> RunShowRunResult:
+    def call(self, operation: Literal["run/show"], /, **request: Unpack[ShowRunRequest]) -> ShowRunResult:
         """Show a run and its steps."""
 
     @overload
