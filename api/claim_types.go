@@ -75,11 +75,15 @@ type ClaimMark struct {
 	// Role is "evidence", or "origin" for a claim that it was derived from.
 	Role  string       `json:"role"`
 	Token record.Token `json:"token"`
-	// Status is "refused", "undecided", "stale", "erased", "retracted" or "banned".
+	// Status is "refused", "undecided", "stale", "erased", "retracted" or "banned". For genuine
+	// evidence that is bad news, it is the outcome: "failed", "drift", "wrong" or "disputed".
 	Status string `json:"status"`
 }
 
 func (m ClaimMark) String() string {
+	if m.Status == "failed" || m.Status == "drift" {
+		return "its " + m.Role + " " + m.Token.String() + " has the outcome " + m.Status
+	}
 	return "its " + m.Role + " " + m.Token.String() + " is " + m.Status
 }
 

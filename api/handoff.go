@@ -148,6 +148,8 @@ type TraceNode struct {
 	Token   record.Token   `json:"token"`
 	Verdict verify.Verdict `json:"verdict"`
 	Reason  string         `json:"reason,omitempty"`
+	// Outcome is set if the record is genuine, but bad news. What it says is then shown.
+	Outcome verify.Outcome `json:"outcome,omitempty"`
 
 	Subject   string       `json:"subject,omitempty"`
 	Property  string       `json:"property,omitempty"`

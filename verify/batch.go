@@ -134,7 +134,7 @@ func (v *verification) log(b *Batch) (log, witness Finding) {
 func (v *verification) witness(opened *openedCheckpoint) Finding {
 	switch quorum := v.Trust.quorum; {
 	case quorum == nil:
-		return NotRun("the trust sets no quorum")
+		return NotRun(noQuorum)
 	case opened.witnessed:
 		return Passed("quorum %q cosigned size %d", quorum.name, opened.Size)
 	default:

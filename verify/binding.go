@@ -24,6 +24,7 @@ type Question struct {
 	KnownAt record.When `json:"known_at,omitzero"`
 	// Fields are the questions that only some kinds answer, such as "unit",
 	// "source", "select" and "expr". One that the kind does not answer fails.
+	// Every kind answers [OutcomeField].
 	Fields map[string]string `json:"fields,omitempty"`
 	// MaxAge is how old the record may be, at [Options.Now], and still be current.
 	MaxAge time.Duration `json:"max_age,omitempty"`
@@ -41,9 +42,16 @@ type Question struct {
 // One check may run a test twice, and the last run counts.
 type CitationTest func(r *record.Record, earlier []Result) Finding
 
-// Asks reports whether q asks for more than a token and an age.
+// Asks reports whether q asks for more than a token, an age and [AnyOutcome].
 func (q *Question) Asks() bool {
-	return q.Subject != "" || q.Property != "" || q.Value != "" || len(q.Fields) > 0 || q.aboutThePast()
+	return q.Subject != "" || q.Property != "" || q.Value != "" || len(q.AskedFields()) > 0 || q.aboutThePast()
+}
+
+// AskedFields returns the names of the fields that a record must answer, in order.
+func (q *Question) AskedFields() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(q.Fields)), func(field string) bool {
+		return field == OutcomeField && q.Fields[field] == AnyOutcome
+	})
 }
 
 func (q *Question) aboutThePast() bool {
@@ -51,7 +59,7 @@ func (q *Question) aboutThePast() bool {
 }
 
 // bind runs the binding rung.
-func (c *Case) bind(q *Question) Finding {
+func (c *Case) bind(q *Question, news BadNews) Finding {
 	r := c.Record
 	switch {
 	case q.Token.Kind != "" && q.Token.Kind != r.Kind:
@@ -79,8 +87,12 @@ func (c *Case) bind(q *Question) Finding {
 	if !q.KnownAt.IsZero() {
 		answers = append(answers, c.bindKnownAt(q))
 	}
-	for _, field := range slices.Sorted(maps.Keys(q.Fields)) {
-		answers = append(answers, c.bindField(q, field))
+	for _, field := range q.AskedFields() {
+		if field == OutcomeField {
+			answers = append(answers, c.bindOutcome(Outcome(q.Fields[field]), news))
+		} else {
+			answers = append(answers, c.bindField(q, field))
+		}
 	}
 	return AllAsked(answers)
 }

@@ -11,8 +11,6 @@ import (
 // maxInputDepth bounds a chain of inputs, and so the stack.
 const maxInputDepth = 200_000
 
-const notGenuine = "the record is not known to be genuine"
-
 // A Case is a record under examination, as a [Checker] sees it.
 type Case struct {
 	ID     record.ID
@@ -30,6 +28,7 @@ type Case struct {
 	found   Findings
 	missing error       // why the evidence had no such record
 	fault   *inputFault // the worst that is wrong among its inputs, however deep
+	news    *BadNews    // see [Case.newsAsInput]
 }
 
 // Token returns the record's token.
@@ -71,7 +70,7 @@ func (v *verification) examine(id record.ID) *Case {
 		c.found.Hash = Failed("the bytes match the token, but are not a well-formed record")
 		return c
 	}
-	c.found.Hash = Passed("the bytes match the token")
+	c.found.Hash = Passed(hashMatches)
 
 	checked := v.batch(batch)
 	c.found.Signature = checked.holds(entry, c.Record)
@@ -183,7 +182,7 @@ func (c *Case) recomputed() Finding {
 	case len(c.Inputs) > 0:
 		return Passed("each of its %d inputs stands", len(c.Inputs))
 	}
-	return NotRun("nothing is derived")
+	return NotRun(nothingDerived)
 }
 
 func (c *Case) sourced() Finding {
@@ -203,7 +202,7 @@ func (c *Case) sourced() Finding {
 	case len(c.Record.Sources) > 0:
 		return NotRun("this checker cannot read the source of a %s record", c.Record.Kind)
 	case len(c.Inputs) == 0:
-		return NotRun("the record names no source")
+		return NotRun(noSource)
 	}
 	independent := true
 	for _, input := range c.Inputs {

@@ -52,6 +52,8 @@ type Checker struct {
 	Source func(c *Case) Finding
 	// Current is called for the records asked about, and not for their inputs.
 	Current func(c *Case) Currency
+	// Outcome says whether a record that stands is bad news. q is empty for an input.
+	Outcome func(c *Case, q *Question) BadNews
 	// For returns the Checker to use for one record in place of this one, where
 	// the method that made a record decides how it is checked.
 	For func(r *record.Record) Checker
@@ -135,8 +137,12 @@ func (c *Case) answer(q *Question) Answer {
 		Current:  Currency{Status: Unknown, Detail: notGenuine},
 		Content:  c.content,
 	}
+	if c.found.stand() {
+		a.news, a.basis = c.badNews(q), c.basis
+		a.news.Asked = a.news.Asked || q.Fields[OutcomeField] != ""
+	}
 	if c.Record != nil {
-		a.Binding = c.bind(q)
+		a.Binding = c.bind(q, a.news)
 	}
 	if c.genuine() {
 		a.Current = c.currency(q)
@@ -176,7 +182,7 @@ func (c *Case) unrecomputed(demanded bool) string {
 
 // currency runs the current rung.
 func (c *Case) currency(q *Question) Currency {
-	now := Currency{Status: Unknown, Detail: "there is nothing to consult"}
+	now := Currency{Status: Unknown, Detail: nothingToConsult}
 	switch {
 	case q.aboutThePast():
 		now.Detail = "the question is about the past"

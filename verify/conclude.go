@@ -32,6 +32,12 @@ func (f *Findings) Judge() (Verdict, string) {
 	return Judge(rungs[:])
 }
 
+// stand reports whether nothing is wrong with the record itself.
+func (f *Findings) stand() bool {
+	verdict, _ := f.Judge()
+	return verdict == Accepted
+}
+
 func (f *Findings) inOrder(binding, current Finding) [len(ladder)]Finding {
 	rungs := [...]Finding{f.Hash, binding, f.Signature, f.Log, f.Witness, f.Recompute, f.Source, current}
 	for i := range rungs {
@@ -52,6 +58,9 @@ type Answer struct {
 	// Content returns a Result that holds only what the record says. It is called
 	// only if that may be shown, and is nil if there is nothing to show.
 	Content func() Result
+
+	news  BadNews
+	basis func() (Basis, string) // nil if the findings alone give it
 }
 
 // Conclude gives the verdict, and withholds what the record says unless that is
@@ -66,17 +75,56 @@ func (a *Answer) Conclude(require []Rung) Result {
 	}
 	rungs := a.inOrder(a.Binding, a.Current.finding())
 	verdict, why := Judge(rungs[:], required...)
+	verdict, why = a.news.weigh(verdict, why)
+	for i := range rungs {
+		rungs[i].Routine = slices.Contains(routineDetails, rungs[i].Detail)
+	}
 
 	var result Result
 	current := a.Current
 	if a.Content != nil && (verdict == Accepted || verdict == Stale) {
 		result = a.Content()
+		result.Basis, result.Established = a.established()
 	} else {
 		current.Then, current.Now = "", ""
 	}
 	result.Verdict, result.Reason = verdict, why
+	result.Genuine, result.Outcome, result.Shows = a.stand(), a.news.Outcome, a.news.Shows
 	result.Current, result.Rungs = current, rungs[:]
 	return result
+}
+
+func (a *Answer) established() (Basis, string) {
+	if a.basis != nil {
+		return a.basis()
+	}
+	return a.Findings.basis(a.Derived)
+}
+
+// weigh returns the verdict and the reason, given those of the rungs alone.
+func (n BadNews) weigh(verdict Verdict, why string) (Verdict, string) {
+	if n.Outcome == "" {
+		return verdict, why
+	}
+	shows := "the record is genuine, and shows that " + n.Shows
+	switch {
+	case verdict == Refused || verdict == Undecided:
+		return verdict, why + "; " + shows
+	case n.Asked:
+		return verdict, why
+	case n.Outcome == OutcomeDisputed:
+		return Undecided, "outcome: " + shows
+	}
+	return Refused, "outcome: " + shows
+}
+
+// Unasked returns the verdict and the reason that a result for [AnyOutcome] would have had
+// without it. It lets a caller describe a record, and still give its plain verdict.
+func (r *Result) Unasked() (Verdict, string) {
+	if r.Record == nil {
+		return r.Verdict, r.Reason
+	}
+	return BadNews{Outcome: r.Outcome, Shows: r.Shows}.weigh(r.Verdict, r.Reason)
 }
 
 // concludeCited is Conclude for a question that has a [CitationTest].

@@ -17,6 +17,15 @@ type kind struct {
 	caveat string
 	// derived says that the record counts only if Checker.Recompute passes.
 	derived bool
+	// computed says that Checker.Recompute works the record out again, and does more
+	// than check its form.
+	computed bool
+	// inherits are the outcomes that the record takes over from its inputs. What only
+	// holds other records takes over all. What is computed from them is a statement of
+	// its own, which is true of a failure too, but is as doubtful as a disputed input.
+	inherits []Outcome
+	// outcome is Checker.Outcome, for a kind that needs no checker.
+	outcome func(c *Case, q *Question) BadNews
 	// unfinished, if set, says why the record is undecided when it is asked
 	// about. Other records may still rest on it.
 	unfinished string
@@ -30,10 +39,10 @@ var (
 // kinds are the kinds that this version understands. Any other is undecided.
 var kinds = map[record.Kind]kind{
 	"fact":       {fields: []string{"unit", "source", "select", "checkpoint"}, asked: []string{"scene"}},
-	"derivation": {fields: []string{"unit", "expr", "checkpoint"}, derived: true},
+	"derivation": {fields: []string{"unit", "expr", "checkpoint"}, derived: true, computed: true, inherits: []Outcome{OutcomeDisputed}},
 	"absence":    {fields: []string{"source", "select", "reason"}, asked: []string{"scene"}},
-	"state":      {derived: true},
-	"bundle":     {fields: []string{"purpose", "unit"}, asked: []string{"period"}, derived: true},
+	"state":      {derived: true, computed: true, inherits: outcomes},
+	"bundle":     {fields: []string{"purpose", "unit"}, asked: []string{"period"}, derived: true, computed: true, inherits: outcomes},
 	"tempo":      {},
 	"eviction":   {},
 	"key":        {},
@@ -42,9 +51,9 @@ var kinds = map[record.Kind]kind{
 	"emem-file": {method: "emem@1"},
 
 	"run-start": {asked: runQuestions, unfinished: "this is the start of a run, and no end was given"},
-	"step":      {asked: stepQuestions},
+	"step":      {asked: stepQuestions, outcome: stepOutcome},
 	"run-gap":   {asked: stepQuestions},
-	"run":       {asked: runQuestions, derived: true},
+	"run":       {asked: runQuestions, derived: true, computed: true},
 
 	"claim":            {method: claims, fields: []string{"namespace"}},
 	"retraction":       {method: claims},
@@ -56,16 +65,16 @@ var kinds = map[record.Kind]kind{
 	"claim-derivation": {method: claims},
 	"contract":         {method: claims},
 	"view": {
-		method: claims, fields: []string{"namespace"}, asked: []string{"contract"}, derived: true,
+		method: claims, fields: []string{"namespace"}, asked: []string{"contract"}, derived: true, computed: true,
 		caveat: "that the view's set of operations was complete",
 	},
 
 	"eval-plan":   {derived: true},
-	"eval-report": {asked: []string{"plan"}, derived: true},
+	"eval-report": {asked: []string{"plan"}, derived: true, computed: true},
 
 	"scope":     {derived: true},
 	"sealed":    {},
-	"placement": {asked: []string{"scope", "commit"}, derived: true},
+	"placement": {asked: []string{"scope", "commit"}, derived: true, computed: true},
 	"gap":       {},
 	"refusal":   {},
 	"review":    {derived: true},

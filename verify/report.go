@@ -52,10 +52,10 @@ type Verdict string
 
 // The verdicts, from the best to the worst.
 const (
-	Accepted  Verdict = "accepted"  // no rung failed, and every required rung passed
+	Accepted  Verdict = "accepted"  // no rung failed, every required rung passed, and there is no [Outcome] unasked
 	Stale     Verdict = "stale"     // genuine, but Current failed
-	Undecided Verdict = "undecided" // a required rung could not run
-	Refused   Verdict = "refused"   // a rung other than Current failed
+	Undecided Verdict = "undecided" // a required rung could not run, or the record is disputed
+	Refused   Verdict = "refused"   // a rung other than Current failed, or the record shows a bad [Outcome]
 )
 
 var verdicts = []Verdict{Accepted, Stale, Undecided, Refused}
@@ -76,7 +76,22 @@ type Finding struct {
 	// Required is set on a skipped rung that must not be passed over, whatever the
 	// receiver requires: the evidence may well fail it, and could not be read.
 	Required bool `json:"required,omitempty"`
+	// Routine is set in a [Result] on a finding whose detail adds nothing to its
+	// status, so that a display may fold it away.
+	Routine bool `json:"routine,omitempty"`
 }
+
+// The details that say nothing of the record at hand.
+const (
+	hashMatches      = "the bytes match the token"
+	notGenuine       = "the record is not known to be genuine"
+	noQuorum         = "the trust sets no quorum"
+	nothingDerived   = "nothing is derived"
+	noSource         = "the record names no source"
+	nothingToConsult = "there is nothing to consult"
+)
+
+var routineDetails = []string{hashMatches, notGenuine, noQuorum, nothingDerived, noSource, nothingToConsult}
 
 // Passed returns a passing Finding, with its detail formatted as by fmt.Sprintf.
 func Passed(format string, args ...any) Finding { return finding(Pass, format, args) }
@@ -135,11 +150,22 @@ func (c Currency) finding() Finding {
 type Result struct {
 	Token   record.Token `json:"token"`
 	Verdict Verdict      `json:"verdict"`
-	// Reason says which rung decided a verdict other than Accepted.
+	// Reason says which rung, or which outcome, decided a verdict other than Accepted.
 	Reason string `json:"reason,omitempty"`
+	// Genuine says that the record passed every rung that does not depend on the question
+	// or on the present. Any verdict but Accepted is then not one of forgery.
+	Genuine bool `json:"genuine,omitempty"`
+	// Outcome is set if a genuine record is bad news, whether or not that was asked for.
+	// Shows says the same in words.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Shows   string  `json:"shows,omitempty"`
+	// Basis says what was established about a record that is accepted or stale.
+	// Established says the same in words.
+	Basis       Basis  `json:"basis,omitempty"`
+	Established string `json:"established,omitempty"`
 
 	// What the record says. It is withheld, Record and Current.Then and Now
-	// included, unless every required rung passed and none but Current failed.
+	// included, unless the verdict is Accepted or Stale.
 	Value    record.Value   `json:"value,omitempty"`
 	Unit     string         `json:"unit,omitempty"`
 	Absent   string         `json:"absent,omitempty"` // the reason why an absence has no value
@@ -150,6 +176,18 @@ type Result struct {
 
 	Current Currency  `json:"current"`
 	Rungs   []Finding `json:"rungs"`
+}
+
+// Headline returns the words that belong beside the verdict: what was established about
+// an accepted record, and the reason for any other verdict.
+func (r *Result) Headline() string {
+	switch {
+	case r.Verdict != Accepted:
+		return r.Reason
+	case r.Outcome != "":
+		return r.Established + "; as asked, it shows that " + r.Shows
+	}
+	return r.Established
 }
 
 // Rung returns the finding of one rung.

@@ -262,7 +262,7 @@ func (t *Trust) Witnessed(keys []record.Key) Finding {
 	}
 	switch {
 	case t.quorum == nil:
-		return NotRun("the trust sets no quorum")
+		return NotRun(noQuorum)
 	case t.quorum.agrees(among):
 		return Passed("quorum %q cosigned", t.quorum.name)
 	}

@@ -20,6 +20,17 @@ func (x *Examination) CheckTokens(tokens ...record.Token) []verify.Result {
 	return x.Check(Questions(verify.Question{}, tokens)).Results
 }
 
+// Describe is [Examination.CheckTokens] for a caller who does not act on the records, so
+// that a genuine record of a failure, of drift or of a dispute is not withheld.
+func (x *Examination) Describe(tokens ...record.Token) []verify.Result {
+	return x.Check(Questions(AnyOutcome(), tokens)).Results
+}
+
+// AnyOutcome returns the question whether a record stands, whatever it shows.
+func AnyOutcome() verify.Question {
+	return verify.Question{Fields: map[string]string{verify.OutcomeField: verify.AnyOutcome}}
+}
+
 // CheckRequiring is [Examination.Check] with other rungs required than the receiver named.
 func (x *Examination) CheckRequiring(questions []verify.Question, require []verify.Rung) *verify.Report {
 	options := verify.Options{Trust: x.Trust, Require: require, Now: x.Now, Checkers: x.checkers()}
@@ -51,9 +62,9 @@ func (x *Examination) checkers() map[record.Kind]verify.Checker {
 	return all
 }
 
-// withoutCurrent returns a checker that never asks whether a record still holds.
+// withoutCurrent returns a checker that never asks whether a record still holds, or is bad news.
 func withoutCurrent(checker verify.Checker) verify.Checker {
-	checker.Current = nil
+	checker.Current, checker.Outcome = nil, nil
 	if choose := checker.For; choose != nil {
 		checker.For = func(r *record.Record) verify.Checker { return withoutCurrent(choose(r)) }
 	}
@@ -81,9 +92,9 @@ func (x *Examination) Trusted(s *ledger.Stored) bool {
 }
 
 // Sound returns the records that tokens name, for a new record to rest on. It is
-// an error if one is refused or undecided. The notes name those that are stale.
+// an error if one does not stand. The notes name those that are stale or bad news.
 func (x *Examination) Sound(tokens []record.Token) (results []verify.Result, notes []string, err error) {
-	results = x.CheckTokens(tokens...)
+	results = x.Describe(tokens...)
 	for _, result := range results {
 		if result.Record == nil {
 			return nil, nil, fmt.Errorf("%s is %s at %s", result.Token, result.Verdict, result.Reason)
@@ -91,11 +102,14 @@ func (x *Examination) Sound(tokens []record.Token) (results []verify.Result, not
 		if result.Verdict == verify.Stale {
 			notes = append(notes, fmt.Sprintf("%s is %s: %s", result.Token, result.Current.Status, result.Current.Detail))
 		}
+		if result.Outcome != "" {
+			notes = append(notes, fmt.Sprintf("%s shows that %s", result.Token, result.Shows))
+		}
 	}
 	return results, notes, x.Ctx.Err()
 }
 
-// listedNotes is how many stale records [Session.SoundRecords] names.
+// listedNotes is how many notes [Session.SoundRecords] gives.
 const listedNotes = 10
 
 // SoundRecords is [Examination.Sound] for the ledger. It returns each record once.
@@ -106,7 +120,7 @@ func (session *Session) SoundRecords(ctx context.Context, tokens []record.Token)
 		return Distinct(StoredOf(results)), err
 	})
 	if len(notes) > listedNotes {
-		notes = append(notes[:listedNotes], fmt.Sprintf("%d more are stale", len(notes)-listedNotes))
+		notes = append(notes[:listedNotes], fmt.Sprintf("%d more are stale or bad news", len(notes)-listedNotes))
 	}
 	return records, notes, err
 }

@@ -73,7 +73,8 @@ func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := d.Check(ctx, docket.CheckRequest{Tokens: []record.Token{token}, Question: verify.Question{Fields: map[string]string{"scope": "api"}}})
+		asked := map[string]string{"scope": "api", verify.OutcomeField: verify.AnyOutcome} // so that only a lie is refused
+		got, err := d.Check(ctx, docket.CheckRequest{Tokens: []record.Token{token}, Question: verify.Question{Fields: asked}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -29,6 +29,7 @@ type attested struct {
 	ValidTime record.Time  `json:"validTime"`
 	Author    record.Key   `json:"author"`
 	Verdict   string       `json:"verdict"`
+	Outcome   string       `json:"outcome,omitempty"`
 	Run       *attestedRun `json:"run,omitempty"`
 }
 
@@ -75,10 +76,11 @@ func Attest(ctx context.Context, session *core.Session, req api.ExportRequest) (
 }
 
 // attestRecord appends a record to the subjects, and the commit too if the record says
-// that a command ran on exactly that, whole and unchanged.
+// that a command ran on exactly that, whole and unchanged, and succeeded.
 func attestRecord(x *core.Examination, subjects []intoto.Subject, result *verify.Result) ([]intoto.Subject, attested, error) {
 	r, token := result.Record, result.Token
-	a := attested{token, r.Subject, r.Property, string(r.Value), result.Unit, r.Time, r.Author, string(result.Verdict), nil}
+	verdict, _ := result.Unasked()
+	a := attested{token, r.Subject, r.Property, string(r.Value), result.Unit, r.Time, r.Author, string(verdict), string(result.Outcome), nil}
 	data, err := r.Encode()
 	sum := sha256.Sum256(data)
 	subjects = append(subjects, intoto.Subject{Name: token.String(),
@@ -93,7 +95,7 @@ func attestRecord(x *core.Examination, subjects []intoto.Subject, result *verify
 	a.Run = &attestedRun{whole.Recorder, whole.Nonce, whole.Artifacts, len(whole.Steps), whole.Checkout, nil}
 	if command, err := whole.Command(); err == nil {
 		a.Run.RunCommand = &command
-		if c := whole.Checkout; c != nil && c.Before.Head != "" && len(c.Paths) == 0 && !whole.End.Edited {
+		if c := whole.Checkout; c != nil && c.Before.Head != "" && len(c.Paths) == 0 && !whole.End.Edited && result.Outcome == "" {
 			if clean, _ := run.In(x).RanOn(whole, c.Before.Head); clean { // another repository lacks the commit
 				subjects = append(subjects, intoto.Subject{Name: "source", Digest: map[string]string{"gitCommit": c.Before.Head}})
 			}

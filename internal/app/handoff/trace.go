@@ -74,7 +74,7 @@ func trace(x *core.Examination, req api.TraceRequest) (*api.TraceResult, error) 
 		}
 		level = next
 	}
-	for _, checked := range x.CheckTokens(tokens...) {
+	for _, checked := range x.Describe(tokens...) {
 		result.Nodes = append(result.Nodes, nodeOf(checked))
 	}
 	return result, nil
@@ -113,9 +113,10 @@ func edgesAt(x *core.Examination, walk *claim.Walk, id record.ID, reverse bool, 
 
 func nodeOf(checked verify.Result) api.TraceNode {
 	node := api.TraceNode{
-		Token: checked.Token, Verdict: checked.Verdict, Reason: checked.Reason, Subject: checked.Subject, Property: checked.Property,
+		Token: checked.Token, Outcome: checked.Outcome, Subject: checked.Subject, Property: checked.Property,
 		Value: checked.Value, Unit: checked.Unit, Absent: checked.Absent, ValidTime: checked.Time,
 	}
+	node.Verdict, node.Reason = checked.Unasked()
 	if r := checked.Record; r != nil {
 		body := fact.Summarize(r)
 		node.Method, node.Source, node.Select, node.Expr, node.Remarks = r.Method, body.Source, body.Select, body.Expr, fact.Remarks(r)

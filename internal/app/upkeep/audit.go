@@ -41,9 +41,9 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 		if err != nil {
 			return err
 		}
-		var pending []verify.Question
+		var pending []record.Token
 		checkPending := func() error {
-			for _, r := range x.Check(pending).Results {
+			for _, r := range x.Describe(pending...) {
 				switch r.Verdict {
 				case verify.Refused:
 					AddProblem(result, "%s is refused at %s", r.Token, r.Reason)
@@ -60,7 +60,7 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 			result.Records += len(sound)
 			result.Erased += erased
 			for _, s := range sound {
-				pending = append(pending, verify.Question{Token: s.Token()})
+				pending = append(pending, s.Token())
 			}
 			session.Progress("auditing", leaf+1, size)
 			if len(pending) >= auditChunk {

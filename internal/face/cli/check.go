@@ -31,6 +31,7 @@ var fieldQuestions = []struct{ name, help string }{
 	{"commit", "it must be about this `REVISION`"},
 	{"command", "it must be the run of this `COMMAND`, in the words of a shell"},
 	{"exit_code", "with --command, it must have ended with this `STATUS`"},
+	{"outcome", "it must show this `OUTCOME`: failed, drift, wrong or disputed; any accepts it whatever it shows"},
 	{"dir", "it must be a run in this `FOLDER`, from the repository's top (default this one, or the top)"},
 	{"item", "it must be a run for the task with this `NAME`"},
 	{"nonce", "it must be the first run for its item with this `NONCE`"},
@@ -101,9 +102,12 @@ the like: without one, a genuine record about anything is accepted.
 FILE is a proof, or a text whose citations, [VALUE](TOKEN), are each checked.
 
   accepted   0   no rung failed, and every required rung passed
-  refused    1   a rung other than current failed; the value is withheld
-  undecided  3   a required rung could not run; the value is withheld
+  refused    1   a rung other than current failed, or it shows a failure or drift
+  undecided  3   a required rung could not run, or it is disputed
   stale      4   genuine, but no longer so
+
+The value is withheld unless the verdict is accepted or stale. To accept bad
+news, ask for it: --exit-code 1, --value drift, --outcome disputed.
 
 It also takes emem's tokens and files, which are pooled to vouch for each other.`,
 		Example: "  docket check v.docket --trust alice.trust --subject app --property version\n" +
@@ -204,15 +208,35 @@ func looksLikeToken(arg string) bool {
 	return strings.Contains(strings.ToLower(arg), "docket:") || len(arg) > 40 && !strings.ContainsAny(arg, `./\`)
 }
 
-// detailed is the number of results up to which every rung is shown without --verbose.
+// A detail is how much of a result's ladder is printed.
+type detail int
+
+const (
+	noRungs detail = iota
+	foldedRungs
+	everyRung
+)
+
+// detailed is the number of results up to which the rungs are shown without --verbose.
 const detailed = 3
+
+// detailFor returns the detail for a result, which is one of a few or one of many.
+func detailFor(verbose, few bool) detail {
+	switch {
+	case verbose:
+		return everyRung
+	case few:
+		return foldedRungs
+	}
+	return noRungs
+}
 
 // printReport heads each result with the name that is given for its index.
 func (a *app) printReport(report *verify.Report, verbose bool, name func(int) string) {
 	tally := map[verify.Verdict]int{}
 	for i := range report.Results {
 		tally[report.Results[i].Verdict]++
-		a.printNamed(name(i), &report.Results[i], verbose || len(report.Results) <= detailed)
+		a.printNamed(name(i), &report.Results[i], detailFor(verbose, len(report.Results) <= detailed))
 	}
 	if n := len(report.Results); n != 1 {
 		a.printTally(report.Verdict, count(n, "result"), tally)
@@ -229,10 +253,10 @@ func (a *app) printTally(verdict verify.Verdict, of string, tally map[verify.Ver
 		tally[verify.Accepted], tally[verify.Stale], tally[verify.Undecided], tally[verify.Refused])
 }
 
-func (a *app) printResult(r *verify.Result, rungs bool) { a.printNamed(r.Token.String(), r, rungs) }
+func (a *app) printResult(r *verify.Result, rungs detail) { a.printNamed(r.Token.String(), r, rungs) }
 
-func (a *app) printNamed(name string, r *verify.Result, rungs bool) {
-	a.linef("%s %s", r.Verdict, name)
+func (a *app) printNamed(name string, r *verify.Result, rungs detail) {
+	a.linef("%s %s (%s)", r.Verdict, name, r.Headline())
 	if r.Time != nil {
 		about := strings.TrimSpace(r.Subject + " " + r.Property)
 		if r.Value != "" || r.Absent != "" {
@@ -243,11 +267,20 @@ func (a *app) printNamed(name string, r *verify.Result, rungs bool) {
 	if r.Current.Now != "" {
 		a.linef("  then %s, now %s", measured(r.Current.Then, ""), measured(r.Current.Now, ""))
 	}
-	if !rungs {
-		lineIfSet(a.linef, "  %s", r.Reason)
+	if rungs == noRungs {
 		return
 	}
+	folded := map[verify.Status][]string{}
 	for _, f := range r.Rungs {
-		a.linef("  %-7s  %-9s  %s", f.Status, f.Rung, f.Detail)
+		if f.Routine && rungs == foldedRungs {
+			folded[f.Status] = append(folded[f.Status], string(f.Rung))
+		} else {
+			a.linef("  %-7s  %-9s  %s", f.Status, f.Rung, f.Detail)
+		}
+	}
+	for _, status := range []verify.Status{verify.Pass, verify.Skipped} {
+		if len(folded[status]) > 0 {
+			a.linef("  %-7s  %s", status, strings.Join(folded[status], ", "))
+		}
 	}
 }

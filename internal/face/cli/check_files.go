@@ -43,7 +43,7 @@ func (a *app) printTextReport(report *docket.TextReport, verbose bool) {
 		c := &report.Results[i]
 		tally[c.Verdict]++
 		a.printf("line %d: ", c.Line)
-		a.printNamed(c.Token, &c.Result, verbose)
+		a.printNamed(c.Token, &c.Result, detailFor(verbose, false))
 		switch {
 		case c.Rounded:
 			a.linef("  cited: %s; %s is rounded", c.Bound, c.Stated)
@@ -103,7 +103,7 @@ func (a *app) printTableReport(report *docket.TableReport, verbose bool) {
 	for i := range report.Results {
 		switch r := &report.Results[i]; {
 		case i < bundles:
-			a.printResult(r, verbose || i < detailed)
+			a.printResult(r, detailFor(verbose, i < detailed))
 		case i >= bundles+report.Rows:
 			a.linef("%s", r.Reason)
 		default:
@@ -111,7 +111,7 @@ func (a *app) printTableReport(report *docket.TableReport, verbose bool) {
 				accepted++
 			}
 			if verbose || r.Verdict != verify.Accepted {
-				a.printResult(r, verbose)
+				a.printResult(r, detailFor(verbose, false))
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (a *app) printDemo(r *demo.Result) {
 	a.linef("$ docket export %.20s… -o level.docket --with-sources\n", r.Token)
 	a.linef("Bob has only her public keys. He asks his own question, with no network.\n")
 	a.linef("$ docket check level.docket --trust alice.trust --subject %s --property %s", demo.Subject, demo.Property)
-	a.printResult(&r.Honest.Results[0], true)
+	a.printResult(&r.Honest.Results[0], foldedRungs)
 	a.linef("\nNow the handoff goes wrong, and bob runs the same check each time.\n")
 	a.table(func(row lineWriter) {
 		for _, attempt := range r.Attempts {

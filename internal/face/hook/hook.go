@@ -22,7 +22,6 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/verify"
 )
 
@@ -196,16 +195,11 @@ func warning(ctx context.Context, d *docket.Docket, text string) (any, error) {
 	}
 	var lines []string
 	for _, c := range report.Results {
-		var command api.RunCommand
-		isCommand := c.Result.Token.Kind == run.EndKind && c.Property == string(api.ExecRecorder) && c.Value.Decode(&command) == nil
 		switch {
 		case c.Verdict != verify.Accepted:
 			lines = append(lines, fmt.Sprintf("- line %d: %s is %s at %s", c.Line, c.Token, c.Verdict, strconv.Quote(c.Reason)))
 		case c.Doubt != "":
 			lines = append(lines, fmt.Sprintf("- line %d: %s may not hold now: %q", c.Line, c.Token, c.Doubt))
-		case isCommand && command.ExitCode != 0:
-			lines = append(lines, fmt.Sprintf("- line %d: %s is %.200q, which failed with status %d",
-				c.Line, c.Token, c.Subject, command.ExitCode))
 		}
 	}
 	if lines == nil {

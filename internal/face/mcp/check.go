@@ -20,7 +20,7 @@ type checkArgs struct {
 	At       record.When       `json:"at,omitzero"`
 	Command  string            `json:"command,omitempty"`
 	ExitCode *int              `json:"exit_code,omitempty"`
-	Ask      map[string]string `json:"ask,omitempty" doc:"more to require: unit, source, select, item, nonce, prompt, commit, tool, input"`
+	Ask      map[string]string `json:"ask,omitempty" doc:"more to require: unit, source, select, item, nonce, prompt, commit, tool, input, outcome"`
 	Require  []verify.Rung     `json:"require,omitempty" doc:"source, independent, current"`
 	Proof    string            `json:"proof,omitempty" doc:".docket file"`
 	Text     string            `json:"text,omitempty" doc:"instead of token: check its citations"`
@@ -62,7 +62,7 @@ func identifies(q verify.Question, kind record.Kind) bool {
 		return q.Subject != "" && q.Property != "" || q.Fields["source"] != "" && q.Fields["select"] != ""
 	}
 	for field := range q.Fields {
-		if !slices.Contains([]string{"unit", "steps", "exit_code", "dir", "paths", "commit"}, field) {
+		if !slices.Contains([]string{"unit", "steps", "exit_code", "dir", "paths", "commit", verify.OutcomeField}, field) {
 			return true
 		}
 	}
@@ -74,7 +74,18 @@ type verdict struct {
 	Token   string         `json:"token"`
 	Verdict verify.Verdict `json:"verdict"`
 	Reason  string         `json:"reason,omitempty"`
+	Genuine bool           `json:"genuine,omitempty"` // set only beside an outcome
+	Outcome verify.Outcome `json:"outcome,omitempty"`
+	Basis   verify.Basis   `json:"basis,omitempty"`
 	shown
+}
+
+func verdictOf(token string, r *verify.Result) verdict {
+	v := verdict{Token: token, Verdict: r.Verdict, Reason: r.Reason, Genuine: r.Outcome != "", Outcome: r.Outcome}
+	if r.Verdict == verify.Accepted {
+		v.Basis = r.Basis
+	}
+	return v
 }
 
 func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, offset int) (any, error) {
@@ -98,7 +109,7 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 		Passed      []verify.Rung          `json:"passed,omitempty"`
 		Skipped     map[verify.Rung]string `json:"skipped,omitempty"`
 		DoesNotShow []string               `json:"does_not_show,omitempty"`
-	}{verdict: verdict{Token: r.Token.String(), Verdict: r.Verdict, Reason: r.Reason}, Skipped: map[verify.Rung]string{}}
+	}{verdict: verdictOf(r.Token.String(), r), Skipped: map[verify.Rung]string{}}
 	if r.Verdict != verify.Accepted {
 		return answer, nil
 	}
@@ -135,7 +146,7 @@ func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextReques
 	}
 	var failed, doubted, accepted []cited
 	for _, c := range report.Results {
-		one := cited{c.Line, verdict{Token: c.Token, Verdict: c.Verdict, Reason: c.Reason}, c.Rounded, c.Doubt}
+		one := cited{c.Line, verdictOf(c.Token, &c.Result), c.Rounded, c.Doubt}
 		if c.Verdict == verify.Accepted && c.Rounded {
 			one.shown = show(c.Value)
 		}

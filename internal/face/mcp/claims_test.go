@@ -81,7 +81,7 @@ func TestCheckingAClaimNeedsItsKeyAndTellsOfADispute(t *testing.T) {
 	}
 	c.call("remember", object{"subject": "db", "predicate": "region", "value": "east"})
 	answer := c.call("check", object{"text": fmt.Sprintf(`[west](%s "subject=db; property=region")`, token)})
-	if doubt, _ := listIn(answer, "results")[0]["doubt"].(string); !strings.Contains(doubt, "disputed") {
+	if cited := listIn(answer, "results")[0]; cited["verdict"] != "undecided" || cited["outcome"] != "disputed" {
 		t.Errorf("the answer hides the dispute: %v", answer)
 	}
 }

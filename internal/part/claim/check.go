@@ -19,7 +19,7 @@ func (x *examiner) Checkers() map[record.Kind]verify.Checker {
 	for _, kind := range merge.OpKinds() {
 		checkers[kind] = verify.Checker{Recompute: wellFormed, Current: current}
 	}
-	checkers[merge.KindClaim] = verify.Checker{At: x.at, KnownAt: x.knownAt, Recompute: wellFormed, Current: current}
+	checkers[merge.KindClaim] = verify.Checker{At: x.at, KnownAt: x.knownAt, Recompute: wellFormed, Current: current, Outcome: x.dispute}
 	checkers[merge.KindContract] = verify.Checker{Current: current}
 	checkers[merge.KindView] = verify.Checker{Bind: bindContract, Recompute: x.recompute, Current: current}
 	return checkers
@@ -52,14 +52,12 @@ func (x *examiner) at(c *verify.Case, q *verify.Question) verify.Finding {
 	case x.View == nil || !q.KnownAt.IsZero():
 		return verify.Passed("time")
 	}
-	e, err := x.entryIn(x.store, said, q.At, x.now)
+	e, err := x.entryAsked(said, q)
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
 	case e.Withdrawn():
 		return verify.Failed("asked for time %s, for which %s", q.At, e.DescribeState())
-	case disputed(e):
-		return verify.Passed("time (for which it is disputed)")
 	}
 	return verify.Passed("time")
 }
@@ -73,9 +71,7 @@ func (x *examiner) knownAt(c *verify.Case, q *verify.Question) verify.Finding {
 	case x.View == nil:
 		return verify.Passed("signed by then (without a ledger, a retraction or a rival at that time would not show)")
 	}
-	signedByThen := func(s *ledger.Stored) bool { return s.Signed <= q.KnownAt.Last() && x.Trusted(s) }
-	then := &store{ledger: x.View, trusted: signedByThen}
-	e, err := x.entryIn(then, said, q.At, q.KnownAt.Last())
+	e, err := x.entryAsked(said, q)
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
@@ -85,14 +81,40 @@ func (x *examiner) knownAt(c *verify.Case, q *verify.Question) verify.Finding {
 	return verify.Passed("believed at %s", q.KnownAt)
 }
 
-// entryIn returns what has become of a claim in a store at a time or, if that is zero, now.
-func (x *examiner) entryIn(s *store, c *merge.Claim, at record.When, now record.Time) (*merge.Entry, error) {
-	r, err := x.newReader(s, "", merge.Query{At: at}, now)
+// dispute reports a claim that is one side of an open conflict, at the time asked about.
+func (x *examiner) dispute(c *verify.Case, q *verify.Question) verify.BadNews {
+	said, err := decodeClaim(c.ID, c.Record)
+	if err != nil || x.View == nil {
+		return verify.BadNews{}
+	}
+	switch e, err := x.entryAsked(said, q); {
+	case err != nil:
+		return verify.BadNews{} // the binding or the current rung meets the same error, and does not pass over it
+	case disputed(e):
+		return verify.BadNews{Outcome: verify.OutcomeDisputed, Shows: "the claim is one side of an open dispute"}
+	}
+	return verify.BadNews{}
+}
+
+// entryAsked returns what has become of a claim at the times in a question, or else now.
+func (x *examiner) entryAsked(c *merge.Claim, q *verify.Question) (*merge.Entry, error) {
+	r, err := x.readerAsked(q)
 	if err != nil {
 		return nil, err
 	}
 	e, _, err := r.entry(c)
 	return e, err
+}
+
+func (x *examiner) readerAsked(q *verify.Question) (*reader, error) {
+	switch {
+	case !q.KnownAt.IsZero():
+		signedByThen := func(s *ledger.Stored) bool { return s.Signed <= q.KnownAt.Last() && x.Trusted(s) }
+		return x.newReader(&store{ledger: x.View, trusted: signedByThen}, "", merge.Query{At: q.At}, q.KnownAt.Last())
+	case !q.At.IsZero():
+		return x.newReader(x.store, "", merge.Query{At: q.At}, x.now)
+	}
+	return x.presentReader()
 }
 
 func bindContract(c *verify.Case, q *verify.Question, field string) verify.Finding {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -47,7 +48,7 @@ func (x *examiner) checkEvidence(statements []merge.Belief) {
 	for _, result := range results {
 		mark := api.ClaimMark{Role: "evidence", Token: result.Token}
 		if result.Verdict != verify.Accepted {
-			mark.Status = string(result.Verdict)
+			mark.Status = cmp.Or(string(result.Outcome), string(result.Verdict))
 			if _, _, err := x.Evidence.Entry(mark.Token.ID); errors.Is(err, verify.ErrErased) {
 				mark.Status = "erased"
 			}

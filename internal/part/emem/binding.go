@@ -1,7 +1,6 @@
 package emem
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -51,7 +50,7 @@ func (c *verification) ask(r *Record, q *verify.Question) verify.Finding {
 	if !q.KnownAt.IsZero() {
 		answers = append(answers, c.bindKnownAt(r, q.KnownAt))
 	}
-	for _, field := range slices.Sorted(maps.Keys(q.Fields)) {
+	for _, field := range q.AskedFields() {
 		answers = append(answers, r.bindField(field, q.Fields[field]))
 	}
 	if len(answers) == 0 {

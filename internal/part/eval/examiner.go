@@ -45,9 +45,9 @@ func (x *examiner) Checkers() map[record.Kind]verify.Checker {
 	}
 }
 
-// check climbs the ladder for each token.
+// check climbs the ladder for each token. A wrong answer stands, and is for the caller to count.
 func (x *examiner) check(require []verify.Rung, tokens ...record.Token) ([]verify.Result, error) {
-	return x.CheckRequiring(core.Questions(verify.Question{}, tokens), require).Results, x.Ctx.Err()
+	return x.CheckRequiring(core.Questions(core.AnyOutcome(), tokens), require).Results, x.Ctx.Err()
 }
 
 // plan parses a plan once.

@@ -94,8 +94,10 @@ func (l *lab) score(plan record.Token) *docket.EvalScore {
 	return must(l.ScoreEval(l.t.Context(), docket.ScoreEvalRequest{Plan: plan}))
 }
 
+// check refuses only what is false, and lets a true run with a wrong answer pass.
 func (l *lab) check(tokens ...record.Token) []verify.Result {
-	return must(l.Check(l.t.Context(), docket.CheckRequest{Tokens: tokens})).Results
+	q := verify.Question{Fields: map[string]string{verify.OutcomeField: verify.AnyOutcome}}
+	return must(l.Check(l.t.Context(), docket.CheckRequest{Question: q, Tokens: tokens})).Results
 }
 
 func (l *lab) export(tokens ...record.Token) []byte {

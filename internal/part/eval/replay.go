@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +19,26 @@ type checkedRun struct {
 	transcript Transcript
 	replayed   bool
 	err        error // of its replay
+	scored     bool
+	wrong      error // why its answer is wrong, once it is scored
+}
+
+// score returns why the run's answer is wrong, or nil. A scorer may be a program, so it runs once.
+func (r *checkedRun) score(ctx context.Context) error {
+	if !r.scored {
+		r.scored = true
+		r.wrong = r.plan.scorers[r.plan.scorerName(r.item)].judge(ctx, r.item, r.transcript)
+	}
+	return r.wrong
+}
+
+// Outcome implements [run.Replayer]. A scorer is given an answer only once its run has been replayed.
+func (x *examiner) Outcome(r *api.Run) verify.BadNews {
+	checked := x.runs[r.End.Token.ID]
+	if checked == nil || !checked.replayed || checked.score(x.Ctx) == nil {
+		return verify.BadNews{}
+	}
+	return verify.BadNews{Outcome: verify.OutcomeWrong, Shows: "the plan's scorer does not pass the model's answer"}
 }
 
 // ReplayMethod implements [run.Replayer].

@@ -275,7 +275,7 @@ func (x *examiner) checkPending(s *scoring, outcomes []api.EvalOutcome, require 
 
 // judge gives an outcome the status of a run that has been checked.
 func (x *examiner) judge(r *checkedRun, o *api.EvalOutcome) error {
-	wrong := r.plan.scorers[r.plan.scorerName(r.item)].judge(x.Ctx, r.item, r.transcript)
+	wrong := r.score(x.Ctx)
 	o.Status = api.ItemPassed
 	if wrong != nil {
 		o.Status, o.Detail = api.ItemWrong, wrong.Error()

@@ -63,6 +63,34 @@ func Attested(format string, args ...any) verify.Finding {
 	return verify.Finding{Status: verify.Pass, Attested: true, Detail: fmt.Sprintf(format, args...)}
 }
 
+// outcome reports a command that failed, or what the part that replays a run makes of it.
+// An agent's run has no outcome of its own: that some of its steps fail is in the nature of work.
+func (x *Examiner) outcome(c *verify.Case, q *verify.Question) verify.BadNews {
+	r, err := x.runOf(c)
+	if err != nil {
+		return verify.BadNews{} // the recompute rung has passed, so this cannot be
+	}
+	if command, err := r.Command(); err == nil && command.ExitCode != 0 {
+		asked := q.Fields["exit_code"] != "" || q.Value != ""
+		return verify.BadNews{Outcome: verify.OutcomeFailed, Shows: describeFailure(command.ExitCode), Asked: asked}
+	}
+	for replayer := range core.All[Replayer](x.Examination) {
+		if replayer.ReplayMethod() == r.Replay {
+			return replayer.Outcome(r)
+		}
+	}
+	return verify.BadNews{}
+}
+
+// describeFailure puts an exit status in words. A shell reports signal N as the status 128 + N.
+func describeFailure(status int) string {
+	const lastSignal = 64
+	if signal := status - 128; signal > 0 && signal <= lastSignal {
+		return fmt.Sprintf("the command failed with status %d, as one that signal %d kills does", status, signal)
+	}
+	return fmt.Sprintf("the command failed with status %d", status)
+}
+
 func plural(n int, noun string) string {
 	if n == 1 {
 		return noun

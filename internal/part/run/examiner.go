@@ -34,6 +34,8 @@ type Replayer interface {
 	// Replay redoes a run whose chain is whole, and gives the finding of its recompute
 	// rung. The case is the run's start, so its inputs are [api.RunStart.Inputs].
 	Replay(start *verify.Case, r *api.Run) verify.Finding
+	// Outcome says whether a run that Replay has passed is bad news.
+	Outcome(r *api.Run) verify.BadNews
 }
 
 // Checkers implements [core.Examiner].
@@ -43,7 +45,7 @@ func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
 		StartKind: {Bind: x.bind, Source: checkRetained},
 		StepKind:  step,
 		GapKind:   step,
-		EndKind:   {Bind: x.bind, Recompute: x.recompute, Source: noSource, Current: x.current},
+		EndKind:   {Bind: x.bind, Recompute: x.recompute, Source: noSource, Current: x.current, Outcome: x.outcome},
 	}
 }
 

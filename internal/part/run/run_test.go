@@ -201,6 +201,7 @@ func (e echo) Examiner(*core.Examination) (core.Examiner, error)    { return e, 
 func (e echo) Checkers() map[record.Kind]verify.Checker             { return nil }
 func (e echo) ReplayMethod() string                                 { return "echo@1" }
 func (e echo) Replay(start *verify.Case, r *api.Run) verify.Finding { return e(start, r) }
+func (e echo) Outcome(*api.Run) verify.BadNews                      { return verify.BadNews{} }
 
 func TestReplay(t *testing.T) {
 	w := newWorld(t)

@@ -122,6 +122,15 @@ func (x *Examiner) recompute(c *verify.Case) verify.Finding {
 		r.Sensor, short(r.Unit()), limits.SufficientFor, limits.NotSufficientFor)
 }
 
+// drifted reports a placement outside its scope. Its value is its verdict, so a question
+// about the value that passes asks for the drift.
+func drifted(c *verify.Case, q *verify.Question) verify.BadNews {
+	if c.Record.Value.Equal(record.Text(string(api.VerdictIn))) {
+		return verify.BadNews{}
+	}
+	return verify.BadNews{Outcome: verify.OutcomeDrift, Shows: "the work drifted from its scope", Asked: q.Value != ""}
+}
+
 func reviewsDrift(c *verify.Case) verify.Finding {
 	if _, err := parseReview(entryOfCase(c), c.Record); err != nil {
 		return malformed(err)

@@ -917,12 +917,18 @@ export type VerifyFinding = {
   independent?: boolean;
   attested?: boolean;
   required?: boolean;
+  routine?: boolean;
 };
 
 export type VerifyResult = {
   token: string;
   verdict: string;
   reason?: string;
+  genuine?: boolean;
+  outcome?: string;
+  shows?: string;
+  basis?: string;
+  established?: string;
   value?: Value;
   unit?: string;
   absent?: string;
@@ -943,6 +949,11 @@ export type EmemResult = {
   token: string;
   verdict: string;
   reason?: string;
+  genuine?: boolean;
+  outcome?: string;
+  shows?: string;
+  basis?: string;
+  established?: string;
   value?: Value;
   unit?: string;
   absent?: string;
@@ -985,6 +996,11 @@ export type Citation = {
   doubt?: string;
   verdict: string;
   reason?: string;
+  genuine?: boolean;
+  outcome?: string;
+  shows?: string;
+  basis?: string;
+  established?: string;
   value?: Value;
   unit?: string;
   absent?: string;
@@ -2112,6 +2128,7 @@ export type TraceNode = {
   token: string;
   verdict: string;
   reason?: string;
+  outcome?: string;
   subject?: string;
   property?: string;
   value?: Value;

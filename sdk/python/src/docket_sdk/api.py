@@ -887,12 +887,18 @@ class VerifyFinding(TypedDict):
     independent: NotRequired[bool]
     attested: NotRequired[bool]
     required: NotRequired[bool]
+    routine: NotRequired[bool]
 
 
 class VerifyResult(TypedDict):
     token: str
     verdict: str
     reason: NotRequired[str]
+    genuine: NotRequired[bool]
+    outcome: NotRequired[str]
+    shows: NotRequired[str]
+    basis: NotRequired[str]
+    established: NotRequired[str]
     value: NotRequired[Any]
     unit: NotRequired[str]
     absent: NotRequired[str]
@@ -913,6 +919,11 @@ class EmemResult(TypedDict):
     token: str
     verdict: str
     reason: NotRequired[str]
+    genuine: NotRequired[bool]
+    outcome: NotRequired[str]
+    shows: NotRequired[str]
+    basis: NotRequired[str]
+    established: NotRequired[str]
     value: NotRequired[Any]
     unit: NotRequired[str]
     absent: NotRequired[str]
@@ -955,6 +966,11 @@ class Citation(TypedDict):
     doubt: NotRequired[str]
     verdict: str
     reason: NotRequired[str]
+    genuine: NotRequired[bool]
+    outcome: NotRequired[str]
+    shows: NotRequired[str]
+    basis: NotRequired[str]
+    established: NotRequired[str]
     value: NotRequired[Any]
     unit: NotRequired[str]
     absent: NotRequired[str]
@@ -2092,6 +2108,7 @@ class TraceNode(TypedDict):
     token: str
     verdict: str
     reason: NotRequired[str]
+    outcome: NotRequired[str]
     subject: NotRequired[str]
     property: NotRequired[str]
     value: NotRequired[Any]
