@@ -1,0 +1,430 @@
+package shell
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// These limits keep the work proportional to the line.
+const (
+	maxCommands  = 2000
+	maxScripts   = 8    // scripts inside scripts, as with sh -c
+	maxVariables = 100  // assignments that one shell remembers
+	maxValue     = 1024 // bytes of a remembered value
+)
+
+// state is what one shell process carries from a command to the next. A subshell gets a copy.
+type state struct {
+	dir        string
+	dirUnknown bool
+	previous   *state // where cd - and popd return to
+	variables  []variable
+	pipefail   bool
+	errexit    bool
+}
+
+type variable struct {
+	name, value       string
+	dynamic, exported bool
+}
+
+func (s *state) fork() *state {
+	child := *s
+	child.variables = slices.Clone(s.variables)
+	return &child
+}
+
+func (s *state) set(v variable) {
+	if len(v.value) > maxValue {
+		v.value = "$" + v.name
+		v.dynamic = true
+	}
+	i := slices.IndexFunc(s.variables, func(old variable) bool { return old.name == v.name })
+	if i >= 0 {
+		v.exported = v.exported || s.variables[i].exported
+		s.variables[i] = v
+	} else if len(s.variables) < maxVariables {
+		s.variables = append(s.variables, v)
+	}
+}
+
+// variable returns the value of "$NAME" or "${NAME}", if the line itself has set it.
+func (s *state) variable(written string) (string, bool) {
+	for _, v := range s.variables {
+		if written == "$"+v.name || written == "${"+v.name+"}" {
+			return v.value, !v.dynamic
+		}
+	}
+	return "", false
+}
+
+func (s *state) enter(dir string) {
+	switch {
+	case strings.ContainsAny(dir, "$`") || strings.HasPrefix(dir, "~"):
+		s.dir, s.dirUnknown = dir, true
+	case isAbsolute(dir):
+		s.dir, s.dirUnknown = path.Clean(dir), false
+	default:
+		s.dir = path.Join(s.dir, dir)
+	}
+}
+
+func isAbsolute(name string) bool {
+	return path.IsAbs(name) || (len(name) > 2 && name[1] == ':')
+}
+
+// place is what the syntax around a statement means for the commands in it. Its fields become theirs.
+type place struct {
+	source      string
+	depth       int
+	wrappers    []string
+	background  bool
+	redirected  bool
+	outputFile  string
+	checked     bool
+	decides     bool
+	needs       []int
+	conditional bool
+}
+
+// ignored returns the place of a statement whose exit status does not reach the line's.
+func (p place) ignored() place {
+	p.checked, p.decides = false, false
+	return p
+}
+
+func (p place) optional() place {
+	p.checked, p.conditional = false, true
+	return p
+}
+
+type walker struct {
+	commands []Command
+	err      error
+}
+
+// Each method that walks a statement returns the indexes of the commands that succeeded if the statement did.
+
+func (w *walker) script(source string, s *state, at place) []int {
+	if at.depth > maxScripts {
+		w.err = fmt.Errorf("scripts are nested more than %d deep", maxScripts)
+		return nil
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		w.err = err
+		return nil
+	}
+	at.source = source
+	at.depth++
+	return w.list(file.Stmts, s, at)
+}
+
+func (w *walker) list(statements []*syntax.Stmt, s *state, at place) (succeeded []int) {
+	for i, statement := range statements {
+		here := at
+		// set -e does not stop at a failure on the left of &&.
+		binary, isBinary := statement.Cmd.(*syntax.BinaryCmd)
+		stops := s.errexit && (!isBinary || binary.Op != syntax.AndStmt)
+		if i < len(statements)-1 {
+			here.decides = false
+			here.checked = at.checked && stops
+		}
+		first := len(w.commands)
+		succeeded = w.statement(statement, s, here)
+		if stops && len(succeeded) > 0 {
+			at.needs = succeeded
+		}
+		if i < len(statements)-1 && slices.ContainsFunc(w.commands[first:], mayExitWithZero) {
+			at = at.optional()
+		}
+	}
+	return succeeded
+}
+
+func mayExitWithZero(c Command) bool {
+	return c.Program() == "exit" && (len(c.Args) == 1 || c.Args[1] == "0")
+}
+
+func (w *walker) statement(statement *syntax.Stmt, s *state, at place) []int {
+	if w.err != nil {
+		return nil
+	}
+	if statement.Background || statement.Coprocess {
+		at = at.ignored()
+		at.background = true
+		s = s.fork()
+	}
+	if statement.Negated {
+		at = at.ignored()
+	}
+	writes := w.redirections(statement.Redirs, s, &at)
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	var succeeded []int
+	if isCall {
+		succeeded = w.call(call, statement.Redirs, s, at, writes)
+	} else {
+		w.bareWrites(writes, s, at)
+		succeeded = w.compound(statement.Cmd, s, at)
+	}
+	if statement.Negated || statement.Background {
+		return nil
+	}
+	return succeeded
+}
+
+func (w *walker) compound(command syntax.Command, s *state, at place) []int {
+	switch command := command.(type) {
+	case nil:
+	case *syntax.BinaryCmd:
+		return w.binary(command, s, at)
+	case *syntax.Block:
+		return w.list(command.Stmts, s, at)
+	case *syntax.Subshell:
+		return w.list(command.Stmts, s.fork(), at)
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return w.statement(command.Stmt, s, at)
+		}
+	case *syntax.DeclClause:
+		w.substitutions(command, s, at)
+		for _, assign := range command.Args {
+			if assign.Name != nil && assign.Value != nil {
+				value, dynamic := s.word(at.source, assign.Value)
+				s.set(variable{assign.Name.Value, value, dynamic, command.Variant.Value == "export"})
+			}
+		}
+	case *syntax.IfClause:
+		condition := w.list(command.Cond, s, at.ignored())
+		then := at.optional()
+		then.needs = append(slices.Clip(at.needs), condition...)
+		w.list(command.Then, s, then)
+		if command.Else != nil {
+			w.compound(command.Else, s, at.optional().ignored())
+		}
+	default:
+		// Loops, cases, tests and functions: whatever is in them may run.
+		syntax.Walk(command, func(node syntax.Node) bool {
+			switch node := node.(type) {
+			case *syntax.WordIter:
+				s.set(variable{name: node.Name.Value, dynamic: true})
+			case *syntax.Word:
+				w.substitutions(node, s, at.optional())
+				return false
+			case *syntax.Stmt:
+				w.statement(node, s, at.optional().ignored())
+				return false
+			}
+			return true
+		})
+	}
+	return nil
+}
+
+func (w *walker) binary(command *syntax.BinaryCmd, s *state, at place) []int {
+	left, right := at, at
+	left.decides = false
+	switch command.Op {
+	case syntax.AndStmt:
+		first := w.statement(command.X, s, left)
+		if len(first) > 0 {
+			right.needs = first
+		} else {
+			right.conditional = true
+		}
+		if second := w.statement(command.Y, s, right); len(second) > 0 {
+			return second
+		}
+		return first
+	case syntax.OrStmt:
+		fails := alwaysFails(command.Y)
+		left.checked = at.checked && fails
+		first := w.statement(command.X, s, left)
+		w.statement(command.Y, s.fork(), right.optional().ignored())
+		if fails {
+			return first
+		}
+		return nil
+	}
+	// A pipe. The commands on its left learn of their filters once those have been read.
+	left.checked = at.checked && s.pipefail
+	start := len(w.commands)
+	first := w.statement(command.X, s.fork(), left)
+	middle := len(w.commands)
+	second := w.statement(command.Y, s.fork(), right)
+	var filter []string
+	if _, simple := command.Y.Cmd.(*syntax.CallExpr); simple && len(w.commands) > middle {
+		filter = w.commands[len(w.commands)-1].Args
+	}
+	for i := start; i < middle; i++ {
+		c := &w.commands[i]
+		c.Filters = append(slices.Clip(c.Filters), filter)
+		if last := w.commands[len(w.commands)-1]; filter != nil && last.Redirected && !c.Redirected {
+			c.Redirected, c.OutputFile = true, last.OutputFile
+		}
+	}
+	if s.pipefail {
+		return append(first, second...)
+	}
+	return second
+}
+
+// alwaysFails recognises the right side of "|| exit 1" and of "|| { echo failed; exit 1; }".
+func alwaysFails(statement *syntax.Stmt) bool {
+	switch command := statement.Cmd.(type) {
+	case *syntax.Block:
+		return len(command.Stmts) > 0 && alwaysFails(command.Stmts[len(command.Stmts)-1])
+	case *syntax.CallExpr:
+		if len(command.Args) == 2 && command.Args[0].Lit() == "exit" {
+			return strings.Trim(command.Args[1].Lit(), "0") != ""
+		}
+		return len(command.Args) == 1 && command.Args[0].Lit() == "false"
+	}
+	return false
+}
+
+// substitutions walks the commands in $(…) and <(…) under a node.
+func (w *walker) substitutions(node syntax.Node, s *state, at place) {
+	at = at.ignored()
+	at.redirected, at.outputFile = true, ""
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			w.list(node.Stmts, s.fork(), at)
+			return false
+		case *syntax.ProcSubst:
+			w.list(node.Stmts, s.fork(), at)
+			return false
+		}
+		return true
+	})
+}
+
+func (w *walker) redirections(redirects []*syntax.Redirect, s *state, at *place) (writes []Write) {
+	for _, redirect := range redirects {
+		w.substitutions(redirect, s, *at)
+		target, _ := s.word(at.source, redirect.Word)
+		switch redirect.Op.String() {
+		case ">", ">>", ">|", "&>", "&>>":
+		case ">&":
+			if strings.Trim(target, "0123456789-") == "" {
+				continue
+			}
+		default:
+			continue
+		}
+		if target == "/dev/stdout" || target == "/dev/stderr" || strings.HasPrefix(target, ">(") {
+			continue
+		}
+		if redirect.N == nil || redirect.N.Value == "1" {
+			at.redirected, at.outputFile = true, target
+		}
+		writes = append(writes, s.files(">", target)...)
+	}
+	return writes
+}
+
+func (w *walker) bareWrites(writes []Write, s *state, at place) {
+	if len(writes) > 0 {
+		w.add(Command{Writes: writes}, s, at.ignored())
+	}
+}
+
+func (w *walker) call(call *syntax.CallExpr, redirects []*syntax.Redirect, s *state, at place, writes []Write) []int {
+	w.substitutions(call, s, at)
+	inner := s
+	if len(call.Args) > 0 {
+		inner = s.fork()
+	}
+	for _, assign := range call.Assigns {
+		if assign.Name != nil {
+			value, dynamic := s.word(at.source, assign.Value)
+			dynamic = dynamic || assign.Append || assign.Array != nil
+			inner.set(variable{assign.Name.Value, value, dynamic, len(call.Args) > 0})
+		}
+	}
+	if len(call.Args) == 0 {
+		w.bareWrites(writes, s, at)
+		return at.needs
+	}
+	command := Command{Writes: writes}
+	for _, word := range call.Args {
+		text, dynamic := s.word(at.source, word)
+		command.Args = append(command.Args, text)
+		command.Dynamic = command.Dynamic || dynamic
+	}
+	command.Args = unwrap(command.Args, inner, &at)
+	if script, found := innerScript(command.Args, redirects, inner, at.source); found {
+		w.bareWrites(writes, s, at)
+		at.wrappers = append(slices.Clip(at.wrappers), command.Program())
+		return w.script(script, inner, at)
+	}
+	command.Writes = append(command.Writes, inner.writes(command.Args)...)
+	index := w.add(command, inner, at)
+	s.builtin(command.Args)
+	return []int{index}
+}
+
+func (w *walker) add(c Command, s *state, at place) int {
+	if len(w.commands) >= maxCommands {
+		w.err = fmt.Errorf("it has more than %d commands", maxCommands)
+	}
+	c.Dir, c.DirUnknown = s.dir, s.dirUnknown
+	for _, v := range s.variables {
+		if v.exported {
+			c.Env = append(c.Env, v.name+"="+v.value)
+		}
+	}
+	c.Wrappers, c.Background = at.wrappers, at.background
+	c.Redirected, c.OutputFile = at.redirected, at.outputFile
+	c.Checked, c.Decides = at.checked, at.decides
+	c.Needs, c.Conditional = at.needs, at.conditional
+	w.commands = append(w.commands, c)
+	return len(w.commands) - 1
+}
+
+// builtin applies a command that changes the shell itself.
+func (s *state) builtin(args []string) {
+	switch args[0] {
+	case "set":
+		s.options(args[1:])
+	case "cd", "pushd", "popd":
+		target := "~"
+		if operands := Operands(args[1:], ""); len(operands) > 0 {
+			target = operands[0]
+		}
+		before := &state{dir: s.dir, dirUnknown: s.dirUnknown, previous: s.previous}
+		switch {
+		case args[0] != "popd" && target != "-":
+			s.enter(target)
+			s.previous = before
+		case s.previous == nil:
+			s.enter("$OLDPWD")
+		default:
+			s.dir, s.dirUnknown, s.previous = s.previous.dir, s.previous.dirUnknown, s.previous.previous
+		}
+	}
+}
+
+// options applies the options of set, or of a shell's own command line.
+func (s *state) options(args []string) {
+	on := false
+	for _, arg := range args {
+		switch {
+		case arg == "pipefail":
+			s.pipefail = on
+		case arg == "errexit":
+			s.errexit = on
+		case strings.HasPrefix(arg, "--"):
+		case strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"):
+			on = arg[0] == '-'
+			if strings.Contains(arg, "e") {
+				s.errexit = on
+			}
+		}
+	}
+}
