@@ -41,6 +41,8 @@ type Command struct {
 	Redirected bool
 	// OutputFile is the file that receives its standard output, as the line names it.
 	OutputFile string
+	// ErrorsRedirected says that its standard error goes to a file of its own, as with 2>/dev/null.
+	ErrorsRedirected bool
 
 	// Checked says that the line exits with 0 only if this command ran and exited with 0.
 	Checked bool

@@ -85,6 +85,7 @@ type place struct {
 	background  bool
 	redirected  bool
 	outputFile  string
+	errorsAway  bool
 	checked     bool
 	decides     bool
 	needs       []int
@@ -322,6 +323,8 @@ func (w *walker) redirections(redirects []*syntax.Redirect, s *state, at *place)
 		}
 		if redirect.N == nil || redirect.N.Value == "1" {
 			at.redirected, at.outputFile = true, target
+		} else if redirect.N.Value == "2" {
+			at.errorsAway = true
 		}
 		writes = append(writes, s.files(">", target)...)
 	}
@@ -380,7 +383,7 @@ func (w *walker) add(c Command, s *state, at place) int {
 		}
 	}
 	c.Wrappers, c.Background = at.wrappers, at.background
-	c.Redirected, c.OutputFile = at.redirected, at.outputFile
+	c.Redirected, c.OutputFile, c.ErrorsRedirected = at.redirected, at.outputFile, at.errorsAway
 	c.Checked, c.Decides = at.checked, at.decides
 	c.Needs, c.Conditional = at.needs, at.conditional
 	w.commands = append(w.commands, c)

@@ -38,6 +38,12 @@ type Line struct {
 	Commands []shell.Command
 	// Invocations holds the tools that those commands start, in order.
 	Invocations []Invocation
+
+	project *Project
+	// opaque holds the commands that may run tests without saying so: tasks, scripts, containers and git's hooks.
+	opaque []int
+	// hooked holds the tests that the project's commit hook would run, if it is installed.
+	hooked []Invocation
 }
 
 // Invocation is one start of a test runner, a compiler, a linter, a type checker or git commit.
@@ -55,7 +61,8 @@ type Invocation struct {
 	Dir string
 	Selection
 
-	masked bool // a task starts it, and may exit with 0 though it fails
+	masked  bool       // a task starts it, and may exit with 0 though it fails
+	filters [][]string // what that task pipes its output through
 }
 
 // Selection says which part of a project a run covers.
@@ -93,10 +100,14 @@ type Suite struct {
 	Counted bool
 	// Packages is the number of packages that go test reported as ok.
 	Packages int
+	// Subtests is the number of subtests of go test that passed. Counts leaves them out.
+	Subtests int
 	// Narrowed says that the runner reported tests that a filter left out.
 	Narrowed bool
 
-	closed bool // the runner prints no failure after what was read
+	closed       bool // the runner prints no failure after what was read
+	needsStart   bool // a failure may have been printed just before what was read
+	fromProgress bool // it was counted from the marks of single tests, for want of a summary
 }
 
 // Result is how all of a line's invocations of one kind ended.
@@ -105,6 +116,8 @@ type Result struct {
 	Outcome Outcome
 	// Reason says in a few words what shows the outcome, or why nothing does. It quotes no output.
 	Reason string
+	// NotRun says that the command never started, so that the outcome is Unknown and says nothing about the code.
+	NotRun bool
 	// Tool is the runner that the output shows, or else the first that the line names. It may be empty.
 	Tool string
 	// Reader is the version of the code that decided the outcome, such as "gotest@1".

@@ -1,0 +1,163 @@
+package testrun
+
+import (
+	"fmt"
+	"slices"
+)
+
+var (
+	compileFailure = pattern(`^error: could not compile |^\[ERROR\] COMPILATION ERROR|: error [A-Z]+\d+: .*proj\]$|^PHP (?:Parse|Fatal) error:`)
+	// Words that keep the exit status of an unknown runner from being taken as a pass.
+	failureHint = pattern(`\bFAIL(?:ED|URES?)?\b|(?i:\b[1-9]\d* (?:tests? )?fail|\bfail(?:ed|ures?): *[1-9])|^Traceback |^not ok\b`)
+	noTestsHint = pattern(`(?i)\bno tests?\b|\b(?:ran|running|found|done) 0 tests\b|^0 tests\b|^No projects matched|Nothing to be done for|' is up to date\.`)
+)
+
+// suites returns the summaries in the output. If the tests' own output is hidden, a pass in it is some other run's.
+func (r *reading) suites(invocations []Invocation) []Suite {
+	suites := readSuites(r.lines)
+	shown := func(i Invocation) bool { return !r.viewOf(i.Index, nil).hidden }
+	if len(invocations) == 0 || slices.ContainsFunc(invocations, shown) {
+		return suites
+	}
+	return slices.DeleteFunc(suites, func(s Suite) bool { return s.Outcome != Failed && s.Tool != "JUnit XML" })
+}
+
+func (r *reading) observeTests(result *Result) {
+	if len(result.Invocations) > 0 {
+		result.Suites = r.suites(result.Invocations)
+	}
+	if len(result.Suites) == 0 {
+		return
+	}
+	result.Tool, result.Reader = result.Suites[0].Tool, result.Suites[0].Reader
+	result.Counted = !r.cut
+	narrowed := true
+	for _, suite := range result.Suites {
+		result.Passed += suite.Passed
+		result.Failed += suite.Failed
+		result.Skipped += suite.Skipped
+		result.Counted = result.Counted && suite.Counted && r.countsAreWhole(suite, result)
+		narrowed = narrowed && (suite.Narrowed || suite.Outcome == NoneFound)
+		if suite.Outcome == Failed {
+			result.Tool, result.Reader, result.Outcome = suite.Tool, suite.Reader, Failed
+		}
+	}
+	// Tests that the project's own settings leave out do not narrow a run, so the output counts only for an unknown command.
+	if len(result.Invocations) == 0 && narrowed && result.Passed > 0 {
+		result.Narrowed = true
+	}
+}
+
+func (r *reading) countsAreWhole(suite Suite, result *Result) bool {
+	if own, _ := readerOf(suite.Tool); !own.inParts && !suite.fromProgress {
+		return true
+	}
+	return !r.gap && !slices.ContainsFunc(subjects(result), func(i Invocation) bool {
+		v := r.viewOf(i.Index, i.filters)
+		return v.noStart || v.noEnd || v.rewritten || (len(v.greps) > 0 && suite.Tool != "cargo test")
+	})
+}
+
+func (r *reading) decideTests(result *Result) verdict {
+	has := func(outcome Outcome) bool {
+		return slices.ContainsFunc(result.Suites, func(s Suite) bool { return s.Outcome == outcome })
+	}
+	invocations := subjects(result)
+	last := r.viewOf(result.Index, invocations[len(invocations)-1].filters)
+	allSucceeded := !slices.ContainsFunc(invocations, func(i Invocation) bool { return !r.exitShowsSuccess(i) })
+	switch {
+	case result.Failed > 0:
+		return verdict{Failed, fmt.Sprintf("the output shows %d failed", result.Failed)}
+	case has(Failed):
+		return verdict{Failed, "the output shows a failure"}
+	case !allSucceeded && !r.prevented(result.Index) && anyMatch(r.lines, compileFailure):
+		return verdict{Failed, "the code did not compile"}
+	case has(NoneFound) && !has(Passed) && !has(Unknown):
+		if last.whole() || !slices.ContainsFunc(result.Suites, func(s Suite) bool { return !s.closed }) {
+			return verdict{NoneFound, "no test ran"}
+		}
+		return verdict{Unknown, last.whyNothingShows()}
+	}
+	if v := r.decideByStatus(result, has(Passed)); v.outcome != "" {
+		return v
+	}
+	switch {
+	case !has(Passed):
+		return r.decideWithoutSummary(result, allSucceeded)
+	case allSucceeded:
+		return verdict{Passed, "the output shows no failure, and the command exited with 0"}
+	case has(Unknown):
+		return verdict{Unknown, "the output shows only part of a result"}
+	}
+	if doubt := r.doubt(result); doubt != "" {
+		return verdict{Unknown, doubt}
+	}
+	return verdict{Passed, "the output shows no failure"}
+}
+
+// doubt says why summaries that show a pass may not be the whole story. It is empty if they are.
+func (r *reading) doubt(result *Result) string {
+	invocations := subjects(result)
+	closed := !slices.ContainsFunc(result.Suites, func(s Suite) bool { return !s.closed })
+	merged := slices.ContainsFunc(result.Suites, func(s Suite) bool { return s.Tool == "go test" || s.Tool == "TAP" })
+	if len(result.Suites) < len(invocations) && !merged {
+		return "the output shows no result for one of the test commands"
+	}
+	for _, invocation := range invocations {
+		if r.exitShowsSuccess(invocation) {
+			continue
+		}
+		own, isRead := readerOf(invocation.Tool)
+		if isRead && len(invocations) > 1 && !slices.ContainsFunc(result.Suites, func(s Suite) bool { return s.Tool == own.tool }) {
+			return "the output shows no result for one of the test commands"
+		}
+		// A runner that the line starts once, and whose last words are there, has nothing more to report.
+		once := invocation.Task == "" && invocation.Tool != "" && !r.Commands[invocation.Index].Conditional
+		if closed && once && len(result.Suites) == len(invocations) {
+			continue
+		}
+		v := r.viewOf(invocation.Index, invocation.filters)
+		if v.noEnd {
+			return v.whyNothingShows()
+		}
+		for _, suite := range result.Suites {
+			own, _ := readerOf(suite.Tool)
+			partial := own.endsWell || suite.needsStart
+			// After grep, tail keeps a failure of go test only if the last line, a bare FAIL, comes through.
+			lastHidden := suite.Tool == "go test" && !v.wouldShow("FAIL")
+			if !v.wouldShow(own.samples...) || ((v.noStart || r.gap) && (partial || lastHidden)) {
+				return "a filter may have hidden a failure"
+			}
+		}
+		if !r.succeeded[invocation.Index] && !r.anyFailed() && r.taskFailed && invocation.Task != "" {
+			return "a task failed, and the output does not show which"
+		}
+	}
+	return ""
+}
+
+func (r *reading) anyFailed() bool { return slices.Contains(r.failed, true) }
+
+// decideWithoutSummary takes an exit status of 0 as a pass, unless that may mean that no test ran.
+func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdict {
+	for _, invocation := range subjects(result) {
+		v := r.viewOf(invocation.Index, invocation.filters)
+		_, isRead := readerOf(invocation.Tool)
+		quiet := invocation.Tool == "maven" || invocation.Tool == "gradle" // they print nothing with -q
+		switch {
+		case !allSucceeded || anyMatch(r.lines, failureHint):
+			return verdict{Unknown, v.whyNothingShows()}
+		case anyMatch(r.lines, noTestsHint):
+			return verdict{NoneFound, "no test ran"}
+		case isRead && v.whole() && !r.gap && len(result.Suites) == 0 && (!quiet || len(r.lines) > 0):
+			if quiet && invocation.Narrowed {
+				return verdict{NoneFound, "no test ran"}
+			}
+			return verdict{Unknown, v.whyNothingShows()}
+		case len(invocation.Filters) > 0 && invocation.Tool != "" && !quiet && !toolNamed(invocation.Tool).needsTests:
+			return verdict{Unknown, "the output does not show that the filter matched a test"}
+		}
+	}
+	result.Reader = exitReader
+	return verdict{Passed, "the command exited with 0"}
+}
