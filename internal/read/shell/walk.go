@@ -2,8 +2,8 @@ package shell
 
 import (
 	"fmt"
-	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -12,75 +12,18 @@ import (
 // These limits keep the work proportional to the line.
 const (
 	maxCommands  = 2000
-	maxScripts   = 8    // scripts inside scripts, as with sh -c
+	maxScripts   = 8 // scripts inside scripts, as with sh -c
+	maxWrappers  = 16
+	maxStages    = 32   // commands in one pipeline
 	maxVariables = 100  // assignments that one shell remembers
 	maxValue     = 1024 // bytes of a remembered value
 )
-
-// state is what one shell process carries from a command to the next. A subshell gets a copy.
-type state struct {
-	dir        string
-	dirUnknown bool
-	previous   *state // where cd - and popd return to
-	variables  []variable
-	pipefail   bool
-	errexit    bool
-}
-
-type variable struct {
-	name, value       string
-	dynamic, exported bool
-}
-
-func (s *state) fork() *state {
-	child := *s
-	child.variables = slices.Clone(s.variables)
-	return &child
-}
-
-func (s *state) set(v variable) {
-	if len(v.value) > maxValue {
-		v.value = "$" + v.name
-		v.dynamic = true
-	}
-	i := slices.IndexFunc(s.variables, func(old variable) bool { return old.name == v.name })
-	if i >= 0 {
-		v.exported = v.exported || s.variables[i].exported
-		s.variables[i] = v
-	} else if len(s.variables) < maxVariables {
-		s.variables = append(s.variables, v)
-	}
-}
-
-// variable returns the value of "$NAME" or "${NAME}", if the line itself has set it.
-func (s *state) variable(written string) (string, bool) {
-	for _, v := range s.variables {
-		if written == "$"+v.name || written == "${"+v.name+"}" {
-			return v.value, !v.dynamic
-		}
-	}
-	return "", false
-}
-
-func (s *state) enter(dir string) {
-	switch {
-	case strings.ContainsAny(dir, "$`") || strings.HasPrefix(dir, "~"):
-		s.dir, s.dirUnknown = dir, true
-	case isAbsolute(dir):
-		s.dir, s.dirUnknown = path.Clean(dir), false
-	default:
-		s.dir = path.Join(s.dir, dir)
-	}
-}
-
-func isAbsolute(name string) bool {
-	return path.IsAbs(name) || (len(name) > 2 && name[1] == ':')
-}
 
 // place is what the syntax around a statement means for the commands in it. Its fields become theirs.
 type place struct {
 	source      string
 	depth       int
+	stages      int
 	wrappers    []string
 	background  bool
 	redirected  bool
@@ -90,11 +33,17 @@ type place struct {
 	decides     bool
 	needs       []int
 	conditional bool
+	inTest      bool // the shell tests the status here, which turns set -e off
 }
 
 // ignored returns the place of a statement whose exit status does not reach the line's.
 func (p place) ignored() place {
 	p.checked, p.decides = false, false
+	return p
+}
+
+func (p place) tested() place {
+	p.inTest = true
 	return p
 }
 
@@ -120,7 +69,7 @@ func (w *walker) script(source string, s *state, at place) []int {
 		w.err = err
 		return nil
 	}
-	at.source = source
+	at.source, at.inTest = source, false
 	at.depth++
 	return w.list(file.Stmts, s, at)
 }
@@ -130,7 +79,7 @@ func (w *walker) list(statements []*syntax.Stmt, s *state, at place) (succeeded 
 		here := at
 		// set -e does not stop at a failure on the left of &&.
 		binary, isBinary := statement.Cmd.(*syntax.BinaryCmd)
-		stops := s.errexit && (!isBinary || binary.Op != syntax.AndStmt)
+		stops := s.errexit && !at.inTest && (!isBinary || binary.Op != syntax.AndStmt)
 		if i < len(statements)-1 {
 			here.decides = false
 			here.checked = at.checked && stops
@@ -148,6 +97,9 @@ func (w *walker) list(statements []*syntax.Stmt, s *state, at place) (succeeded 
 }
 
 func mayExitWithZero(c Command) bool {
+	if c.Program() == "trap" {
+		return strings.Contains(c.String(), "exit 0")
+	}
 	return c.Program() == "exit" && (len(c.Args) == 1 || c.Args[1] == "0")
 }
 
@@ -200,7 +152,8 @@ func (w *walker) compound(command syntax.Command, s *state, at place) []int {
 			}
 		}
 	case *syntax.IfClause:
-		condition := w.list(command.Cond, s, at.ignored())
+		condition := w.list(command.Cond, s, at.ignored().tested())
+		defer s.doubtChangesSince(s.fork())
 		then := at.optional()
 		then.needs = append(slices.Clip(at.needs), condition...)
 		w.list(command.Then, s, then)
@@ -209,6 +162,7 @@ func (w *walker) compound(command syntax.Command, s *state, at place) []int {
 		}
 	default:
 		// Loops, cases, tests and functions: whatever is in them may run.
+		defer s.doubtChangesSince(s.fork())
 		syntax.Walk(command, func(node syntax.Node) bool {
 			switch node := node.(type) {
 			case *syntax.WordIter:
@@ -231,7 +185,7 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *state, at place) []int {
 	left.decides = false
 	switch command.Op {
 	case syntax.AndStmt:
-		first := w.statement(command.X, s, left)
+		first := w.statement(command.X, s, left.tested())
 		if len(first) > 0 {
 			right.needs = first
 		} else {
@@ -244,7 +198,7 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *state, at place) []int {
 	case syntax.OrStmt:
 		fails := alwaysFails(command.Y)
 		left.checked = at.checked && fails
-		first := w.statement(command.X, s, left)
+		first := w.statement(command.X, s, left.tested())
 		w.statement(command.Y, s.fork(), right.optional().ignored())
 		if fails {
 			return first
@@ -253,13 +207,20 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *state, at place) []int {
 	}
 	// A pipe. The commands on its left learn of their filters once those have been read.
 	left.checked = at.checked && s.pipefail
+	left.stages++
+	if left.stages >= maxStages {
+		w.err = fmt.Errorf("a pipeline has more than %d commands", maxStages)
+	}
 	start := len(w.commands)
 	first := w.statement(command.X, s.fork(), left)
 	middle := len(w.commands)
 	second := w.statement(command.Y, s.fork(), right)
 	var filter []string
-	if _, simple := command.Y.Cmd.(*syntax.CallExpr); simple && len(w.commands) > middle {
-		filter = w.commands[len(w.commands)-1].Args
+	if _, simple := command.Y.Cmd.(*syntax.CallExpr); simple && len(w.commands) == middle+1 {
+		filter = w.commands[middle].Args
+	}
+	if w.err != nil {
+		return nil
 	}
 	for i := start; i < middle; i++ {
 		c := &w.commands[i]
@@ -281,7 +242,8 @@ func alwaysFails(statement *syntax.Stmt) bool {
 		return len(command.Stmts) > 0 && alwaysFails(command.Stmts[len(command.Stmts)-1])
 	case *syntax.CallExpr:
 		if len(command.Args) == 2 && command.Args[0].Lit() == "exit" {
-			return strings.Trim(command.Args[1].Lit(), "0") != ""
+			status, err := strconv.ParseUint(command.Args[1].Lit(), 10, 8)
+			return err == nil && status > 0
 		}
 		return len(command.Args) == 1 && command.Args[0].Lit() == "false"
 	}
@@ -361,6 +323,9 @@ func (w *walker) call(call *syntax.CallExpr, redirects []*syntax.Redirect, s *st
 		command.Dynamic = command.Dynamic || dynamic
 	}
 	command.Args = unwrap(command.Args, inner, &at)
+	if len(at.wrappers) > maxWrappers {
+		w.err = fmt.Errorf("a command has more than %d wrappers", maxWrappers)
+	}
 	if script, found := innerScript(command.Args, redirects, inner, at.source); found {
 		w.bareWrites(writes, s, at)
 		at.wrappers = append(slices.Clip(at.wrappers), command.Program())
@@ -388,46 +353,4 @@ func (w *walker) add(c Command, s *state, at place) int {
 	c.Needs, c.Conditional = at.needs, at.conditional
 	w.commands = append(w.commands, c)
 	return len(w.commands) - 1
-}
-
-// builtin applies a command that changes the shell itself.
-func (s *state) builtin(args []string) {
-	switch args[0] {
-	case "set":
-		s.options(args[1:])
-	case "cd", "pushd", "popd":
-		target := "~"
-		if operands := Operands(args[1:], ""); len(operands) > 0 {
-			target = operands[0]
-		}
-		before := &state{dir: s.dir, dirUnknown: s.dirUnknown, previous: s.previous}
-		switch {
-		case args[0] != "popd" && target != "-":
-			s.enter(target)
-			s.previous = before
-		case s.previous == nil:
-			s.enter("$OLDPWD")
-		default:
-			s.dir, s.dirUnknown, s.previous = s.previous.dir, s.previous.dirUnknown, s.previous.previous
-		}
-	}
-}
-
-// options applies the options of set, or of a shell's own command line.
-func (s *state) options(args []string) {
-	on := false
-	for _, arg := range args {
-		switch {
-		case arg == "pipefail":
-			s.pipefail = on
-		case arg == "errexit":
-			s.errexit = on
-		case strings.HasPrefix(arg, "--"):
-		case strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"):
-			on = arg[0] == '-'
-			if strings.Contains(arg, "e") {
-				s.errexit = on
-			}
-		}
-	}
 }

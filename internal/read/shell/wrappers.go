@@ -15,6 +15,7 @@ type wrapper struct {
 	inert    string // flags with which it runs nothing
 	operands int    // arguments between the flags and the command
 	dashes   bool   // the command follows "--"
+	unsure   bool   // it may exit with 0 without running the command, or without waiting for it
 }
 
 var wrappers = []wrapper{
@@ -28,13 +29,13 @@ var wrappers = []wrapper{
 	{name: "nice", valued: "-n --adjustment"},
 	{name: "ionice", valued: "-c -n"},
 	{name: "nohup"},
-	{name: "setsid"},
+	{name: "setsid", unsure: true},
 	{name: "stdbuf", valued: "-i -o -e"},
 	{name: "caffeinate", valued: "-t -w"},
 	{name: "command", inert: "-v -V"},
 	{name: "builtin"},
 	{name: "exec", valued: "-a"},
-	{name: "xargs", valued: "-I -n -P -L -d -s -E -a"},
+	{name: "xargs", valued: "-I -n -P -L -d -s -E -a", unsure: true},
 	{name: "xvfb-run", valued: "-s -n -e -f"},
 	{name: "uv run", dir: "--directory", valued: "--with --with-requirements --with-editable --python -p --project --package " +
 		"--extra --group --only-group --no-group --env-file --index"},
@@ -67,7 +68,7 @@ var wrappers = []wrapper{
 
 // unwrap returns the command that the wrappers at the start of args run, and notes what they change in s and at.
 func unwrap(args []string, s *state, at *place) []string {
-	for range maxScripts {
+	for range maxWrappers + 1 {
 		program := programName(args[0])
 		i := slices.IndexFunc(wrappers, func(w wrapper) bool {
 			name, subcommand, _ := strings.Cut(w.name, " ")
@@ -82,6 +83,9 @@ func unwrap(args []string, s *state, at *place) []string {
 		}
 		args = rest
 		at.wrappers = append(slices.Clip(at.wrappers), wrappers[i].name)
+		if wrappers[i].unsure {
+			*at = at.optional().ignored()
+		}
 	}
 	return args
 }

@@ -3,7 +3,6 @@ package testrun
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/docket/docket/internal/read/shell"
 )
@@ -14,12 +13,15 @@ type check struct {
 	tools            []string
 	kinds            []Kind // the kinds of task that it is tried on when the task's tool is not known
 	failure, success func() *regexp.Regexp
+	// sign matches a line that only a linter prints, where compilers print the same errors.
+	sign func() *regexp.Regexp
 }
 
 var checks = []check{
 	{version: "gotools@1", tools: []string{"go build", "go vet", "golangci-lint", "staticcheck"}, kinds: []Kind{Build, Lint},
 		failure: pattern(`^(?:vet: )?\S+\.go:\d+:\d+: |^[1-9]\d* issues?[:.]$|^\* \w+: [1-9]\d*$|^level=error `),
-		success: pattern(`^0 issues\.$`)},
+		success: pattern(`^0 issues\.$`),
+		sign:    anyStart(`\d+ issues?[:.]$`, `\* \w+: \d+$`, `\S+\.go:\d+:\d+: .* \([a-z]+\)$`, `vet: `, `# \[`)},
 	{version: "cargobuild@1", tools: []string{"cargo build", "cargo check", "cargo clippy"}, kinds: []Kind{Build, Lint, Types},
 		failure: pattern(`^error\[E\d+\]|^error: could not compile `), success: pattern(`^ *Finished .* target\(s\) in `)},
 	{version: "tsc@1", tools: []string{"tsc", "vue-tsc"}, kinds: []Kind{Build, Types},
@@ -46,20 +48,23 @@ var checks = []check{
 // trouble matches words that keep an output which no check recognises from being taken as clean.
 var trouble = pattern(`(?i)\b(?:errors?|fail(?:ed|ure)?|fatal|cannot|can't|could not|not found|no such|panic|usage)\b|^go: .*\b(?:no|not)\b`)
 
-func (r *reading) observeCheck(result *Result, known []Invocation) {
+// observeCheck reports whether the output has a line that no other kind of tool prints.
+func (r *reading) observeCheck(result *Result, known []Invocation) (signed bool) {
 	for _, c := range checks {
 		applies := slices.ContainsFunc(known, func(i Invocation) bool {
 			return slices.Contains(c.tools, i.Tool) || (i.Tool == "" && slices.Contains(c.kinds, result.Kind))
 		})
+		signed = signed || (applies && result.Kind == Lint && anyMatch(r.lines, c.sign))
 		switch {
 		case !applies:
 		case anyMatch(r.lines, c.failure):
 			result.Outcome, result.Reader = Failed, c.version
-			return
+			return signed
 		case anyMatch(r.lines, c.success):
 			result.Outcome, result.Reader = Passed, c.version
 		}
 	}
+	return signed
 }
 
 func (r *reading) decideCheck(result *Result) verdict {
@@ -87,7 +92,7 @@ func (r *reading) decideCheck(result *Result) verdict {
 		case v.noEnd || !keeps || (r.taskFailed && !r.anyFailed()):
 			return verdict{Unknown, v.whyNothingShows()}
 		case sawPass && len(invocations) == 1:
-		case !r.mustHaveRun(i) || r.Commands[i].ErrorsRedirected || len(v.greps) > 0 || r.failed[i] || r.exitedBadly():
+		case !r.mustHaveRun(i) || r.Commands[i].ErrorsRedirected || len(v.greps) > 0 || r.failed[i] || (r.exitedBadly() && !r.succeeded[i]):
 			return verdict{Unknown, v.whyNothingShows()}
 		case !r.isQuiet(invocation, result):
 			return verdict{Unknown, "the output is not one that shows success"}
@@ -98,55 +103,21 @@ func (r *reading) decideCheck(result *Result) verdict {
 
 // isQuiet reports whether the output is what a tool that succeeds in silence leaves.
 func (r *reading) isQuiet(invocation Invocation, result *Result) bool {
-	if anyMatch(r.lines, trouble) {
+	command := r.Commands[invocation.Index]
+	isRead := slices.ContainsFunc(checks, func(c check) bool { return slices.Contains(c.tools, result.Tool) })
+	isRead = isRead && !r.viewOf(invocation.Index, invocation.filters).noStart
+	if isRead && r.succeeded[invocation.Index] && len(result.Invocations) == 0 {
+		return true // a hook or a task announced it, printed none of its errors, and succeeded
+	}
+	lines := slices.DeleteFunc(slices.Clone(r.lines), func(line string) bool { return chatter().MatchString(line) })
+	if anyMatch(lines, trouble) {
 		return false
 	}
-	// Where other commands print too, a tool is quiet if its check would have recognised its errors.
-	isRead := slices.ContainsFunc(checks, func(c check) bool { return slices.Contains(c.tools, result.Tool) })
-	return (isRead && !r.viewOf(invocation.Index, invocation.filters).noStart) || !slices.ContainsFunc(r.lines, func(line string) bool {
-		return !strings.HasPrefix(line, "$ ") && !strings.HasPrefix(line, "> ")
-	})
+	othersPrint := slices.ContainsFunc(r.Invocations, func(other Invocation) bool { return other.Kind != result.Kind })
+	// These task runners end with a line of their own if the task fails. npm does not.
+	wouldSay := invocation.Task != "" && !invocation.masked && shell.Listed("make mise just task bun pnpm", command.Program()) &&
+		!shell.Has(command.Args, "-s --silent -q --quiet")
+	return len(lines) == 0 || wouldSay || (isRead && othersPrint)
 }
 
-const commitReader = "gitcommit@1"
-
-var (
-	committed       = pattern(`^\[(?:\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,64})\] `)
-	nothingToCommit = pattern(`^(?:nothing to commit|no changes added to commit|nothing added to commit)`)
-)
-
-func (r *reading) observeCommit(result *Result) {
-	for _, line := range r.lines {
-		if m := committed().FindStringSubmatch(line); m != nil {
-			result.Commit, result.Reader = m[1], commitReader
-		}
-	}
-}
-
-func (r *reading) decideCommit(result *Result) verdict {
-	i := result.Index
-	// A git status after the commit prints "nothing to commit" too.
-	statusFollows := slices.ContainsFunc(r.Commands, func(c shell.Command) bool { return c.Program() == "git" && shell.Has(c.Args, "status") })
-	switch {
-	case result.Commit != "":
-		return verdict{Passed, "git reported the commit"}
-	case r.exitShowsSuccess(result.Invocations[len(result.Invocations)-1]):
-		return verdict{Passed, "the command exited with 0"}
-	case anyMatch(r.lines, nothingToCommit) && (!statusFollows || r.exitedBadly()):
-		result.Reader = commitReader
-		return verdict{NoneFound, "there was nothing to commit"}
-	}
-	v := r.viewOf(i, nil)
-	// git names each commit that it makes, so a whole output without that line means that it made none.
-	if command := r.Commands[i]; v.whole() && !r.gap && (r.exitedBadly() || r.taskFailed) && !quietFlag().MatchString(command.String()) &&
-		!slices.Contains(command.Wrappers, "rtk") {
-		result.Reader = commitReader
-		return verdict{Failed, "git reported no commit"}
-	}
-	if v := r.decideByStatus(result, false); v.outcome != "" {
-		return v
-	}
-	return verdict{Unknown, v.whyNothingShows()}
-}
-
-var quietFlag = pattern(` (?:--quiet|-[a-z]*q[a-z]*)\b`)
+var chatter = anyStart(`[$>] `, `go: downloading `)

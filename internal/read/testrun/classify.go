@@ -43,6 +43,7 @@ func (p *Project) ClassifyIn(dir, text string) (Line, error) {
 		found := c.command(command.Args, here)
 		for _, invocation := range found.invocations {
 			invocation.Index, invocation.Dir = i, command.Dir
+			invocation.masked = invocation.masked || isShortened(command)
 			if invocation.Narrowed && invocation.Kind == Test && c.isOwnTest(invocation) {
 				invocation.Selection = Selection{}
 			}
@@ -174,7 +175,7 @@ func (c *classifier) task(call taskCall, args []string, dir string) finding {
 			return c.command(append([]string{call.name}, call.args...), dir)
 		}
 	}
-	kind, qualifiers := kindOfName(call.name)
+	kind, qualifiers := call.kind()
 	found := finding{works: true, formats: formatsByName(call.name)}
 	if defined {
 		found = c.script(script, dir)
@@ -221,6 +222,11 @@ func allChecked(script string) bool {
 // isPlumbing reports whether a command only prints, passes on output or changes the shell, and so is not expected to fail.
 func isPlumbing(c shell.Command) bool {
 	return len(c.Args) == 0 || shell.Listed("cd pushd popd set source . echo printf true : exit sleep cat tee head tail sort uniq cut wc", c.Program())
+}
+
+// isShortened reports whether a command runs under rtk, which rewrites its output and may exit with 0 though it fails.
+func isShortened(c shell.Command) bool {
+	return shell.Has(c.Wrappers, "rtk") || slices.Contains(c.Wrappers, "rtk test")
 }
 
 // isOwnTest reports whether an invocation selects exactly what the project's "test" task does.

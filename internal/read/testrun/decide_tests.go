@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	compileFailure = pattern(`^error: could not compile |^\[ERROR\] COMPILATION ERROR|: error [A-Z]+\d+: .*proj\]$|^PHP (?:Parse|Fatal) error:`)
+	compileFailure = anyStart(`error: could not compile `, `\[ERROR\] COMPILATION ERROR`, `\S+: error [A-Z]+\d+: .*proj\]$`, `PHP (?:Parse|Fatal) error:`)
 	// Words that keep the exit status of an unknown runner from being taken as a pass.
 	failureHint = pattern(`\bFAIL(?:ED|URES?)?\b|(?i:\b[1-9]\d* (?:tests? )?fail|\bfail(?:ed|ures?): *[1-9])|^Traceback |^not ok\b`)
 	noTestsHint = pattern(`(?i)\bno tests?\b|\b(?:ran|running|found|done) 0 tests\b|^0 tests\b|^No projects matched|Nothing to be done for|' is up to date\.`)
@@ -125,7 +125,7 @@ func (r *reading) doubt(result *Result) string {
 			partial := own.endsWell || suite.needsStart
 			// After grep, tail keeps a failure of go test only if the last line, a bare FAIL, comes through.
 			lastHidden := suite.Tool == "go test" && !v.wouldShow("FAIL")
-			if !v.wouldShow(own.samples...) || ((v.noStart || r.gap) && (partial || lastHidden)) {
+			if !v.wouldShow(own.sample) || ((v.noStart || r.gap) && (partial || lastHidden)) {
 				return "a filter may have hidden a failure"
 			}
 		}
@@ -136,7 +136,15 @@ func (r *reading) doubt(result *Result) string {
 	return ""
 }
 
-func (r *reading) anyFailed() bool { return slices.Contains(r.failed, true) }
+// anyFailed reports whether the output shows which command of the line failed.
+func (r *reading) anyFailed() bool {
+	for i, failed := range r.failed {
+		if failed && !r.succeeded[i] {
+			return true
+		}
+	}
+	return false
+}
 
 // decideWithoutSummary takes an exit status of 0 as a pass, unless that may mean that no test ran.
 func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdict {
@@ -145,7 +153,7 @@ func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdic
 		_, isRead := readerOf(invocation.Tool)
 		quiet := invocation.Tool == "maven" || invocation.Tool == "gradle" // they print nothing with -q
 		switch {
-		case !allSucceeded || anyMatch(r.lines, failureHint):
+		case !allSucceeded || r.taskFailed || anyMatch(r.lines, failureHint):
 			return verdict{Unknown, v.whyNothingShows()}
 		case anyMatch(r.lines, noTestsHint):
 			return verdict{NoneFound, "no test ran"}

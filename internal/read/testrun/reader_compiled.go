@@ -7,7 +7,7 @@ import (
 
 var (
 	goPackage = pattern(`^(ok|FAIL|\?)\s+\S+\s+(?:\d+\.\d+s|\(cached\)|\[(?:no test files|build failed|setup failed)\])`)
-	goTest    = pattern(`^( *)--- (PASS|FAIL|SKIP): \S+ \(\d+\.\d+s\)$`)
+	goTest    = pattern(`^( *)--- (PASS|FAIL|SKIP): (\S+) \(\d+\.\d+s\)$`)
 )
 
 // readGo gives one suite for all packages, since nothing marks where one run of go test ends and the next begins.
@@ -30,7 +30,7 @@ func readGo(lines []string) []Suite {
 			}
 		} else if m := goTest().FindStringSubmatch(line); m != nil {
 			seen = true
-			suite.addGoTest(m[2], m[1] != "")
+			suite.addGoTest(m[2], m[1] != "" || strings.Contains(m[3], "/"))
 		}
 	}
 	if !seen {
@@ -81,7 +81,7 @@ func readCargo(lines []string) (suites []Suite) {
 
 var (
 	mavenSummary = pattern(`^(?:\[[A-Z]+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$`)
-	mavenNone    = pattern(`^\[INFO\] (?:No tests to run\.|Tests are skipped\.)$|^\[ERROR\] .*No tests (?:matching pattern .* )?were executed!`)
+	mavenNone    = pattern(`^\[[A-Z]+\] (?:No tests to run\.|Tests are skipped\.|.*No tests (?:matching pattern .* )?were executed!)`)
 )
 
 // readMaven gives a suite for each module. The lines for single classes go on with "Time elapsed", and are not counted.

@@ -77,9 +77,9 @@ func readVitest(lines []string) (suites []Suite) {
 }
 
 var (
-	bunCount = pattern(`^ ?\d+ (?:pass|fail|skip|todo|errors?|filtered out|expect\(\) calls|snapshots?, .*)$|^snapshots: `)
-	bunEnd   = pattern(`^Ran (\d+) tests? across \d+ files?\.`)
-	bunNone  = pattern(`^The following filters did not match any test files|^error: regex ".*" matched 0 tests|^No tests found!|^error: 0 test files matching`)
+	bunCount = pattern(`^ *(?:\d+ (?:pass|fail|skip|todo|errors?|filtered out|expect\(\) calls|snapshots?, .*)$|snapshots: )`)
+	bunEnd   = pattern(`^ *Ran (\d+) tests? across \d+ files?\.`)
+	bunNone  = pattern(`^(?:The following filters did not match|No tests found!|error: (?:regex ".*" matched 0 tests|0 test files matching))`)
 )
 
 // readBun reads a block of counts. It needs the count of failures, which is printed even if it is 0.
@@ -133,6 +133,7 @@ var nodeCount = pattern(`^(?:#|ℹ) (tests|suites|pass|fail|cancelled|skipped|to
 //	# cancelled 0
 func readNode(lines []string) (suites []Suite) {
 	n := map[string]int{}
+	isTAP := anyMatch(lines, tapPlan)
 	for _, line := range append(slices.Clip(lines), "") {
 		if m := nodeCount().FindStringSubmatch(line); m != nil {
 			n[m[1]] = number(m[2])
@@ -141,7 +142,8 @@ func readNode(lines []string) (suites []Suite) {
 		_, hasPassed := n["pass"]
 		_, hasFailed := n["fail"]
 		_, hasCancelled := n["cancelled"]
-		if n["fail"] > 0 || (hasPassed && hasFailed) {
+		// Other writers of TAP end with "# pass" and "# fail" too, and are left to its reader.
+		if (hasPassed && hasFailed && hasCancelled) || (n["fail"] > 0 && !isTAP) {
 			suites = append(suites, counted(Counts{n["pass"], n["fail"] + n["cancelled"], n["skipped"] + n["todo"]}, false, hasCancelled))
 		}
 		clear(n)

@@ -3,6 +3,7 @@ package testrun
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // reader reads the output of one test runner.
@@ -13,8 +14,10 @@ type reader struct {
 	read func(lines []string) []Suite
 	// failure matches a line that shows a failure where the summary is missing.
 	failure func() *regexp.Regexp
-	// samples are lines that a failing run prints. A grep that would drop them may have hidden a failure.
-	samples []string
+	// clues spare the work of reading an output that has none of them.
+	clues []string
+	// sample is a line that a failing run prints. A grep that would drop it may have hidden a failure.
+	sample string
 	// inParts says that it prints a result for each package or binary, and no total.
 	inParts bool
 	// endsWell says that a failing run may end with the result of a part that passed.
@@ -22,35 +25,84 @@ type reader struct {
 }
 
 var readers = []reader{
-	{tool: "go test", version: "gotest@1", read: readGo, samples: []string{"FAIL\texample.com/m\t0.01s"}, inParts: true},
-	{tool: "pytest", version: "pytest@1", read: readPytest, samples: []string{"===== 1 failed, 1 passed in 0.01s ====="},
-		failure: pattern(`^(?:FAILED|ERROR) \S+\.py\b|^\S+\.py::.* (?:FAILED|ERROR)\b|^ERROR: (?:file or directory )?not found: |^ImportError while loading conftest`)},
-	{tool: "unittest", version: "unittest@1", read: readUnittest, samples: []string{"FAILED (failures=1)"},
-		failure: pattern(`^(?:FAIL|ERROR): test\w* \(|^FAILED \((?:failures|errors)=`)},
-	{tool: "jest", version: "jest@1", read: readJest, samples: []string{"Test Suites: 1 failed, 1 passed, 2 total"},
-		failure: pattern(`^ ?FAIL +\S+\.[cm]?[jt]sx?(?: \(.*\))?$`)},
-	{tool: "vitest", version: "vitest@1", read: readVitest, samples: []string{" Test Files  1 failed | 1 passed (2)"},
-		failure: pattern(`^ FAIL +\S+\.[cm]?[jt]sx? [>\[]`)},
-	{tool: "bun test", version: "bun@1", read: readBun, samples: []string{" 1 fail"}, failure: pattern(`^\(fail\) |^Bailed out after \d+ fail`)},
-	{tool: "node:test", version: "nodetest@1", read: readNode, samples: []string{"# fail 1"}, failure: pattern(`^✖ failing tests:`)},
-	{tool: "mocha", version: "mocha@1", read: readMocha, samples: []string{"  1 failing"}, failure: pattern(`^  [1-9]\d* failing$`)},
-	{tool: "playwright test", version: "playwright@1", read: readPlaywright, samples: []string{"  1 failed"}},
-	{tool: "cargo test", version: "cargo@1", read: readCargo, inParts: true,
-		samples: []string{"test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out"},
-		failure: pattern(`^test \S.* \.\.\. FAILED$|^error: (?:test failed, to rerun|doctest failed|\d+ targets? failed)`)},
-	{tool: "maven", version: "maven@1", read: readMaven, samples: []string{"[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0"},
-		failure: pattern(`<<< (?:FAILURE|ERROR)!|^\[ERROR\] .*There (?:are|were) test failures`)},
-	{tool: "gradle", version: "gradle@1", read: readGradle, samples: []string{"BUILD FAILED in 1s"},
-		failure: pattern(`^\S+ > .* FAILED$|^> There were failing tests`)},
-	{tool: "dotnet test", version: "dotnet@1", read: readDotnet, inParts: true, endsWell: true,
-		samples: []string{"Failed!  - Failed:     1, Passed:     1, Skipped:     0, Total:     2"},
-		failure: pattern(`^  Failed \S.* \[[^\]]*s\]$|^Test Run (?:Failed|Aborted)\.`)},
-	{tool: "rspec", version: "rspec@1", read: readRSpec, samples: []string{"2 examples, 1 failure"}, failure: pattern(`^rspec \./\S+ # `)},
-	{tool: "phpunit", version: "phpunit@1", read: readPHPUnit, samples: []string{"Tests: 2, Assertions: 2, Failures: 1."},
-		failure: pattern(`^(?:FAILURES|ERRORS)!$`)},
-	{tool: "TAP", version: "tap@1", read: readTAP, samples: []string{"not ok 1 name"}},
-	{tool: "prove", version: "prove@1", read: readProve, samples: []string{"Result: FAIL"}},
-	{tool: "JUnit XML", version: "junit@1", read: readJUnit, samples: []string{`<failure message="">`}},
+	{
+		tool: "go test", version: "gotest@1", read: readGo, inParts: true,
+		clues: []string{"\nok", "\n?", "FAIL", "--- ", "no packages"}, sample: "FAIL\texample.com/m\t0.01s",
+	},
+	{
+		tool: "pytest", version: "pytest@1", read: readPytest,
+		clues:   []string{" passed", " failed", " skipped", "xfail", "xpass", " deselected", " error", " warning", "no tests ran", "%]", ".py", "ERROR"},
+		sample:  "===== 1 failed, 1 passed in 0.01s =====",
+		failure: anyStart(`(?:FAILED|ERROR) \S+\.py\b`, `\S+\.py::.* (?:FAILED|ERROR)\b`, `ImportError while loading conftest`),
+	},
+	{
+		tool: "unittest", version: "unittest@1", read: readUnittest,
+		clues: []string{"\nRan ", "\nFAIL", "\nERROR: "}, sample: "FAILED (failures=1)",
+		failure: anyStart(`(?:FAIL|ERROR): test\w* \(`, `FAILED \((?:failures|errors)=`),
+	},
+	{
+		tool: "jest", version: "jest@1", read: readJest,
+		clues: []string{" total", "No tests found", "FAIL "}, sample: "Test Suites: 1 failed, 1 passed, 2 total",
+		failure: anyStart(` ?FAIL +\S+\.[cm]?[jt]sx?(?: \(.*\))?$`),
+	},
+	{
+		tool: "vitest", version: "vitest@1", read: readVitest,
+		clues: []string{"Test Files  ", "Tests  ", "No test files", " FAIL "}, sample: " Test Files  1 failed | 1 passed (2)",
+		failure: anyStart(` FAIL +\S+\.[cm]?[jt]sx? [>\[]`),
+	},
+	{
+		tool: "bun test", version: "bun@1", read: readBun,
+		clues: []string{" fail\n", "(fail)", "Bailed", "not match", "0 test", "No tests"}, sample: " 1 fail",
+		failure: anyStart(`\(fail\) `, `Bailed out after \d+ fail`),
+	},
+	{
+		tool: "node:test", version: "nodetest@1", read: readNode,
+		clues: []string{"# fail ", "ℹ fail ", "✖ failing"}, sample: "# fail 1",
+		failure: anyStart(`✖ failing tests:`),
+	},
+	{
+		tool: "mocha", version: "mocha@1", read: readMocha,
+		clues: []string{" passing (", " failing\n", "No test files"}, sample: "  1 failing",
+		failure: anyStart(` *[1-9]\d* failing$`),
+	},
+	{
+		tool: "playwright test", version: "playwright@1", read: readPlaywright,
+		clues: []string{" passed (", " failed\n", " skipped\n", "No tests found"}, sample: "  1 failed",
+	},
+	{
+		tool: "cargo test", version: "cargo@1", read: readCargo, inParts: true,
+		clues: []string{"test result: ", "... FAILED", "\nerror: "}, sample: "test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured",
+		failure: anyStart(`test \S.* \.\.\. FAILED$`, `error: (?:test failed, to rerun|doctest failed|\d+ targets? failed)`),
+	},
+	{
+		tool: "maven", version: "maven@1", read: readMaven,
+		clues: []string{"Tests run: ", "[INFO] ", "[ERROR] "}, sample: "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0",
+		failure: anyStart(`\[ERROR\] .*(?:<<< (?:FAILURE|ERROR)!|There (?:are|were) test failures)`),
+	},
+	{
+		tool: "gradle", version: "gradle@1", read: readGradle,
+		clues: []string{"> Task ", " completed, ", " FAILED\n", "> No tests", "> There were"}, sample: "BUILD FAILED in 1s",
+		failure: anyStart(`\S+ > .* FAILED$`, `> There were failing tests`),
+	},
+	{
+		tool: "dotnet test", version: "dotnet@1", read: readDotnet, inParts: true, endsWell: true,
+		clues:   []string{"- Failed: ", "Total tests: ", "\nNo test ", "  Failed ", "Test Run "},
+		sample:  "Failed!  - Failed:     1, Passed:     1, Skipped:     0, Total:     2",
+		failure: anyStart(`  Failed \S.* \[[^\]]*s\]$`, `Test Run (?:Failed|Aborted)\.`),
+	},
+	{
+		tool: "rspec", version: "rspec@1", read: readRSpec,
+		clues: []string{" example, ", " examples, ", "\nrspec ./"}, sample: "2 examples, 1 failure",
+		failure: anyStart(`rspec \./\S+ # `),
+	},
+	{
+		tool: "phpunit", version: "phpunit@1", read: readPHPUnit,
+		clues: []string{"ssertion", "No tests executed", "S!\n"}, sample: "Tests: 2, Assertions: 2, Failures: 1.",
+		failure: anyStart(`(?:FAILURES|ERRORS)!$`),
+	},
+	{tool: "TAP", version: "tap@1", read: readTAP, clues: []string{"\n1..", "\nok ", "\nnot ok ", "\nBail out!"}, sample: "not ok 1 name"},
+	{tool: "prove", version: "prove@1", read: readProve, clues: []string{"\nResult: "}, sample: "Result: FAIL"},
+	{tool: "JUnit XML", version: "junit@1", read: readJUnit, clues: []string{"<testsuite"}, sample: `<failure message="">`},
 }
 
 // IsReader reports whether this program has the named version of a reader, such as "pytest@1".
@@ -73,7 +125,11 @@ func readerOf(tool string) (reader, bool) {
 func Suites(text string) []Suite { return readSuites(splitLines(text)) }
 
 func readSuites(lines []string) (all []Suite) {
+	text := "\n" + strings.Join(lines, "\n") + "\n"
 	for _, r := range readers {
+		if !slices.ContainsFunc(r.clues, func(clue string) bool { return strings.Contains(text, clue) }) {
+			continue
+		}
 		suites := r.read(lines)
 		settled := slices.ContainsFunc(suites, func(s Suite) bool { return s.closed || s.Outcome == Failed })
 		if !settled && anyMatch(lines, r.failure) {

@@ -149,6 +149,15 @@ func makeTargets(runner string, args []string) (calls []taskCall) {
 
 var choosesTests = pattern(`(?i)test|pkg|package|run|filter|args|file|spec|^[tk]$`)
 
+// kind says what a task is for by its name. A script such as test-harness.sh may be for anything.
+func (call taskCall) kind() (Kind, []string) {
+	kind, qualifiers := kindOfName(call.name)
+	if call.runner == "sh" && slices.ContainsFunc(qualifiers, func(word string) bool { return !shell.Listed("unit integration e2e", word) }) {
+		return "", nil
+	}
+	return kind, qualifiers
+}
+
 func nameWords(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(":-_./", r) })
 }

@@ -16,10 +16,15 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
+// anyStart is the pattern of a line that starts with one of the expressions. One anchor for all keeps matching quick.
+func anyStart(expressions ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + strings.Join(expressions, "|") + ")") })
+}
+
 var (
 	escapes = pattern(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
 	// The labels that mise, Turborepo, pnpm and Docker Compose put before each line of a task.
-	taskLabel = pattern(`^(?:\[[a-z][\w:.-]*\]|[\w@/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*:|[\w-]+-\d+ +\|)(?: |$)`)
+	taskLabel = pattern(`^(?:\[[a-z][\w:.-]*\]|[a-z@.][\w@/.-]*[: ](?:test|lint|build|typecheck)(?:[:-][\w:-]+)?:|[\w-]+-\d+ +\|)(?: |$)`)
 )
 
 // splitLines returns the lines of an output as a person would see them, without colour or the labels of tasks.

@@ -14,8 +14,10 @@ type view struct {
 	noEnd     bool   // its end may be missing
 	noStart   bool   // its start may be missing
 	rewritten bool   // it passed through a program whose effect is not known, such as awk
+	reordered bool   // it passed through sort
 	greps     []grep // each of these dropped lines
-	limited   bool   // it passed through head or tail
+
+	startLimited, endLimited bool // it passed through tail or head, whether or not that dropped anything
 }
 
 type grep struct {
@@ -28,14 +30,9 @@ func (v view) whole() bool {
 	return !v.hidden && !v.noEnd && !v.noStart && !v.rewritten && len(v.greps) == 0
 }
 
-// wouldShow reports whether each of these lines would have come through, had the command printed it.
-func (v view) wouldShow(samples ...string) bool {
-	for _, sample := range samples {
-		if slices.ContainsFunc(v.greps, func(g grep) bool { return g.pattern.MatchString(sample) == g.invert }) {
-			return false
-		}
-	}
-	return !v.hidden && !v.rewritten
+// wouldShow reports whether a line would have come through, had the command printed it.
+func (v view) wouldShow(line string) bool {
+	return !v.hidden && !v.rewritten && !slices.ContainsFunc(v.greps, func(g grep) bool { return g.pattern.MatchString(line) == g.invert })
 }
 
 // viewOf works out the view of the command at an index. inner holds the filters of a task that it runs.
@@ -67,20 +64,26 @@ func (r *reading) viewOf(index int, inner [][]string) view {
 // apply adds the effect of one filter, given the number of lines in the line's whole output.
 func (v *view) apply(filter []string, length int) {
 	switch program := (shell.Command{Args: filter}).Program(); program {
-	case "cat", "tee", "sort", "uniq":
+	case "cat", "tee":
+	case "sort", "uniq":
+		// They keep every line, but head or tail after them keeps neither the start nor the end.
+		v.reordered = true
 	case "head", "tail":
 		// Clients trim blank lines at both ends, so an output a little shorter than the limit may still have reached it.
 		limit := lineLimit(filter[1:])
 		reached := limit == 0 || (length > 0 && length+2 >= limit)
-		v.noEnd = v.noEnd || (reached && program == "head")
-		v.noStart = v.noStart || (reached && program == "tail")
-		v.limited = true
+		v.noEnd = v.noEnd || (reached && program == "head") || v.endLimited
+		v.noStart = v.noStart || (reached && program == "tail") || v.startLimited
+		v.rewritten = v.rewritten || (reached && v.reordered)
+		v.startLimited = v.startLimited || program == "tail"
+		v.endLimited = v.endLimited || program == "head"
 	case "grep", "egrep", "rg":
 		g, understood := parseGrep(program, filter[1:])
 		v.greps = append(v.greps, g)
 		v.rewritten = v.rewritten || !understood
 		// The output's length no longer tells whether an earlier head or tail reached its limit.
-		v.noEnd = v.noEnd || v.limited
+		v.noStart = v.noStart || v.startLimited
+		v.noEnd = v.noEnd || v.endLimited
 	default:
 		v.rewritten = true
 	}
@@ -140,4 +143,17 @@ func parseGrep(program string, args []string) (g grep, understood bool) {
 		return g, false
 	}
 	return grep{pattern: compiled, invert: strings.Contains(flags, "v")}, true
+}
+
+// whyNothingShows explains a result that neither the output nor the exit status decides.
+func (v view) whyNothingShows() string {
+	switch {
+	case v.hidden:
+		return "the output went to a file, and the exit status is not shown"
+	case v.noEnd:
+		return "the output was cut before its result"
+	case !v.whole():
+		return "a filter may have hidden the result"
+	}
+	return "the output shows no result"
 }
