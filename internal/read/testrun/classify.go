@@ -44,6 +44,7 @@ func (p *Project) ClassifyIn(dir, text string) (Line, error) {
 		for _, invocation := range found.invocations {
 			invocation.Index, invocation.Dir = i, command.Dir
 			invocation.masked = invocation.masked || isShortened(command)
+			invocation.Selection = invocation.with(selectionInEnvironment(command.Env, invocation.Kind))
 			if invocation.Narrowed && invocation.Kind == Test && c.isOwnTest(invocation) {
 				invocation.Selection = Selection{}
 			}

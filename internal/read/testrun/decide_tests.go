@@ -15,6 +15,12 @@ var (
 // suites returns the summaries in the output. If the tests' own output is hidden, a pass in it is some other run's.
 func (r *reading) suites(invocations []Invocation) []Suite {
 	suites := readSuites(r.lines)
+	// Where the line starts only known runners, what looks like another's summary is something that a test has printed.
+	isOwn := func(s Suite) bool { return slices.ContainsFunc(invocations, func(i Invocation) bool { return i.Tool == s.Tool }) }
+	unread := func(i Invocation) bool { return !slices.ContainsFunc(suites, func(s Suite) bool { return s.Tool == i.Tool }) }
+	if len(r.opaque) == 0 && len(invocations) > 0 && !slices.ContainsFunc(invocations, unread) {
+		suites = slices.DeleteFunc(suites, func(s Suite) bool { return !isOwn(s) })
+	}
 	shown := func(i Invocation) bool { return !r.viewOf(i.Index, nil).hidden }
 	if len(invocations) == 0 || slices.ContainsFunc(invocations, shown) {
 		return suites

@@ -85,12 +85,11 @@ func newReading(l Line, out Output) *reading {
 		r.length = strings.Count(text, "\n") + 1
 	}
 	r.keepToolsLines(splitLines(out.Text))
-	if last := r.lines[max(0, len(r.lines)-1):]; anyMatch(last, truncation) || anyMatch(last, stopped) {
-		r.cut = true
-	}
+	last := r.lines[max(0, len(r.lines)-1):]
+	r.cut = r.cut || anyMatch(last, truncation)
 	// timeout exits with 124, and a shell reports SIGINT, SIGKILL, SIGPIPE and SIGTERM as these.
-	if out.Exit != nil && slices.Contains([]int{124, 130, 137, 141, 143}, *out.Exit) {
-		r.cut = true
+	if anyMatch(last, stopped) || (out.Exit != nil && slices.Contains([]int{124, 130, 137, 141, 143}, *out.Exit)) {
+		r.cut, r.exit = true, nil
 	}
 	r.gap = anyMatch(r.lines, truncation)
 	r.taskFailed = anyMatch(r.lines, taskFailure)

@@ -17,19 +17,22 @@ var (
 func readGo(lines []string) []Suite {
 	var suite Suite
 	seen, failed := false, false
+	open := false // a test has been reported, and the end of its package has not
 	for _, line := range lines {
 		if line == "FAIL" {
 			seen, failed = true, true
+		} else if line == "PASS" || strings.HasPrefix(line, "=== RUN ") {
+			open = line != "PASS"
 		} else if line == "no packages to test" {
 			seen = true
 		} else if m := goPackage().FindStringSubmatch(line); m != nil {
-			seen = true
+			seen, open = true, false
 			failed = failed || m[1] == "FAIL"
 			if m[1] == "ok" && !strings.HasSuffix(line, "[no tests to run]") {
 				suite.Packages++
 			}
 		} else if m := goTest().FindStringSubmatch(line); m != nil {
-			seen = true
+			seen, open = true, true
 			suite.addGoTest(m[2], m[1] != "" || strings.Contains(m[3], "/"))
 		}
 	}
@@ -40,6 +43,8 @@ func readGo(lines []string) []Suite {
 	switch {
 	case failed || suite.Failed > 0:
 		suite.Outcome = Failed
+	case open:
+		suite.Outcome = Unknown
 	case suite.Passed == 0 && suite.Skipped >= suite.Packages && suite.Subtests == 0:
 		suite.Outcome = NoneFound
 	default:
@@ -62,19 +67,28 @@ func (s *Suite) addGoTest(status string, subtest bool) {
 	}
 }
 
-var cargoSummary = pattern(`^test result: (ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored;`)
+var (
+cargoStart = pattern(`^running \d+ tests?$`)
+cargoSummary = pattern(`^test result: (ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored;`)
+)
 
 // readCargo gives a suite for each test binary.
 //
 //	test result: ok. 1 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.01s
 func readCargo(lines []string) (suites []Suite) {
+	open := false // a binary has started, and has not reported
 	for _, line := range lines {
+		open = open || cargoStart().MatchString(line)
 		if m := cargoSummary().FindStringSubmatch(line); m != nil {
+			open = false
 			n := countsBefore(line)
 			suite := counted(Counts{n["passed"], n["failed"], n["ignored"]}, m[1] != "ok", false)
 			suite.Narrowed = n["filtered"] > 0
 			suites = append(suites, suite)
 		}
+	}
+	if open {
+		suites = append(suites, Suite{Outcome: Unknown})
 	}
 	return suites
 }

@@ -113,3 +113,12 @@ func covers(target, file string, isGo bool) bool {
 	}
 	return file == folder || strings.HasPrefix(file, folder+"/")
 }
+
+// selectionInEnvironment returns the filters in the variables from which pytest and go test take further flags.
+func selectionInEnvironment(env []string, kind Kind) Selection {
+	flags := strings.Fields(strings.Join(shell.Values(env, "PYTEST_ADDOPTS GOFLAGS"), " "))
+	if filters := anyRunner.selection(flags).Filters; kind == Test && len(filters) > 0 {
+		return Selection{Narrowed: true, Filters: filters}
+	}
+	return Selection{}
+}

@@ -10,8 +10,8 @@ import (
 
 // This file works out which commands of a line ran and succeeded, since one exit status stands for all of them.
 
-func (r *reading) exitedWithZero() bool { return r.exit != nil && *r.exit == 0 && !r.cut }
-func (r *reading) exitedBadly() bool    { return r.exit != nil && *r.exit != 0 && !r.cut }
+func (r *reading) exitedWithZero() bool { return r.exit != nil && *r.exit == 0 }
+func (r *reading) exitedBadly() bool    { return r.exit != nil && *r.exit != 0 }
 
 func (r *reading) succeed(i int) {
 	if !r.succeeded[i] {

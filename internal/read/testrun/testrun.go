@@ -79,7 +79,7 @@ type Selection struct {
 type Output struct {
 	// Text is standard output and standard error together.
 	Text string
-	// Exit is the line's exit status, or nil if the client does not say.
+	// Exit is the line's exit status, or nil if the client does not say, or if the line is still running or was stopped.
 	Exit *int
 	// Cut says that the end of Text is missing: the line is still running or was stopped, or the client kept only the start.
 	Cut bool

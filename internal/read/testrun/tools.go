@@ -189,7 +189,7 @@ func (t tool) selection(args []string) Selection {
 	}
 	for _, operand := range shell.Operands(args, t.valued+" "+t.filters+" "+t.targets) {
 		switch {
-		case shell.Listed(t.ignored, operand) || strings.HasSuffix(operand, ".sln"):
+		case shell.Listed(t.ignored, operand) || shell.Listed("$@ $*", operand) || strings.HasSuffix(operand, ".sln"):
 		case t.operandsFilter:
 			s.Filters = append(s.Filters, operand)
 		default:
