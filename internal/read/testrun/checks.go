@@ -19,7 +19,7 @@ type check struct {
 
 var checks = []check{
 	{version: "gotools@1", tools: []string{"go build", "go vet", "golangci-lint", "staticcheck"}, kinds: []Kind{Build, Lint},
-		failure: pattern(`^(?:vet: )?\S+\.go:\d+:\d+: |^[1-9]\d* issues?[:.]$|^\* \w+: [1-9]\d*$|^level=error `),
+		failure: anyStart(`(?:vet: )?\S+\.go:\d+:\d+: `, `[1-9]\d* issues?[:.]$`, `\* \w+: [1-9]\d*$`, `level=error `),
 		success: pattern(`^0 issues\.$`),
 		sign:    anyStart(`\d+ issues?[:.]$`, `\* \w+: \d+$`, `\S+\.go:\d+:\d+: .* \([a-z]+\)$`, `vet: `, `# \[`)},
 	{version: "cargobuild@1", tools: []string{"cargo build", "cargo check", "cargo clippy"}, kinds: []Kind{Build, Lint, Types},
@@ -30,7 +30,8 @@ var checks = []check{
 		failure: pattern(`^\S+\.pyi?:\d+(?::\d+)?: error: |^Found [1-9]\d* errors? in \d+ files? \(|^[1-9]\d* errors?, \d+ warnings?, `),
 		success: pattern(`^Success: no issues found in [1-9]|^0 errors, \d+ warnings?, `)},
 	{version: "ruff@1", tools: []string{"ruff", "flake8"}, kinds: []Kind{Lint},
-		failure: pattern(`^Found [1-9]\d* errors?(?: \(\d+ fixed, [1-9]\d* remaining\))?\.$|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^\[\*\] \d+ fixable`),
+		failure: anyStart(`Found [1-9]\d* errors?(?: \(\d+ fixed, [1-9]\d* remaining\))?\.$`,
+			`\S+\.py:\d+:\d+: [A-Z]+\d+ `, `\[\*\] \d+ fixable`),
 		success: pattern(`^All checks passed!$|^Found \d+ errors? \(\d+ fixed, 0 remaining\)\.$`)},
 	{version: "eslint@1", tools: []string{"eslint"}, kinds: []Kind{Lint},
 		failure: pattern(`^✖ \d+ problems? \([1-9]|^ +\d+:\d+ +error  |^ESLint found too many warnings|^Oops! Something went wrong`),
@@ -38,15 +39,18 @@ var checks = []check{
 	{version: "biome@1", tools: []string{"biome"}, kinds: []Kind{Lint},
 		failure: pattern(`^Found [1-9]\d* errors?\.$|Some (?:errors|warnings) were emitted while|No files were processed`),
 		success: pattern(`^Checked [1-9]\d* files? in `)},
-	{version: "build@1", tools: []string{"maven", "gradle", "dotnet build", "vite build", "next build", "webpack", "cmake --build", "ninja"},
-		kinds: []Kind{Build},
-		failure: pattern(`^\[ERROR\] COMPILATION ERROR|^Build FAILED\.|^\S+:\d+(?::\d+)?: (?:fatal )?error: |: error [A-Z]+\d+: .*proj\]$|` +
-			`^error during build|^Failed to compile|^ninja: build stopped|^webpack .* compiled with \d+ errors?`),
-		success: pattern(`^(?:\[INFO\] )?BUILD SUCCESS|^Build succeeded\.|^ +0 Error\(s\)$|^✓ built in |^webpack .* compiled successfully`)},
+	{version: "build@1", kinds: []Kind{Build},
+		tools: []string{"maven", "gradle", "dotnet build", "vite build", "next build", "webpack", "cmake --build", "ninja"},
+		failure: anyStart(`\[ERROR\] COMPILATION ERROR`, `Build FAILED\.`, `\S+:\d+(?::\d+)?: (?:fatal )?error: `,
+			`\S+: error [A-Z]+\d+: .*proj\]$`, `error during build`, `Failed to compile`, `ninja: build stopped`,
+			`webpack .* compiled with \d+ errors?`),
+		success: anyStart(`(?:\[INFO\] )?BUILD SUCCESS`, `Build succeeded\.`, ` +0 Error\(s\)$`, `✓ built in `,
+			`webpack .* compiled successfully`)},
 }
 
 // trouble matches words that keep an output which no check recognises from being taken as clean.
-var trouble = pattern(`(?i)\b(?:errors?|fail(?:ed|ure)?|fatal|cannot|can't|could not|not found|no such|panic|usage)\b|^go: .*\b(?:no|not)\b`)
+var trouble = pattern(`(?i)\b(?:errors?|fail(?:ed|ure)?|fatal|cannot|can't|could not|not found|no such|panic|usage)\b|` +
+	`^go: .*\b(?:no|not)\b`)
 
 // observeCheck reports whether the output has a line that no other kind of tool prints.
 func (r *reading) observeCheck(result *Result, known []Invocation) (signed bool) {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/docket/docket/internal/read/shell"
 )
@@ -35,6 +36,7 @@ func (p *Project) ClassifyIn(dir, text string) (Line, error) {
 	}
 	line := Line{Commands: commands, project: p}
 	c := &classifier{Project: p}
+	ownTests, hookTests := sync.OnceValue(c.ownTests), sync.OnceValue(c.hookTests)
 	for i, command := range commands {
 		here := p.folder(p.folder(".", dir), command.Dir)
 		if command.DirUnknown {
@@ -45,12 +47,13 @@ func (p *Project) ClassifyIn(dir, text string) (Line, error) {
 			invocation.Index, invocation.Dir = i, command.Dir
 			invocation.masked = invocation.masked || isShortened(command)
 			invocation.Selection = invocation.with(selectionInEnvironment(command.Env, invocation.Kind))
-			if invocation.Narrowed && invocation.Kind == Test && c.isOwnTest(invocation) {
+			direct := invocation.Kind == Test && invocation.Task == ""
+			if direct && invocation.Narrowed && slices.ContainsFunc(ownTests(), invocation.selectsAs) {
 				invocation.Selection = Selection{}
 			}
 			line.Invocations = append(line.Invocations, invocation)
 			if invocation.Kind == Commit && !shell.Has(command.Args, "-n --no-verify") {
-				line.hooked = c.hookTests()
+				line.hooked = hookTests()
 			}
 		}
 		if found.opaque {
@@ -77,7 +80,8 @@ func (p *Project) folder(base, dir string) string {
 
 type classifier struct {
 	*Project
-	opened int // tasks and scripts so far
+	opened  int // tasks and scripts so far
+	entries int // files and folders looked at so far
 }
 
 // finding is what one command, or one script, turns out to do.
@@ -222,7 +226,8 @@ func allChecked(script string) bool {
 
 // isPlumbing reports whether a command only prints, passes on output or changes the shell, and so is not expected to fail.
 func isPlumbing(c shell.Command) bool {
-	return len(c.Args) == 0 || shell.Listed("cd pushd popd set source . echo printf true : exit sleep cat tee head tail sort uniq cut wc", c.Program())
+	const programs = "cd pushd popd set source . echo printf true : exit sleep cat tee head tail sort uniq cut wc"
+	return len(c.Args) == 0 || shell.Listed(programs, c.Program())
 }
 
 // isShortened reports whether a command runs under rtk, which rewrites its output and may exit with 0 though it fails.
@@ -230,20 +235,19 @@ func isShortened(c shell.Command) bool {
 	return shell.Has(c.Wrappers, "rtk") || slices.Contains(c.Wrappers, "rtk test")
 }
 
-// isOwnTest reports whether an invocation selects exactly what the project's "test" task does.
-func (c *classifier) isOwnTest(invocation Invocation) bool {
-	if invocation.Task != "" {
-		return false
-	}
+// ownTests returns the runner that the project's "test" task starts, for each task runner in which it starts just one.
+func (c *classifier) ownTests() (own []Invocation) {
 	for _, runner := range []string{"npm", "make", "mise", "just", "task"} {
 		script, _ := c.definition(taskCall{runner: runner, name: "test"}, ".")
-		tests := ofKind(c.script(script, ".").invocations, Test)
-		if len(tests) == 1 && tests[0].Tool == invocation.Tool &&
-			slices.Equal(tests[0].Targets, invocation.Targets) && slices.Equal(tests[0].Filters, invocation.Filters) {
-			return true
+		if tests := ofKind(c.script(script, ".").invocations, Test); len(tests) == 1 {
+			own = append(own, tests[0])
 		}
 	}
-	return false
+	return own
+}
+
+func (i Invocation) selectsAs(other Invocation) bool {
+	return i.Tool == other.Tool && slices.Equal(i.Targets, other.Targets) && slices.Equal(i.Filters, other.Filters)
 }
 
 func (c *classifier) hookTests() []Invocation {

@@ -126,7 +126,8 @@ func TestTasksFromFiles(t *testing.T) {
 
 func TestTargetsThatHoldEveryTestDoNotNarrow(t *testing.T) {
 	project := projectOf(map[string]string{
-		"cmd/a/a_test.go": "", "cmd/b/b_test.go": "", "api/test_a.py": "", ".venv/test_b.py": "", "src/a.test.ts": "", "tests/b.test.ts": "",
+		"cmd/a/a_test.go": "", "cmd/b/b_test.go": "", "api/test_a.py": "", ".venv/test_b.py": "",
+		"src/a.test.ts": "", "tests/b.test.ts": "",
 	})
 	project.Root = "/repo"
 	checkInvocations(t, project, map[string]string{

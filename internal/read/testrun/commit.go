@@ -26,7 +26,9 @@ func (r *reading) observeCommit(result *Result) {
 func (r *reading) decideCommit(result *Result) verdict {
 	i := result.Index
 	// A git status after the commit prints "nothing to commit" too.
-	statusFollows := slices.ContainsFunc(r.Commands, func(c shell.Command) bool { return c.Program() == "git" && shell.Has(c.Args, "status") })
+	statusFollows := slices.ContainsFunc(r.Commands, func(c shell.Command) bool {
+		return c.Program() == "git" && shell.Has(c.Args, "status")
+	})
 	switch {
 	case result.Commit != "":
 		return verdict{Passed, "git reported the commit"}

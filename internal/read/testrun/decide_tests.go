@@ -6,18 +6,24 @@ import (
 )
 
 var (
-	compileFailure = anyStart(`error: could not compile `, `\[ERROR\] COMPILATION ERROR`, `\S+: error [A-Z]+\d+: .*proj\]$`, `PHP (?:Parse|Fatal) error:`)
+	compileFailure = anyStart(`error: could not compile `, `\[ERROR\] COMPILATION ERROR`, `\S+: error [A-Z]+\d+: .*proj\]$`,
+		`PHP (?:Parse|Fatal) error:`)
 	// Words that keep the exit status of an unknown runner from being taken as a pass.
 	failureHint = pattern(`\bFAIL(?:ED|URES?)?\b|(?i:\b[1-9]\d* (?:tests? )?fail|\bfail(?:ed|ures?): *[1-9])|^Traceback |^not ok\b`)
-	noTestsHint = pattern(`(?i)\bno tests?\b|\b(?:ran|running|found|done) 0 tests\b|^0 tests\b|^No projects matched|Nothing to be done for|' is up to date\.`)
+	noTestsHint = pattern(`(?i)\bno tests?\b|\b(?:ran|running|found|done) 0 tests\b|^0 tests\b|` +
+		`^No projects matched|Nothing to be done for|' is up to date\.`)
 )
 
 // suites returns the summaries in the output. If the tests' own output is hidden, a pass in it is some other run's.
 func (r *reading) suites(invocations []Invocation) []Suite {
 	suites := readSuites(r.lines)
 	// Where the line starts only known runners, what looks like another's summary is something that a test has printed.
-	isOwn := func(s Suite) bool { return slices.ContainsFunc(invocations, func(i Invocation) bool { return i.Tool == s.Tool }) }
-	unread := func(i Invocation) bool { return !slices.ContainsFunc(suites, func(s Suite) bool { return s.Tool == i.Tool }) }
+	isOwn := func(s Suite) bool {
+		return slices.ContainsFunc(invocations, func(i Invocation) bool { return i.Tool == s.Tool })
+	}
+	unread := func(i Invocation) bool {
+		return !slices.ContainsFunc(suites, func(s Suite) bool { return s.Tool == i.Tool })
+	}
 	if len(r.opaque) == 0 && len(invocations) > 0 && !slices.ContainsFunc(invocations, unread) {
 		suites = slices.DeleteFunc(suites, func(s Suite) bool { return !isOwn(s) })
 	}
@@ -38,11 +44,20 @@ func (r *reading) observeTests(result *Result) {
 	result.Tool, result.Reader = result.Suites[0].Tool, result.Suites[0].Reader
 	result.Counted = !r.cut
 	narrowed := true
+	cut, grepped := r.gap, false
+	for _, invocation := range subjects(result) {
+		v := r.viewOf(invocation.Index, invocation.filters)
+		cut = cut || v.noStart || v.noEnd || v.rewritten
+		grepped = grepped || len(v.greps) > 0
+	}
 	for _, suite := range result.Suites {
 		result.Passed += suite.Passed
 		result.Failed += suite.Failed
 		result.Skipped += suite.Skipped
-		result.Counted = result.Counted && suite.Counted && r.countsAreWhole(suite, result)
+		// A sum of parts is too low if some were dropped. grep keeps all of cargo's summaries or none, since they read alike.
+		own, _ := readerOf(suite.Tool)
+		short := (own.inParts || suite.fromProgress) && (cut || (grepped && suite.Tool != "cargo test"))
+		result.Counted = result.Counted && suite.Counted && !short
 		narrowed = narrowed && (suite.Narrowed || suite.Outcome == NoneFound)
 		if suite.Outcome == Failed {
 			result.Tool, result.Reader, result.Outcome = suite.Tool, suite.Reader, Failed
@@ -52,16 +67,6 @@ func (r *reading) observeTests(result *Result) {
 	if len(result.Invocations) == 0 && narrowed && result.Passed > 0 {
 		result.Narrowed = true
 	}
-}
-
-func (r *reading) countsAreWhole(suite Suite, result *Result) bool {
-	if own, _ := readerOf(suite.Tool); !own.inParts && !suite.fromProgress {
-		return true
-	}
-	return !r.gap && !slices.ContainsFunc(subjects(result), func(i Invocation) bool {
-		v := r.viewOf(i.Index, i.filters)
-		return v.noStart || v.noEnd || v.rewritten || (len(v.greps) > 0 && suite.Tool != "cargo test")
-	})
 }
 
 func (r *reading) decideTests(result *Result) verdict {

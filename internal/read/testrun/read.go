@@ -34,7 +34,8 @@ var (
 	truncation  = pattern(`(?i)^\W*(?:\d+ (?:lines|characters|chars|tokens) truncated|(?:output )?truncated)\b`)
 	stopped     = pattern(`^(?:(?:Terminated|Killed)(?:: \d+)?$|signal: (?:killed|terminated|interrupt)$|Command timed out after)`)
 	taskFailure = anyStart(`g?make(?:\[\d+\])?: \*\*\* `, `npm (?:ERR!|error) `, `\W*(?:ELIFECYCLE|ERR_PNPM_)`, `error Command failed`,
-		` *error: script ".*" (?:exited|was terminated)`, `(?:mise )?ERROR (?:task failed|.* exited with non-zero)`, `error: Recipe .* failed`,
+		` *error: script ".*" (?:exited|was terminated)`, `(?:mise )?ERROR (?:task failed|.* exited with non-zero)`,
+		`error: Recipe .* failed`,
 		`task: Failed to run task`, ` *ERROR +run failed`, `husky - .* (?:failed|exited)`, `(?:\[[A-Z]+\] )?BUILD FAIL(?:ED|URE)`,
 		`\[ERROR\] (?:Failed to execute goal|Re-run Maven)`)
 	notFound = anyStart(`(?:/\S+/)?\(?(?:bash|sh|zsh|eval)\)?:.*(?:command not found|: not found|cd:.* [Nn]o such file)`,

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/docket/docket/internal/read/testrun"
 )
 
@@ -28,18 +30,21 @@ func TestLines(t *testing.T) {
 	}{
 		{"a failure after the summary", `pytest`, 1, pytestOK, "test failed 3/0/0"},
 		{"another command fails", `pytest && ruff check`, 1, pytestOK + "Found 1 error.", "test passed 3/0/0; lint failed"},
-		{"another step of the task fails", `make check`, 2, pytestOK + "Found 1 error.\nmake: *** [check] Error 1", "test passed 3/0/0; lint failed"},
+		{"another step of the task fails", `make check`, 2, pytestOK + "Found 1 error.\nmake: *** [check] Error 1",
+			"test passed 3/0/0; lint failed"},
 		{"an unknown step fails", `make check`, 2, pytestOK + "make: *** [check] Error 1", "test unknown; lint unknown"},
 		{"a task fails behind a pipe", `make test | tail`, 0, goOK + "make: *** [test] Error 1", "test failed"},
 		{"grep's own status", `pytest | grep FAILED`, 1, "", "test unknown"},
-		{"lint's errors are not the build's", `go build ./... && golangci-lint run`, 1, "a.go:1:1: bad (govet)\n1 issues:", "build passed; lint failed"},
+		{"lint's errors are not the build's", `go build ./... && golangci-lint run`, 1, "a.go:1:1: bad (govet)\n1 issues:",
+			"build passed; lint failed"},
 		{"tests show that the build passed", `go build ./... && go test ./... | tail; ls`, 0, goOK, "test passed; build passed"},
 		{"one of two runs has no result", `pytest | tail; jest | tail`, 0, pytestOK, "test unknown"},
 		{"two runners", `pytest | tail; jest | tail`, 0, pytestOK + jestOK, "test passed 6/0/0"},
 		{"a whole run beside a narrow one", `pytest -k a && pytest`, 0, pytestOK + pytestOK, "test passed 6/0/0"},
 		{"a test prints another runner's words", `pytest -s`, 0, "FAIL\nnot ok 1\n" + pytestOK, "test passed 3/0/0"},
 		{"a filter in the environment", `PYTEST_ADDOPTS='-k a' pytest`, 0, pytestOK, "test passed 3/0/0 narrowed"},
-		{"labelled by a task runner", `turbo run test`, 0, "web:test: " + strings.Replace(jestOK, "\n", "\nweb:test: ", 1), "test passed 3/0/0"},
+		{"labelled by a task runner", `turbo run test`, 0, "web:test: " + strings.Replace(jestOK, "\n", "\nweb:test: ", 1),
+			"test passed 3/0/0"},
 
 		{"killed by timeout", `timeout 5 go test ./...`, 124, goOK, "test unknown"},
 		{"the client cut the end", `go test ./... | cat`, 0, goOK + "... [12 lines truncated] ...", "test unknown"},
@@ -112,7 +117,8 @@ func TestDetails(t *testing.T) {
 	text := "--- PASS: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)\n" + goOK + goOK + commitDone
 	results := read(t, "ls; make test && git commit -m a", testrun.Output{Text: text, Exit: new(0)})
 	tests, commit := results[0], results[1]
-	if suite := tests.Suites[0]; tests.Tool != "go test" || tests.Reader != "gotest@1" || tests.Index != 1 || suite.Packages != 2 || suite.Subtests != 1 {
+	suite := tests.Suites[0]
+	if tests.Tool != "go test" || tests.Reader != "gotest@1" || tests.Index != 1 || suite.Packages != 2 || suite.Subtests != 1 {
 		t.Errorf("got %+v", tests)
 	}
 	if commit.Commit != "1a2b3c4" || commit.Index != 2 {
@@ -135,4 +141,24 @@ func BenchmarkRead(b *testing.B) {
 			read(b, r.line, testrun.Output{Text: r.text, Exit: &r.exit})
 		}
 	}
+}
+
+// Lines and outputs are made of the words and lines of the recordings, in any order.
+func TestAnyLineAndOutputCanBeRead(t *testing.T) {
+	words := strings.Fields(`&& || | ; & ( ) > -- -C -m -n ::: '' sh -c cd git npm run make mise tail head grep -e echo $? find -exec`)
+	var lines []string
+	for _, r := range recordings(t) {
+		words = append(words, strings.Fields(r.line)...)
+		lines = append(lines, strings.Split(r.text, "\n")...)
+	}
+	project := projectOf(map[string]string{"Makefile": "test: test\n\tpytest | tail\n"})
+	rapid.Check(t, func(t *rapid.T) {
+		line, err := project.Classify(strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 1, 8).Draw(t, "line"), " "))
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(lines), 0, 20).Draw(t, "output"), "\n")
+		for _, result := range line.Read(testrun.Output{Text: text, Exit: new(rapid.IntRange(0, 1).Draw(t, "exit"))}) {
+			if err != nil || result.Reason == "" || (result.Outcome == testrun.Passed && result.Failed > 0) {
+				t.Fatalf("got %+v, %v", result, err)
+			}
+		}
+	})
 }

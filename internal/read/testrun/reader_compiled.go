@@ -68,8 +68,8 @@ func (s *Suite) addGoTest(status string, subtest bool) {
 }
 
 var (
-cargoStart = pattern(`^running \d+ tests?$`)
-cargoSummary = pattern(`^test result: (ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored;`)
+	cargoStart   = pattern(`^running \d+ tests?$`)
+	cargoSummary = pattern(`^test result: (ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored;`)
 )
 
 // readCargo gives a suite for each test binary.
@@ -168,7 +168,8 @@ func readDotnet(lines []string) (suites []Suite) {
 			n := countsAfter(strings.Join(following(lines, i, 3), ","))
 			end := dotnetVerdict().FindStringSubmatch(lines[max(0, i-1)])
 			if end != nil || n["failed"] > 0 {
-				suites = append(suites, counted(Counts{n["passed"], n["failed"], n["skipped"]}, end == nil || end[1] != "Successful", false))
+				broken := end == nil || end[1] != "Successful"
+				suites = append(suites, counted(Counts{n["passed"], n["failed"], n["skipped"]}, broken, false))
 			}
 		} else if dotnetNone().MatchString(line) {
 			suites = append(suites, counted(Counts{}, false, false))

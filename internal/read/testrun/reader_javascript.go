@@ -17,12 +17,13 @@ var (
 func readJest(lines []string) (suites []Suite) {
 	for i, line := range lines {
 		switch {
-		case strings.HasPrefix(line, "No tests found, exiting with code") || line == "No tests found related to files changed since last commit.":
+		case strings.HasPrefix(line, "No tests found, exiting with code"), strings.HasPrefix(line, "No tests found related to"):
 			suites = append(suites, noTests())
 		case jestTests().MatchString(line):
 			n := countsBefore(line)
 			whole := i > 0 && jestSuites().MatchString(lines[i-1])
-			suite := counted(Counts{n["passed"], n["failed"], n["skipped"] + n["todo"]}, whole && strings.Contains(lines[i-1], "failed"), whole)
+			broken := whole && strings.Contains(lines[i-1], "failed")
+			suite := counted(Counts{n["passed"], n["failed"], n["skipped"] + n["todo"]}, broken, whole)
 			if !whole && suite.Outcome == Passed {
 				suite.Outcome = Unknown
 			}
@@ -79,7 +80,7 @@ func readVitest(lines []string) (suites []Suite) {
 var (
 	bunCount = pattern(`^ *(?:\d+ (?:pass|fail|skip|todo|errors?|filtered out|expect\(\) calls|snapshots?, .*)$|snapshots: )`)
 	bunEnd   = pattern(`^ *Ran (\d+) tests? across \d+ files?\.`)
-	bunNone  = pattern(`^(?:The following filters did not match|No tests found!|error: (?:regex ".*" matched 0 tests|0 test files matching))`)
+	bunNone  = anyStart(`The following filters did not match`, `No tests found!`, `error: (?:regex ".*" matched 0 tests|0 test files)`)
 )
 
 // readBun reads a block of counts. It needs the count of failures, which is printed even if it is 0.

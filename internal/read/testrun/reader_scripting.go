@@ -6,7 +6,8 @@ import (
 )
 
 var (
-	pytestSummary  = pattern(`^(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?, )*\d+ [a-z]+(?: [a-z]+)?|no tests ran) in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$`)
+	pytestSummary = pattern(`^(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?, )*\d+ [a-z]+(?: [a-z]+)?|no tests ran)` +
+		` in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$`)
 	pytestProgress = pattern(`^(?:\S+\.py )?([.sxXFE]+) +\[ *(\d+)%\]$`)
 )
 

@@ -31,7 +31,8 @@ var readers = []reader{
 	},
 	{
 		tool: "pytest", version: "pytest@1", read: readPytest,
-		clues:   []string{" passed", " failed", " skipped", "xfail", "xpass", " deselected", " error", " warning", "no tests ran", "%]", ".py", "ERROR"},
+		clues: []string{" passed", " failed", " skipped", "xfail", "xpass", " deselected", " error", " warning",
+			"no tests ran", "%]", ".py", "ERROR"},
 		sample:  "===== 1 failed, 1 passed in 0.01s =====",
 		failure: anyStart(`(?:FAILED|ERROR) \S+\.py\b`, `\S+\.py::.* (?:FAILED|ERROR)\b`, `ImportError while loading conftest`),
 	},
@@ -71,7 +72,8 @@ var readers = []reader{
 	},
 	{
 		tool: "cargo test", version: "cargo@1", read: readCargo, inParts: true,
-		clues: []string{"test result: ", "... FAILED", "\nerror: "}, sample: "test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured",
+		clues:   []string{"test result: ", "... FAILED", "\nerror: "},
+		sample:  "test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured",
 		failure: anyStart(`test \S.* \.\.\. FAILED$`, `error: (?:test failed, to rerun|doctest failed|\d+ targets? failed)`),
 	},
 	{

@@ -9,8 +9,11 @@ import (
 	"github.com/docket/docket/internal/read/shell"
 )
 
-// maxEntries limits the search for test files outside a run's targets. If it ends there, the run counts as narrowed.
+// maxEntries limits one line's search for test files outside its targets. If it ends there, the run counts as narrowed.
 const maxEntries = 5000
+
+// foreignFolders hold no tests of the project's own.
+const foreignFolders = "node_modules vendor testdata venv target dist __pycache__"
 
 func (s Selection) with(other Selection) Selection {
 	return Selection{
@@ -32,7 +35,7 @@ func together(invocations []Invocation) (all Selection) {
 }
 
 // narrow decides whether the selection of a tool that runs in dir leaves something out. It drops targets that do not.
-func (p *Project) narrow(t tool, s Selection, dir string) Selection {
+func (c *classifier) narrow(t tool, s Selection, dir string) Selection {
 	isGo := strings.HasPrefix(t.command, "go ")
 	if len(s.Targets) == 0 && (isGo || dir != ".") {
 		s.Targets = []string{"."}
@@ -40,15 +43,15 @@ func (p *Project) narrow(t tool, s Selection, dir string) Selection {
 	var targets, paths []string
 	whole := len(s.Targets) == 0
 	for _, target := range s.Targets {
-		resolved := p.folder(dir, target)
+		resolved := c.folder(dir, target)
 		if dir != "." {
 			target = resolved
 		}
 		targets = append(targets, target)
 		paths = append(paths, resolved)
-		whole = whole || resolved == "..." || (!isGo && p.isUsualRoot(resolved, t.kind))
+		whole = whole || resolved == "..." || (!isGo && c.isUsualRoot(resolved, t.kind))
 	}
-	if whole || p.holdAllTests(paths, t.files, isGo) {
+	if whole || c.holdAllTests(paths, t.files, isGo) {
 		targets = nil
 	}
 	return Selection{Narrowed: len(targets)+len(s.Filters) > 0, Targets: targets, Filters: s.Filters}
@@ -66,20 +69,20 @@ func (p *Project) isUsualRoot(folder string, kind Kind) bool {
 }
 
 // holdAllTests reports whether the project has test files, and all of them are under paths.
-func (p *Project) holdAllTests(paths []string, globs string, isGo bool) bool {
-	if p.files == nil || globs == "" {
+func (c *classifier) holdAllTests(paths []string, globs string, isGo bool) bool {
+	if c.files == nil || globs == "" || c.entries > maxEntries {
 		return false
 	}
-	inside, outside, entries := false, false, 0
-	err := fs.WalkDir(p.files, ".", func(name string, entry fs.DirEntry, err error) error {
-		entries++
+	inside, outside := false, false
+	err := fs.WalkDir(c.files, ".", func(name string, entry fs.DirEntry, err error) error {
+		c.entries++
 		switch {
 		case err != nil:
 			return err
-		case entries > maxEntries:
+		case c.entries > maxEntries:
 			outside = true
 		case entry.IsDir():
-			if name != "." && (entry.Name()[0] == '.' || shell.Listed("node_modules vendor testdata venv target dist __pycache__", entry.Name())) {
+			if name != "." && (entry.Name()[0] == '.' || shell.Listed(foreignFolders, entry.Name())) {
 				return fs.SkipDir
 			}
 		case !matchesAny(globs, entry.Name()):

@@ -39,7 +39,9 @@ func (r *reading) mustHaveRun(i int) bool {
 func (r *reading) prevented(i int) bool {
 	blocked := make([]bool, i+1)
 	for j := range blocked {
-		blocked[j] = !r.ran[j] && slices.ContainsFunc(r.Commands[j].Needs, func(needed int) bool { return (r.failed[needed] && !r.succeeded[needed]) || blocked[needed] })
+		blocked[j] = !r.ran[j] && slices.ContainsFunc(r.Commands[j].Needs, func(needed int) bool {
+			return (r.failed[needed] && !r.succeeded[needed]) || blocked[needed]
+		})
 	}
 	return blocked[i]
 }
@@ -95,7 +97,7 @@ func (l Line) ownLines() map[string]int {
 		var texts []string
 		switch command.Program() {
 		case "echo":
-			texts = []string{strings.Join(slices.DeleteFunc(slices.Clone(command.Args[1:]), func(arg string) bool { return arg == "-e" }), " ")}
+			texts = []string{strings.TrimPrefix(strings.Join(command.Args[1:], " "), "-e ")}
 		case "printf", "git":
 			texts = command.Args[1:]
 		}

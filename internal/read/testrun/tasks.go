@@ -52,7 +52,8 @@ func taskCalls(args []string) []taskCall {
 		}
 	}
 	kind, _ := kindOfName(program)
-	if strings.HasSuffix(program, ".sh") || (strings.Contains(args[0], "/") && !path.IsAbs(args[0]) && (kind != "" || shell.Listed("ci check run", program))) {
+	inProject := strings.Contains(args[0], "/") && !path.IsAbs(args[0])
+	if strings.HasSuffix(program, ".sh") || (inProject && (kind != "" || shell.Listed("ci check run", program))) {
 		return scriptCall(args)
 	}
 	if len(rest) > 1 && shell.Listed("manage.py artisan", path.Base(rest[0])) && rest[1] == "test" {
@@ -107,7 +108,8 @@ func packageScript(program string, args []string) []taskCall {
 	if call.name == "build" && (program == "pnpm" || program == "yarn") {
 		builtin = false
 	}
-	if call.name == "" || (!named && builtin) || strings.Contains(call.name, "/") || shell.Listed(".ts .js .tsx .mjs", path.Ext(call.name)) {
+	isFile := strings.Contains(call.name, "/") || shell.Listed(".ts .js .tsx .mjs", path.Ext(call.name))
+	if call.name == "" || (!named && builtin) || isFile {
 		return nil
 	}
 	return []taskCall{call}
@@ -152,7 +154,8 @@ var choosesTests = pattern(`(?i)test|pkg|package|run|filter|args|file|spec|^[tk]
 // kind says what a task is for by its name. A script such as test-harness.sh may be for anything.
 func (call taskCall) kind() (Kind, []string) {
 	kind, qualifiers := kindOfName(call.name)
-	if call.runner == "sh" && slices.ContainsFunc(qualifiers, func(word string) bool { return !shell.Listed("unit integration e2e", word) }) {
+	unusual := func(word string) bool { return !shell.Listed("unit integration e2e", word) }
+	if call.runner == "sh" && slices.ContainsFunc(qualifiers, unusual) {
 		return "", nil
 	}
 	return kind, qualifiers

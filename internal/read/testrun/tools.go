@@ -33,38 +33,47 @@ var tools = []tool{
 			"-ldflags -gcflags -mod -o -exec -vet -shuffle -cpuprofile -memprofile"},
 	{command: "gotestsum", kind: Test, filters: "-run -skip", switches: "-short", files: "*_test.go",
 		valued: "-f --format --junitfile --jsonfile -tags -timeout -count"},
-	{command: "pytest", kind: Test, filters: "-k -m --deselect --ignore --ignore-glob", switches: "--lf --last-failed --sw --stepwise --testmon",
-		inert: "--co --collect-only --fixtures --markers", files: "test_*.py *_test.py", needsTests: true,
+	{command: "pytest", kind: Test, filters: "-k -m --deselect --ignore --ignore-glob",
+		switches: "--lf --last-failed --sw --stepwise --testmon",
+		inert:    "--co --collect-only --fixtures --markers", files: "test_*.py *_test.py", needsTests: true,
 		valued: "-c -p -n -o -r -W --tb --maxfail --timeout --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml " +
 			"--rootdir --durations --color --log-level --log-cli-level --dist --basetemp --capture --import-mode --reruns"},
-	{command: "unittest", kind: Test, filters: "-k -p --pattern", targets: "-s --start-directory", valued: "-t", ignored: "discover", files: "test*.py"},
-	{command: "jest", kind: Test, filters: "-t --testNamePattern --testPathPattern --testPathPatterns --selectProjects --shard --changedSince",
-		switches: "-o --onlyChanged -f --onlyFailures --lastCommit", inert: "--listTests --showConfig --clearCache --init", files: scriptTests,
+	{command: "unittest", kind: Test, filters: "-k -p --pattern", targets: "-s --start-directory", valued: "-t", ignored: "discover",
+		files: "test*.py"},
+	{command: "jest", kind: Test,
+		filters:  "-t --testNamePattern --testPathPattern --testPathPatterns --selectProjects --shard --changedSince",
+		switches: "-o --onlyChanged -f --onlyFailures --lastCommit", inert: "--listTests --showConfig --clearCache --init",
+		files:  scriptTests,
 		valued: "-c --config -w --maxWorkers --testTimeout --reporters --env --rootDir --outputFile --coverageReporters"},
 	{command: "vitest", kind: Test, filters: "-t --testNamePattern --project --shard --exclude", switches: "--changed", targets: "--dir",
 		ignored: "run watch related", inert: "list init bench", files: scriptTests,
 		valued: "-c --config -r --root --reporter --environment --pool --testTimeout --outputFile --bail --maxWorkers --mode"},
 	{command: "bun test", kind: Test, filters: "-t --test-name-pattern", switches: "--only", files: scriptTests,
 		valued: "--timeout --preload --rerun-each --reporter --reporter-outfile"},
-	{command: "node", name: "node:test", kind: Test, filters: "--test-name-pattern --test-skip-pattern --test-shard", switches: "--test-only",
-		files: scriptTests, valued: "--test-reporter --test-reporter-destination --import --require -r --loader --test-concurrency"},
+	{command: "node", name: "node:test", kind: Test, filters: "--test-name-pattern --test-skip-pattern --test-shard",
+		switches: "--test-only",
+		files:    scriptTests, valued: "--test-reporter --test-reporter-destination --import --require -r --loader --test-concurrency"},
 	{command: "mocha", kind: Test, filters: "-g --grep -f --fgrep --ignore --exclude", inert: "--dry-run",
 		valued: "-R --reporter -r --require -t --timeout --config -u --ui --extension -j --jobs"},
-	{command: "playwright test", kind: Test, filters: "-g --grep --grep-invert --project --shard", switches: "--last-failed --only-changed",
-		inert: "--list", valued: "-c --config --reporter -j --workers --timeout --retries"},
+	{command: "playwright test", kind: Test, filters: "-g --grep --grep-invert --project --shard",
+		switches: "--last-failed --only-changed",
+		inert:    "--list", valued: "-c --config --reporter -j --workers --timeout --retries"},
 	{command: "deno test", kind: Test, filters: "--filter", valued: "-c --config", files: scriptTests},
 	{command: "cargo test", kind: Test, operandsFilter: true, filters: "--skip --exclude", targets: "-p --package --test --bin --example",
 		switches: "--lib --doc --bins --ignored", inert: "--no-run --list",
 		valued: "-F --features -j --jobs --target --manifest-path --profile --test-threads --color --target-dir"},
-	{command: "cargo nextest", kind: Test, operandsFilter: true, filters: "-E --partition", targets: "-p --package --test", switches: "--lib",
-		ignored: "run", inert: "list --no-run", valued: "-F --features -j -P --profile"},
+	{command: "cargo nextest", kind: Test, operandsFilter: true, filters: "-E --partition", targets: "-p --package --test",
+		switches: "--lib",
+		ignored:  "run", inert: "list --no-run", valued: "-F --features -j -P --profile"},
 	{command: "dotnet test", kind: Test, filters: "--filter", inert: "-t --list-tests",
 		valued: "-c --configuration -f --framework -l --logger -v --verbosity -s --settings --collect --results-directory"},
-	{command: "rspec", kind: Test, filters: "-e --example -E -t --tag -P --pattern --exclude-pattern", switches: "--only-failures -n --next-failure",
-		inert: "--dry-run --init", valued: "-f --format -o --out -r --require -I --seed --order", files: "*_spec.rb"},
+	{command: "rspec", kind: Test, filters: "-e --example -E -t --tag -P --pattern --exclude-pattern",
+		switches: "--only-failures -n --next-failure",
+		inert:    "--dry-run --init", valued: "-f --format -o --out -r --require -I --seed --order", files: "*_spec.rb"},
 	{command: "phpunit", kind: Test, filters: "--filter --group --exclude-group --testsuite", inert: "--list-tests", files: "*Test.php",
 		valued: "-c --configuration -d --bootstrap --log-junit --coverage-html --coverage-clover"},
-	{command: "bats", kind: Test, filters: "-f --filter --filter-tags", valued: "-F --formatter -j --jobs", inert: "-c --count", files: "*.bats"},
+	{command: "bats", kind: Test, filters: "-f --filter --filter-tags", valued: "-F --formatter -j --jobs", inert: "-c --count",
+		files: "*.bats"},
 	{command: "prove", kind: Test, valued: "-I -j -e --exec", files: "*.t"},
 	{command: "tape", kind: Test, valued: "-r --require"},
 	{command: "ctest", kind: Test, filters: "-R -E -L -LE", valued: "-j -C --test-dir --preset --timeout", inert: "-N"},
@@ -86,7 +95,8 @@ var tools = []tool{
 	{command: "golangci-lint run", name: "golangci-lint", kind: Lint, valued: "-c --config --timeout --build-tags -E --enable"},
 	{command: "staticcheck", kind: Lint, valued: "-checks -tags"},
 	{command: "cargo clippy", kind: Lint, targets: "-p --package", valued: "-D -W -A -F --features --target --manifest-path"},
-	{command: "ruff check", name: "ruff", kind: Lint, filters: "--select", valued: "--config --output-format --ignore", inert: "--exit-zero"},
+	{command: "ruff check", name: "ruff", kind: Lint, filters: "--select", valued: "--config --output-format --ignore",
+		inert: "--exit-zero"},
 	{command: "flake8", kind: Lint, valued: "--config --max-line-length", inert: "--exit-zero"},
 	{command: "pylint", kind: Lint, valued: "--rcfile -j", inert: "--exit-zero"},
 	{command: "eslint", kind: Lint, valued: "-c --config --ext -f --format --max-warnings", inert: "--init --print-config"},
@@ -210,13 +220,15 @@ func lifecycle(program string, args []string) (name string, kinds []Kind, s Sele
 		tests = tests && !slices.ContainsFunc(args, func(arg string) bool {
 			return shell.Listed("-DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true", arg)
 		})
-		s = Selection{Targets: shell.Values(args, "-pl --projects"), Filters: shell.Values(args, "-Dtest -Dit.test -Dgroups -DexcludedGroups")}
+		s.Targets = shell.Values(args, "-pl --projects")
+		s.Filters = shell.Values(args, "-Dtest -Dit.test -Dgroups -DexcludedGroups")
 	case "gradle", "gradlew":
 		name = "gradle"
 		s.Filters = shell.Values(args, "--tests")
 		for _, operand := range shell.Operands(args, "--tests -x --exclude-task -p --console") {
 			task := operand[strings.LastIndex(operand, ":")+1:]
-			builds = builds || shell.Listed("build classes jar", task) || strings.HasPrefix(task, "assemble") || strings.HasPrefix(task, "compile")
+			builds = builds || shell.Listed("build classes jar", task) ||
+				strings.HasPrefix(task, "assemble") || strings.HasPrefix(task, "compile")
 			tests = tests || shell.Listed("build check", task) || strings.HasPrefix(task, "test") || strings.HasSuffix(task, "Test")
 			if module := strings.Trim(strings.TrimSuffix(operand, task), ":"); module != "" {
 				s.Targets = append(s.Targets, module)

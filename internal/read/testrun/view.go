@@ -112,7 +112,8 @@ func parseGrep(program string, args []string) (g grep, understood bool) {
 	g.pattern = regexp.MustCompile("")
 	flags := ""
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "--color") && !shell.Listed("-- --line-buffered", arg) && !strings.Contains(arg, " ") {
+		harmless := strings.HasPrefix(arg, "--color") || shell.Listed("-- --line-buffered", arg) || strings.Contains(arg, " ")
+		if strings.HasPrefix(arg, "--") && !harmless {
 			return g, false
 		}
 		if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") {
