@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,6 +17,7 @@ func (r *Redactor) JSON(value []byte) ([]byte, error) {
 	var clean bytes.Buffer
 	in, out := jsontext.NewDecoder(bytes.NewBuffer(value), options...), jsontext.NewEncoder(&clean, options...)
 	var previous string // the string before this token: a member's name, or a flag in a list
+	var labelled string // the sensitive name in {"name": "DB_PASSWORD", "value": …}
 	hiddenNames := 0
 	for {
 		parent, position := in.StackIndex(in.StackDepth())
@@ -29,18 +31,28 @@ func (r *Redactor) JSON(value []byte) ([]byte, error) {
 		case kind == '"':
 			text = token.String()
 			var redacted string
-			if isMember || parent == '[' && isSecretFlag(previous) {
-				redacted = r.field(previous, text)
-			} else {
+			switch {
+			case isMember && labelled != "" && strings.EqualFold(previous, "value"):
+				redacted = r.Field(labelled, text)
+			case isMember:
+				redacted = r.Field(previous, text)
+			case parent == '[' && isSecretFlag(previous) && !isPlaceholder(text) && text[0] != '-':
+				redacted = r.whole("flag")
+			default:
 				redacted = r.Text(text)
+			}
+			if isMember && (strings.EqualFold(previous, "name") || strings.EqualFold(previous, "key")) {
+				labelled = text
 			}
 			if isName && redacted != text {
 				hiddenNames++ // two secret names must not become one
 				redacted += strconv.Itoa(hiddenNames)
 			}
 			token = jsontext.String(redacted)
-		case kind == '0' && isMember && isPasswordName(previous):
+		case kind == '0' && isMember && isPIN(previous, token.String()):
 			token = jsontext.String(r.whole("named"))
+		case kind == '}':
+			labelled = ""
 		}
 		previous = text
 		if err := out.WriteToken(token); err != nil {
@@ -55,3 +67,6 @@ func (r *Redactor) JSON(value []byte) ([]byte, error) {
 	}
 	return bytes.TrimSpace(clean.Bytes()), nil
 }
+
+// isPIN reports whether a number with a name is a password, and not a count or a setting.
+func isPIN(name, number string) bool { return len(number) >= 4 && sensitivityOf(name) == passwordName }

@@ -1,12 +1,11 @@
-// Package redact takes secrets out of what a recorder is about to store.
+// Package redact finds secrets in text, and takes them out.
 //
-// It applies the default rule set of gitleaks, which knows the shapes of some
-// two hundred providers' credentials, and rules of its own for what gitleaks
-// leaves to a person's judgement: a weak password is still a password when it
-// stands in a URL or after --password.
+// It knows a secret by its shape, through the rules of gitleaks for some two hundred
+// providers' keys, and by where it stands: a weak password is still a password after
+// --password, in a URL or in a line of .pgpass. Code that only handles a secret, such as
+// password = read_password(), is left as it is.
 //
-// Start-up stays fast because a rule is compiled only when one of its keywords
-// turns up, and it is then run only on the text around that keyword.
+// The ledger applies it to everything that is written.
 package redact
 
 import (
@@ -17,9 +16,6 @@ import (
 
 // Mark stands where a secret was.
 const Mark = "[redacted]"
-
-// minKnown keeps settings such as USE_TOKEN=true from counting as secrets.
-const minKnown = 8
 
 // A Redactor removes secrets and remembers which rules found any. The zero
 // Redactor applies the rules alone. It is not safe for concurrent use.
@@ -34,11 +30,20 @@ func New(environ []string) *Redactor {
 	r := new(Redactor)
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= minKnown && isSecretName(name) && !isPlaceholder(value) {
+		if isSecretVariable(name, value) {
 			r.known = append(r.known, value)
 		}
 	}
 	return r
+}
+
+func isSecretVariable(name, value string) bool {
+	named := sensitivityOf(name)
+	// A database's default password is also its name, which is everywhere.
+	if len(value) < minSecret || slices.Contains([]string{"password", "postgres"}, value) {
+		return false
+	}
+	return named >= tokenName && !isPlaceholder(value) || isSecretLiteral(named, value)
 }
 
 // Found returns the sorted names of the rules that have removed something.
@@ -54,12 +59,12 @@ func (r *Redactor) Args(args []string) []string {
 	clean := make([]string, len(args))
 	offset := 0
 	for i, arg := range args {
-		name, _, joined := strings.Cut(arg, "=")
+		name, value, joined := strings.Cut(arg, "=")
 		switch {
 		case i > 0 && isSecretFlag(args[i-1]) && !strings.HasPrefix(arg, "-") && !isPlaceholder(arg):
 			clean[i] = r.whole("flag")
-		case joined && !strings.ContainsAny(name, " ?&") && strings.HasPrefix(name, "-") && isSecretName(name):
-			clean[i] = name + "=" + r.field(name, arg[len(name)+1:])
+		case joined && isSecretFlag(name) && !isPlaceholder(value):
+			clean[i] = name + "=" + r.whole("named")
 		default:
 			clean[i] = r.replace(arg, offset, secrets)
 		}
@@ -68,12 +73,16 @@ func (r *Redactor) Args(args []string) []string {
 	return clean
 }
 
-// field redacts a value that is known by a name, such as a member of an object.
-func (r *Redactor) field(name, value string) string {
-	if isSecretName(name) && !isPlaceholder(value) && (isPasswordName(name) || len(value) >= minKnown) {
+// Field redacts a value that is known by a name, such as a member of an object.
+func (r *Redactor) Field(name, value string) string {
+	named := sensitivityOf(name)
+	if named == harmless {
+		return r.Text(value)
+	}
+	if isSecretLiteral(named, value) {
 		return r.whole("named")
 	}
-	label := name + ": "
+	label := name + ": " // a header's value is told by its name
 	return r.replace(value, len(label), r.find(label+value))
 }
 
@@ -90,15 +99,9 @@ func (r *Redactor) note(rule string) {
 	r.found[rule] = true
 }
 
-// A span is where a rule found a secret.
-type span struct {
-	start, end int
-	rule       string
-}
-
 // find returns the secrets in text in order of their start. They may overlap.
 func (r *Redactor) find(text string) []span {
-	secrets := rules().find(text)
+	secrets := scan(text)
 	for _, value := range r.known {
 		for at := 0; ; {
 			i := strings.Index(text[at:], value)

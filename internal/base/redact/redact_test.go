@@ -1,46 +1,105 @@
 package redact
 
 import (
-	"math/rand/v2"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/pelletier/go-toml/v2"
+	"github.com/zricethezav/gitleaks/v8/config"
 	"pgregory.net/rapid"
+
+	"github.com/docket/docket/internal/testkit/fake"
 )
 
-const (
-	upper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
-	mixed = upper + "abcdefghijklmnopqrstuvwxyz0189"
-)
-
-// random makes the tests' credentials, so that no scanner finds any in this file.
-func random(alphabet string, n int) string {
-	source := rand.New(rand.NewPCG(uint64(n), 1))
-	text := make([]byte, n)
-	for i := range text {
-		text[i] = alphabet[source.IntN(len(alphabet))]
+func forms(t *testing.T, name string) []string {
+	file, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return string(text)
+	return fake.Forms(string(file))
+}
+
+func TestEveryFormOfSecretIsFound(t *testing.T) {
+	for _, form := range forms(t, "secrets.txt") {
+		for text, secret := range fake.Fill(form) {
+			for _, text := range []string{text, strings.ReplaceAll("a line\n"+text+"\nanother\n", "\n", "\r\n")} {
+				clean := new(Redactor).Text(text)
+				if fake.Survives(secret, clean) {
+					t.Errorf("%q became %q", text, clean)
+					break
+				}
+				if again := new(Redactor).Text(clean); again != clean {
+					t.Errorf("%q became %q, and then %q", text, clean, again)
+				}
+			}
+		}
+	}
+}
+
+func TestCodeAndPlaceholdersStay(t *testing.T) {
+	for _, form := range forms(t, "readable.txt") {
+		for text := range fake.Fill(form) {
+			if clean := new(Redactor).Text(text); clean != text {
+				t.Errorf("%q became %q", text, clean)
+				break
+			}
+		}
+	}
+}
+
+// A text that is cut anywhere, as long output is, must not make the scanner read past its end.
+func TestAnyPartOfATextCanBeRead(t *testing.T) {
+	for _, form := range slices.Concat(forms(t, "secrets.txt"), forms(t, "readable.txt")) {
+		text := strings.NewReplacer("<PW>", "a&1", "<KEY>", "").Replace(form)
+		for cut := range len(text) {
+			for _, part := range []string{text[:cut], text[cut:]} {
+				for _, secret := range scan(part) {
+					if secret.start < 0 || secret.start >= secret.end || secret.end > len(part) {
+						t.Errorf("%q has a secret at %v", part, secret)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAStreamIsJudgedAsTheWholeWouldBe(t *testing.T) {
+	padding := strings.Repeat("a line\n", 4000)
+	for line, want := range map[string]string{"DB_PASSWORD=" + "hunter2\n": "named", "password = fetch2()\n": ""} {
+		for cut := range len(line) {
+			stream := new(Redactor).Stream()
+			if got := stream.Search([]byte(padding+line[:cut]), false) + stream.Search([]byte(line[cut:]+padding), true); got != want {
+				t.Errorf("%q, cut at %d: got %q", line, cut, got)
+			}
+		}
+	}
+	utf16 := "\xff\xfe" + strings.Join(strings.Split("DB_PASS="+"hunter2", ""), "\x00")
+	if new(Redactor).Stream().Search([]byte(utf16), true) == "" {
+		t.Error("a secret in UTF-16 was missed")
+	}
 }
 
 func TestSecretsGoAndTheRestStays(t *testing.T) {
-	keyBody := strings.Repeat("\n"+random(mixed, 64), 40)
+	keyBody := strings.Repeat("\n"+fake.Random(fake.Base62, 64), 40)
 	for _, c := range []struct{ before, secret, after string }{
-		{"token is ", "ghp_" + random(mixed, 36), " now"},
-		{"id ", "AKIA" + random(upper, 16), "\n"},
-		{"", "sk-ant-api03-" + random(mixed, 93) + "AA", ""},
-		{"", "sk-proj-" + random(mixed, 74) + "T3BlbkFJ" + random(mixed, 74), "\n"},
-		{"jwt ", "eyJ" + random(mixed, 300) + ".eyJ" + random(mixed, 900) + "." + random(mixed, 43), " ok"},
-		{"datadog_site_id = ", random("abcdef0123456789", 40), ""},
-		{"", "-----BEGIN RSA PRIVATE" + " KEY-----" + keyBody + "\n-----END RSA PRIVATE" + " KEY-----", "\nnext"},
-		{"-----BEGIN PRIVATE" + " KEY-----", keyBody, ""},
-		{"docket sync https://", "docket-token-" + strings.ToLower(random(upper, 26)), "@docket.example.com"},
+		{"token is ", "ghp_" + fake.Random(fake.Base62, 36), " now"},
+		{"id ", "AKIA" + fake.Random(fake.Base32, 16), "\n"},
+		{"", "sk-ant-api03-" + fake.Random(fake.Base62, 93) + "AA", ""},
+		{"", "sk-proj-" + fake.Random(fake.Base62, 74) + "T3BlbkFJ" + fake.Random(fake.Base62, 74), "\n"},
+		{"jwt ", "eyJ" + fake.Random(fake.Base62, 300) + ".eyJ" + fake.Random(fake.Base62, 900) + "." + fake.Random(fake.Base62, 43), " ok"},
+		{"datadog_site_id = ", fake.Random("abcdef0123456789", 40), ""},
+		{"-----BEGIN RSA PRIVATE" + " KEY-----\n", keyBody[1:] + "\nab==", "\n-----END RSA PRIVATE" + " KEY-----\nnext"},
+		{"-----BEGIN PRIVATE" + " KEY-----\n", keyBody[1:], ""},
+		{"(", "AIza" + fake.Random(fake.Base62, 35), "), and"},
+		{"DB_PASSWORD=", "x7&Kp2(q", "\nPORT=80"},
+		{"password: ", "swordfish", "\n"},
+		{"docket sync https://", "docket-token-" + strings.ToLower(fake.Random(fake.Base32, 26)), "@docket.example.com"},
 		{"psql postgres://app:", "hunter2", "@db/app"},
 		{"git clone https://me:", "p@ss", "@example.com/r.git"},
-		{"git clone https://", random(mixed, 20), "@example.com/r.git"},
-		{"$ docket serve token add ci\n", "docket-token-" + strings.ToLower(random(upper, 26)), "\n"},
+		{"git clone https://", fake.Random(fake.Base62, 20), "@example.com/r.git"},
+		{"$ docket serve token add ci\n", "docket-token-" + strings.ToLower(fake.Random(fake.Base32, 26)), "\n"},
 		{"Server=db;Uid=app;Pwd=", "hunter2", ";Encrypt=yes"},
 		{"redis://:", "abc", "@cache"},
 		{"https://example.com/a.tif?sv=1&sig=", "abc%2Fdefghi", "&x=1"},
@@ -67,27 +126,6 @@ func TestSecretsGoAndTheRestStays(t *testing.T) {
 	}
 }
 
-func TestOrdinaryTextStays(t *testing.T) {
-	token := "docket:fact:" + strings.ToLower(random(upper, 52))
-	for _, text := range []string{
-		"--- PASS: TestToken (0.00s)\nPASS\nok  \texample.com/auth\t0.2s\n",
-		"syntax error: unexpected token: }",
-		"cd a; pwd=$(pwd); PWD=/tmp git clone https://someone@example.com/r.git",
-		"max_tokens=100 if token==nil",
-		"tool --password-stdin --token --verbose",
-		"PASSWORD=$DB_PASSWORD tool --token ${TOKEN}",
-		"https://example.com:8080/a@b git@example.com:a/b.git",
-		"token=" + token + ` {"token": "` + token + `"}`,
-		"commit " + random("abcdef0123456789", 40),
-		"\xff\xfe binary \x00",
-	} {
-		var r Redactor
-		if got := r.Text(text); got != text || len(r.Found()) > 0 {
-			t.Errorf("%q became %q by %v", text, got, r.Found())
-		}
-	}
-}
-
 func TestEnvironment(t *testing.T) {
 	r := New([]string{"DEPLOY_TOKEN=plain words here", "USE_TOKEN=true", "HOME=/home/someone"})
 	if got := r.Text("true: plain words here in /home/someone"); got != "true: [redacted] in /home/someone" {
@@ -110,7 +148,7 @@ func TestArgs(t *testing.T) {
 }
 
 func TestJSON(t *testing.T) {
-	a, b := "ghp_"+random(mixed, 36), "ghp_"+random(mixed[1:], 36)
+	a, b := "ghp_"+fake.Random(fake.Base62, 36), "ghp_"+fake.Random(fake.Base62[1:], 36)
 	for in, want := range map[string]string{
 		`{"n": 9007199254740993, "x": 1.10}`:          `{"n":9007199254740993,"x":1.10}`,
 		`{"db": {"Password": "a", "password": 1234}}`: `{"db":{"Password":"[redacted]","password":"[redacted]"}}`,
@@ -131,22 +169,30 @@ func TestJSON(t *testing.T) {
 }
 
 // A newer gitleaks must not bring a rule that fails only when its keyword is met.
-func TestEveryRuleCompiles(t *testing.T) {
-	if n := len(rules().Rules); n < 200 {
-		t.Fatalf("only %d rules", n)
-	}
-	for _, r := range rules().Rules {
-		if _, err := regexp.Compile(strings.ReplaceAll(r.Regex, namePrefix, "")); err != nil || len(r.Keywords) == 0 {
-			t.Errorf("%s: %v, with %d keywords", r.ID, err, len(r.Keywords))
+func TestEveryRuleOfGitleaksIsRead(t *testing.T) {
+	var file struct {
+		Rules []struct {
+			ID, Path string
+			Keywords []string
 		}
-		for _, list := range r.Allowlists {
-			list.allows("", "")
+	}
+	if err := toml.Unmarshal([]byte(config.DefaultConfig), &file); err != nil {
+		t.Fatal(err)
+	}
+	read := map[string][]string{}
+	for _, p := range providers().providers {
+		read[p.id] = p.keywords
+		p.compiled()
+	}
+	for _, r := range file.Rules {
+		if r.Path == "" && !slices.Contains(replacedRules, r.ID) && (len(r.Keywords) == 0 || !slices.Equal(read[r.ID], r.Keywords)) {
+			t.Errorf("%s has the keywords %q, not %q", r.ID, r.Keywords, read[r.ID])
 		}
 	}
 }
 
 func TestASecretIsFoundWhereverItStands(t *testing.T) {
-	secret := "ghp_" + random(mixed, 36)
+	secret := "ghp_" + fake.Random(fake.Base62, 36)
 	words := rapid.SliceOfN(rapid.SampledFrom([]string{"ghp_", "key", "curl ", " ", "\n", "é", strings.Repeat("x", 3000)}), 0, 12)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(words.Draw(t, "before"), "") + " " + secret + " " + strings.Join(words.Draw(t, "after"), "")

@@ -1,0 +1,190 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// A client is a program that takes a password after a flag whose name does not say so.
+type client struct {
+	flags    []string // the secret is the next word, or is attached
+	attached string   // the secret is only ever attached to this flag
+	// logins take a user and a password, which are joined by one of separators.
+	logins     []string
+	separators string
+}
+
+var (
+	smallP    = &client{flags: []string{"-p"}}
+	capitalP  = &client{flags: []string{"-P"}}
+	attachedP = &client{attached: "-p"}
+	smallW    = &client{flags: []string{"-w"}}
+	redis     = &client{flags: []string{"-a", "--pass", "AUTH"}}
+	curl      = &client{logins: []string{"-u", "--user", "-U", "--proxy-user", "-su", "-b", "--cookie"}, separators: ":="}
+	httpie    = &client{logins: []string{"-a", "--auth"}, separators: ":"}
+	samba     = &client{logins: []string{"-U", "--user"}, separators: "%"}
+	lftp      = &client{logins: []string{"-u"}, separators: ","}
+	openssl   = &client{flags: []string{"-k", "-K"}, attached: "pass:"}
+	sshKeygen = &client{flags: []string{"-N", "-P"}}
+	ghSecret  = &client{flags: []string{"--body", "--value", "--secret-string"}}
+	htpasswd  = &client{}
+)
+
+func clientOf(program string) *client {
+	switch program {
+	case "mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin",
+		"7z", "7za", "rar", "unrar":
+		return attachedP
+	case "sshpass", "login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell",
+		"rabbitmqadmin", "twine", "unlock-keychain", "useradd":
+		return smallP
+	case "sqlcmd", "bcp", "osql", "isql", "tsql", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub":
+		return capitalP
+	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "ldappasswd", "add-generic-password":
+		return smallW
+	case "redis-cli", "valkey-cli":
+		return redis
+	case "curl", "curl.exe":
+		return curl
+	case "http", "https", "xh":
+		return httpie
+	case "smbclient", "rpcclient":
+		return samba
+	case "lftp":
+		return lftp
+	case "openssl":
+		return openssl
+	case "ssh-keygen":
+		return sshKeygen
+	case "secret", "secretsmanager":
+		return ghSecret
+	case "htpasswd":
+		return htpasswd
+	}
+	return nil
+}
+
+// arguments returns the words from an offset to the end of their command, and where that is.
+func (s *scanner) arguments(at int) (words []value, end int) {
+	for {
+		at = s.skip(at, blank)
+		if s.has(at, "\\\n") || s.has(at, "\\\r\n") {
+			at = s.skipAny(at+1, "\r\n")
+			continue
+		}
+		word := s.value(at)
+		if word.next == at {
+			return words, at
+		}
+		words = append(words, word)
+		at = word.next
+	}
+}
+
+// client finds the passwords among a program's arguments, which begin at an offset.
+func (s *scanner) client(name string, c *client, at int) {
+	if !s.unread(name, at) {
+		return
+	}
+	words, end := s.arguments(at)
+	s.markRead(name, end)
+	if c == htpasswd && len(words) >= 3 && strings.HasPrefix(words[0].text, "-") && strings.Contains(words[0].text, "b") {
+		s.addUnlessPlaceholder(words[len(words)-1], "client-flag")
+	}
+	for i, word := range words {
+		if word.quoted {
+			continue
+		}
+		secret, isLogin := c.secretAt(words[i:])
+		if isLogin {
+			cut := strings.IndexAny(secret.text, c.separators)
+			if cut < 0 || isPlaceholder(secret.text[cut+1:]) && (cut+1 < len(secret.text) || !isRandom(secret.text)) {
+				continue
+			}
+			s.add(secret, "client-flag")
+			continue
+		}
+		isPorts := all(strings.ReplaceAll(secret.text, ":", ""), digit) && strings.Contains(secret.text, ":")
+		if !isPorts && !isPlaceholder(secret.text) && secret.text[0] != '-' {
+			s.add(secret, "client-flag")
+			if name == "sshpass" {
+				return // the rest is another program's
+			}
+		}
+	}
+}
+
+// secretAt returns the value of the flag that words begin with, if it is one that takes a secret.
+func (c *client) secretAt(words []value) (secret value, isLogin bool) {
+	word := words[0]
+	for _, flag := range slices.Concat(c.flags, c.logins, []string{c.attached}) {
+		rest, matches := strings.CutPrefix(word.text, flag)
+		if !matches || flag == "" {
+			continue
+		}
+		isLogin = slices.Contains(c.logins, flag)
+		switch {
+		case rest == "" && len(words) > 1 && (flag != c.attached || words[1].quoted && words[1].start <= word.next+2):
+			return words[1], isLogin
+		case strings.HasPrefix(rest, "="):
+			return word.from(len(flag) + 1), isLogin
+		case rest != "" && (flag == c.attached || len(flag) == 2 && !all(rest, lower|joiner)):
+			return word.from(len(flag)), isLogin
+		}
+	}
+	return value{}, false
+}
+
+// secretReaders are parts of commands that read a secret from standard input.
+var secretReaders = []string{
+	"-stdin", "--with-token", "--with-api-key", "sudo -S", "sudo -kS", "passwd", "--passphrase-fd", "kinit", "cryptsetup", " login",
+	"secret set", "secret put", "secret create", "secrets create", "secrets versions add", "secret-tool store", "pass insert",
+	"env add", "-pass stdin", "-passin stdin", "sshpass",
+}
+
+func readsSecret(command string) bool {
+	return containsAny(command, secretReaders) && !containsAny(command, []string{"grep", "/etc/passwd", "--stdin-file"})
+}
+
+// piped finds what echo or printf, whose arguments begin at an offset, hands to a command that reads a secret.
+func (s *scanner) piped(at int) {
+	if !s.unread("echo", at) {
+		return
+	}
+	words, end := s.arguments(at)
+	s.markRead("echo", end)
+	if s.at(end) != '|' || s.at(end+1) == '|' {
+		return
+	}
+	command := s.ahead(s.skipAny(end+1, " \\\r\n"), 256)
+	if i := strings.IndexAny(command, "\n;&|"); i >= 0 {
+		command = command[:i]
+	}
+	if !readsSecret(command) {
+		return
+	}
+	for _, word := range words {
+		isOption := !word.quoted && strings.HasPrefix(word.text, "-")
+		if !isOption && !strings.HasPrefix(word.text, "%s") && len(word.text) > 1 {
+			s.addUnlessPlaceholder(word, "piped")
+		}
+	}
+}
+
+// hereDocument finds the text after <<< or the first line after <<, if the command reads a secret.
+func (s *scanner) hereDocument(at int) {
+	command := s.lineBefore(at, 256)
+	command = command[strings.LastIndexAny(command, ";&|<")+1:]
+	if !readsSecret(command) || strings.Contains(command, "cat ") {
+		return
+	}
+	if s.has(at, "<<<") {
+		s.addUnlessPlaceholder(s.value(s.skip(at+3, blank)), "piped")
+		return
+	}
+	if marker := s.value(s.skipAny(at+2, "- ")); marker.text != "" && s.endsLine(marker.next) {
+		if v := s.value(s.skipAny(marker.next, " \t\r\n")); s.endsLine(v.next) && v.text != marker.text {
+			s.addUnlessPlaceholder(v, "piped")
+		}
+	}
+}

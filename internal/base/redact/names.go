@@ -1,0 +1,146 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// A sensitivity is what a name says about its value. The higher it is, the less the
+// value has to look like a secret.
+type sensitivity int
+
+const (
+	harmless     sensitivity = iota
+	keyName                  // such as "stripe_key": a secret if the value is random
+	tokenName                // such as "token": a secret unless the value is words
+	secretName               // such as "client_secret": a secret unless the value is short
+	passwordName             // a secret however weak
+)
+
+// The endings of names, in lower case and without separators.
+var (
+	passwordEndings = strings.Fields(`password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
+		dbpass pgpass rootpw bindpw dbpwd`)
+	secretEndings = strings.Fields(`secret apikey accesskey secretkey privatekey privkey signingkey encryptionkey masterkey
+		licensekey accountkey authkey subscriptionkey sharedkey docketkey secretkeybase clientkeydata accesstoken authtoken
+		apitoken refreshtoken`)
+	tokenEndings = strings.Fields(`token credential credentials creds authorization cookie`)
+
+	// These count only as the last word of a name, since "bypass" and "monkey" are no secrets.
+	passwordWords = strings.Fields(`pass pwd pw psk`)
+	keyWords      = strings.Fields(`key auth pat jwt bearer`)
+
+	// A name means the same without one of these at its end.
+	qualifiers = strings.Fields(`prod production dev staging test live local old new value base hex plain`)
+
+	// These end like secrets, but are public, or are positions in a list or a stream.
+	harmlessEndings = strings.Fields(`pagetoken progresstoken nexttoken continuationtoken synctoken publictoken publickey pubkey
+		publishablekey cachekey primarykey foreignkey sortkey partitionkey idempotencykey objectkey storagekey rowkey hashkey
+		hostkey logkey verifierkey signerkey authorkey sitekey oldpwd nopasswd`)
+	// Before "pass", these make it a password and not a pass over data or a test's result.
+	passwordOwners = strings.Fields(`db database user admin root smtp mail email mysql pg postgres redis mongo ftp ssh auth key
+		store proxy ldap wifi vpn default login`)
+)
+
+// lastLetters marks the last three letters of every ending above, so that one
+// look-up dismisses nearly every word of a text.
+var lastLetters = func() (marked [1 << 15]bool) {
+	for _, endings := range [][]string{passwordEndings, secretEndings, tokenEndings, passwordWords, keyWords, qualifiers} {
+		for _, ending := range endings {
+			marked[hashOfEnd("_"+ending)] = true
+		}
+	}
+	return marked
+}()
+
+func hashOfEnd(name string) int {
+	n := len(name)
+	return int(name[n-3]&31)<<10 | int(name[n-2]&31)<<5 | int(name[n-1]&31)
+}
+
+// sensitivityOf judges the name of a variable, a flag, a header or a member.
+func sensitivityOf(name string) sensitivity {
+	for name != "" && !is(name[len(name)-1], letter) {
+		name = name[:len(name)-1]
+	}
+	if len(name) < 3 || !lastLetters[hashOfEnd(name)] {
+		return harmless
+	}
+	words := wordsOf(name[max(len(name)-64, 0):])
+	whole := strings.Join(words, "")
+	if len(words) > 1 && slices.Contains(qualifiers, words[len(words)-1]) && !endsIn(whole, secretEndings) {
+		words = words[:len(words)-1]
+		whole = strings.Join(words, "")
+	}
+	last := words[len(words)-1]
+	switch {
+	case endsIn(whole, harmlessEndings):
+		return harmless
+	case endsIn(whole, passwordEndings):
+		return passwordName
+	case endsIn(whole, secretEndings):
+		return secretName
+	case slices.Contains(passwordWords, last):
+		if len(words) > 1 && (last != "pass" || slices.Contains(passwordOwners, words[len(words)-2])) {
+			return passwordName
+		}
+		return tokenName
+	case endsIn(whole, tokenEndings):
+		return tokenName
+	case slices.Contains(keyWords, last) && whole != "key":
+		return keyName
+	}
+	return harmless
+}
+
+// wordsOf splits a name in snake, kebab, dotted or camel case into words in lower case.
+func wordsOf(name string) (words []string) {
+	start := 0
+	for i := range len(name) + 1 {
+		ended := i == len(name) || !is(name[i], letter)
+		if !ended && (i == 0 || !is(name[i], upper) || !is(name[i-1], lower)) {
+			continue
+		}
+		if start < i {
+			words = append(words, strings.ToLower(name[start:i]))
+		}
+		start = i
+		if ended {
+			start++
+		}
+	}
+	return words
+}
+
+func endsIn(name string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func isSecretFlag(arg string) bool {
+	return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= ") && !strings.HasPrefix(arg, "--no-") &&
+		sensitivityOf(arg) >= tokenName
+}
+
+// IsCredential reports whether a parameter of a URL carries a credential.
+func IsCredential(name, value string) bool {
+	if isPlaceholder(value) {
+		return false
+	}
+	switch strings.ToLower(name) {
+	case "key", "auth", "sig", "signature", "x-amz-signature", "x-goog-signature", "appid", "app_id", "appkey", "sid", "sessionid":
+		return len(value) >= minSecret && !isLabel(value)
+	case "code", "ticket":
+		return len(value) >= 12 && !isLabel(value)
+	}
+	named := sensitivityOf(name)
+	return named >= tokenName || named == keyName && len(value) >= minSecret && !isLabel(value)
+}
+
+// isLabel reports whether a value is such as "population" or "NY.GDP.MKTP.CD".
+func isLabel(value string) bool {
+	return all(value, lower) || strings.ContainsAny(value, "_-./,") && !isRandom(value) && count(value, digit) <= 4
+}

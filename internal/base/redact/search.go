@@ -1,0 +1,105 @@
+package redact
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Search returns the name of a rule that finds a secret in a value, or "" if none does.
+// The value is text or JSON, and name is what it is known by, if anything.
+func (r *Redactor) Search(name, value string) (rule string) {
+	if value == "" {
+		return ""
+	}
+	trial := Redactor{known: r.known}
+	switch first := value[0]; {
+	case all(value, digit|joiner):
+		if isPIN(name, value) {
+			return "named"
+		}
+	case first == '"' && len(value) > 1 && strings.IndexAny(value[1:], `"\`) == len(value)-2:
+		trial.Field(name, value[1:len(value)-1])
+	case first == '"':
+		text, err := jsontext.AppendUnquote(nil, value)
+		if err != nil {
+			text = []byte(value)
+		}
+		trial.Field(name, string(text))
+	case first == '{' || first == '[':
+		if _, err := trial.JSON([]byte(value)); err != nil {
+			trial.Field(name, value)
+		}
+	default:
+		trial.Field(name, value)
+	}
+	if len(trial.found) == 0 {
+		return ""
+	}
+	return trial.Found()[0]
+}
+
+// SearchAround returns the name of a rule by which a value is a secret wherever it stands in
+// a document, or "". A password that is cut out of its line no longer shows what it is.
+func (r *Redactor) SearchAround(document []byte, value string) (rule string) {
+	const context, maxPlaces = 256, 100
+	for at, places := 0, 0; value != "" && places < maxPlaces; places++ {
+		i := bytes.Index(document[at:], []byte(value))
+		if i < 0 {
+			break
+		}
+		start, end := at+i, at+i+len(value)
+		from := max(start-context, 0)
+		rule = ""
+		for _, secret := range r.find(string(document[from:min(end+context, len(document))])) {
+			if from+secret.start < end && start < from+secret.end {
+				rule = secret.rule
+			}
+		}
+		if rule == "" {
+			break
+		}
+		at = end
+	}
+	return rule
+}
+
+// A Stream searches a document that comes in parts.
+type Stream struct {
+	redactor *Redactor
+	started  bool
+	utf16    bool
+	overlap  string // the end of the last part, where a secret may have begun
+}
+
+// Stream returns a Stream for one document.
+func (r *Redactor) Stream() *Stream { return &Stream{redactor: r} }
+
+// Search returns the name of a rule that finds a secret in the next part, or "" if none does.
+func (s *Stream) Search(part []byte, last bool) (rule string) {
+	const margin = 2 * maxValue
+	if !s.started {
+		s.started = true
+		s.utf16 = bytes.HasPrefix(part, []byte{0xff, 0xfe}) || bytes.HasPrefix(part, []byte{0xfe, 0xff})
+	}
+	if s.utf16 {
+		part = bytes.ReplaceAll(part, []byte{0}, nil) // which leaves ASCII as it is
+	}
+	text := s.overlap + string(part)
+	// Near either cut, code can look like a secret. The part that has it further inside judges it.
+	from, to := 0, len(text)
+	if len(s.overlap) == margin {
+		from = margin / 2
+	}
+	if !last {
+		to -= margin / 2
+	}
+	for _, secret := range s.redactor.find(text) {
+		if from <= secret.start && secret.start < to {
+			return secret.rule
+		}
+	}
+	s.overlap = text[max(len(text)-margin, 0):]
+	return ""
+}
