@@ -61,16 +61,20 @@ type tally struct {
 }
 
 func redactions(repository string) {
-	git := func(args ...string) []byte {
-		return measure.Must(exec.Command("git", append([]string{"--git-dir", repository}, args...)...).Output())
+	git := func(args ...string) ([]byte, error) {
+		return exec.Command("git", append([]string{"--git-dir", repository}, args...)...).Output()
 	}
 	t := &tally{seen: map[[sha256.Size]byte]bool{}}
-	for entry := range strings.Lines(string(git("ls-tree", "-r", "entire/checkpoints/v1"))) {
+	for entry := range strings.Lines(string(measure.Must(git("ls-tree", "-r", "entire/checkpoints/v1")))) {
 		blob := strings.Fields(entry)[2]
 		if !strings.HasSuffix(entry, "/full.jsonl\n") || !t.isNew([]byte(blob)) {
 			continue
 		}
-		for line := range bytes.Lines(git("cat-file", "blob", blob)) {
+		transcript, err := git("cat-file", "blob", blob)
+		if err != nil {
+			fmt.Printf("%s: the clone lacks %s\n", repository, blob)
+		}
+		for line := range bytes.Lines(transcript) {
 			var value any
 			if t.isNew(line) && json.Unmarshal(line, &value) == nil {
 				t.add("", value)

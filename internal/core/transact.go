@@ -108,23 +108,3 @@ func Add(tx *ledger.Tx, me *ledger.Author, r *record.Record) (record.Token, erro
 	}
 	return s.Token(), nil
 }
-
-// DroppedNote tells the user why a source has no copy in the ledger.
-const DroppedNote = "the source is not retained, because an eviction dropped these very bytes"
-
-// Retain keeps a copy of each source, but of none that an eviction has dropped.
-// If it leaves any out, the notes hold [DroppedNote].
-func Retain(tx *ledger.Tx, sources ...[]byte) (notes []string, err error) {
-	for _, data := range sources {
-		dropped, err := tx.Dropped(record.DigestOf(data))
-		if err != nil {
-			return nil, err
-		}
-		if dropped {
-			notes = []string{DroppedNote}
-		} else if _, err := tx.Retain(data); err != nil {
-			return nil, err
-		}
-	}
-	return notes, nil
-}

@@ -198,8 +198,12 @@ func (w *renewalWriter) add(n *fact.Renewal, r *record.Record, corrects ...recor
 }
 
 func (w *renewalWriter) observed(n *fact.Renewal, corrects ...record.Token) (*ledger.Stored, error) {
-	if _, err := core.Retain(w.tx, n.Sources...); err != nil {
-		return nil, err
+	var retainer core.Retainer
+	origin := source.Origin{Name: fact.Summarize(n.Read).Source, Dir: n.Root}
+	for _, data := range n.Sources {
+		if err := retainer.Retain(w.Ctx, w.tx, origin, data); err != nil {
+			return nil, err
+		}
 	}
 	return w.add(n, n.Read, corrects...)
 }

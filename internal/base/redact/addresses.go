@@ -62,7 +62,8 @@ func (s *scanner) path(host string, at int) {
 func (s *scanner) parameter(start, end int) {
 	text, _, _ := strings.Cut(s.text[end+1:s.wordEnd(end+1)], "#")
 	text = strings.TrimRight(text, ",.]")
-	if IsCredential(s.text[start:end], text) && text[0] != '{' && (!isWords(text) || !mentionsSecret(text) || all(text, upper)) {
+	isVariable := isPlaceholder(text) || text[0] == '{' || isWords(text) && mentionsSecret(text) && !all(text, upper)
+	if !isVariable && IsCredential(s.text[start:end], text) {
 		s.add(s.between(end+1, end+1+len(text)), "url-parameter")
 	}
 }

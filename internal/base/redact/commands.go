@@ -107,9 +107,9 @@ func (s *scanner) client(name string, c *client, at int) {
 		isPorts := all(strings.ReplaceAll(secret.text, ":", ""), digit) && strings.Contains(secret.text, ":")
 		if !isPorts && !isPlaceholder(secret.text) && secret.text[0] != '-' {
 			s.add(secret, "client-flag")
-			if name == "sshpass" {
-				return // the rest is another program's
-			}
+		}
+		if name == "sshpass" && (secret.text != "" || word.text == "ssh") {
+			return // the rest is another program's
 		}
 	}
 }

@@ -68,5 +68,13 @@ func (r *Redactor) JSON(value []byte) ([]byte, error) {
 	return bytes.TrimSpace(clean.Bytes()), nil
 }
 
+// TextOrJSON redacts a text that may be JSON, in which escapes would hide a secret from [Redactor.Text].
+func (r *Redactor) TextOrJSON(text string) string {
+	if clean, err := r.JSON([]byte(text)); err == nil {
+		return string(clean)
+	}
+	return r.Text(text)
+}
+
 // isPIN reports whether a number with a name is a password, and not a count or a setting.
 func isPIN(name, number string) bool { return len(number) >= 4 && sensitivityOf(name) == passwordName }

@@ -204,16 +204,17 @@ func (s *scanner) spaced(start, end, at int, named sensitivity) {
 	if !v.quoted && (s.typed(v, named) || s.isExpression(v)) || isPlaceholder(v.text) || s.closesString(v) {
 		return
 	}
-	if isSecretFlag(name) && len(name) > 2 {
-		isMetavariable := all(v.text, upper|joiner)
-		isProse := !v.quoted && isWords(v.text) && (named < passwordName || at > end+1)
+	bare := s.withoutPunctuation(v)
+	if isSecretFlag(name) {
+		isMetavariable := all(bare.text, upper|joiner)
+		isProse := !v.quoted && isWords(bare.text) && (named < passwordName || at > end+1 || isPlaceholder(bare.text))
 		if v.text[0] != '-' && !isMetavariable && !isProse {
 			s.addNamed(v, "flag")
 		}
 		return
 	}
 	if !v.quoted {
-		v = s.withoutPunctuation(v)
+		v = bare
 	}
 	if s.declares(start, name, v) && (isSecretLiteral(named, v.text) || named == tokenName && len(v.text) >= minSecret) {
 		s.addNamed(v, "named")

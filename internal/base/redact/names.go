@@ -127,11 +127,10 @@ func isSecretFlag(arg string) bool {
 
 // IsCredential reports whether a parameter of a URL carries a credential.
 func IsCredential(name, value string) bool {
-	if isPlaceholder(value) {
-		return false
-	}
 	switch strings.ToLower(name) {
-	case "key", "auth", "sig", "signature", "x-amz-signature", "x-goog-signature", "appid", "app_id", "appkey", "sid", "sessionid":
+	case "sig", "signature", "x-amz-signature", "x-goog-signature", "jwt":
+		return true
+	case "key", "auth", "appid", "app_id", "appkey", "sid", "sessionid":
 		return len(value) >= minSecret && !isLabel(value)
 	case "code", "ticket":
 		return len(value) >= 12 && !isLabel(value)

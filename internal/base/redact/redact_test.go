@@ -127,8 +127,8 @@ func TestSecretsGoAndTheRestStays(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
-	r := New([]string{"DEPLOY_TOKEN=plain words here", "USE_TOKEN=true", "HOME=/home/someone"})
-	if got := r.Text("true: plain words here in /home/someone"); got != "true: [redacted] in /home/someone" {
+	r := New([]string{"DEPLOY_TOKEN=plain words only", "USE_TOKEN=true", "HOME=/home/someone"})
+	if got := r.Text("true: plain words only in /home/someone"); got != "true: [redacted] in /home/someone" {
 		t.Error(got)
 	}
 }
@@ -150,12 +150,12 @@ func TestArgs(t *testing.T) {
 func TestJSON(t *testing.T) {
 	a, b := "ghp_"+fake.Random(fake.Base62, 36), "ghp_"+fake.Random(fake.Base62[1:], 36)
 	for in, want := range map[string]string{
-		`{"n": 9007199254740993, "x": 1.10}`:          `{"n":9007199254740993,"x":1.10}`,
-		`{"db": {"Password": "a", "password": 1234}}`: `{"db":{"Password":"[redacted]","password":"[redacted]"}}`,
-		`["--token", "abcdefgh", "abcdefgh"]`:         `["--token","[redacted]","abcdefgh"]`,
-		`"line\nPASSWORD\u003dx\nline"`:               `"line\nPASSWORD=[redacted]\nline"`,
-		`{"` + a + `":1,"` + b + `":2}`:               `{"[redacted]1":1,"[redacted]2":2}`,
-		`{"nextPageToken":"abcdefgh"}`:                `{"nextPageToken":"abcdefgh"}`,
+		`{"n": 9007199254740993, "x": 1.10}`:           `{"n":9007199254740993,"x":1.10}`,
+		`{"db": {"Password": "ab", "password": 1234}}`: `{"db":{"Password":"[redacted]","password":"[redacted]"}}`,
+		`["--token", "abcdefgh", "abcdefgh"]`:          `["--token","[redacted]","abcdefgh"]`,
+		`"line\nPASSWORD\u003dab\nline"`:               `"line\nPASSWORD=[redacted]\nline"`,
+		`{"` + a + `":1,"` + b + `":2}`:                `{"[redacted]1":1,"[redacted]2":2}`,
+		`{"nextPageToken":"abcdefgh"}`:                 `{"nextPageToken":"abcdefgh"}`,
 	} {
 		if got, err := new(Redactor).JSON([]byte(in)); string(got) != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -102,4 +103,21 @@ func (s *Stream) Search(part []byte, last bool) (rule string) {
 	}
 	s.overlap = text[max(len(text)-margin, 0):]
 	return ""
+}
+
+// Covers reports whether redacted is text with a [Mark] in place of any parts of its lines.
+// It applies no rule, so its answer stays the same when the rules change.
+func Covers(redacted, text string) bool {
+	have, want := strings.Split(redacted, "\n"), strings.Split(text, "\n")
+	return slices.EqualFunc(have, want, func(have, want string) bool {
+		kept := strings.Split(have, Mark)
+		rest, found := strings.CutPrefix(want, kept[0])
+		if len(kept) == 1 {
+			return found && rest == ""
+		}
+		for i := 1; found && i < len(kept)-1; i++ {
+			_, rest, found = strings.Cut(rest, kept[i])
+		}
+		return found && strings.HasSuffix(rest, kept[len(kept)-1])
+	})
 }

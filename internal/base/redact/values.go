@@ -73,7 +73,7 @@ var (
 		text int integer number bool boolean bytes any unknown object void varchar value env file stdin prompt include omit
 		hidden masked missing invalid expired valid set ok pass passed fail failed skipped error await new function async not
 		flag option argument is are to and or for the a an in with if of be must was sha256 sha512 base64 argon2 argon2id pbkdf2
-		oauth2 uint8array uint32 uint64 int32 int64 read write bearer basic`)
+		oauth2 uint8array uint32 uint64 int32 int64 read write bearer basic enabled disabled bcrypt scrypt`)
 	placeholderWords = strings.Fields(`your my example sample placeholder changeme change replace dummy fake mock test todo
 		redacted here insert`)
 	secretWords = strings.Fields(`pass pwd secret token key cred auth cookie`)

@@ -60,10 +60,9 @@ func (Part) Observe(ctx context.Context, session *core.Session, req api.ObserveR
 		if err != nil {
 			return nil, err
 		}
-		dropped, err := retainEvidence(tx, read, r)
-		if dropped {
-			written.Notes = append(written.Notes, core.DroppedNote)
-		}
+		var retainer core.Retainer
+		err = retainEvidence(ctx, tx, &retainer, read, session.Root(), r)
+		written.Notes = append(written.Notes, retainer.Notes...)
 		return written, err
 	})
 }

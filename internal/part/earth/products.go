@@ -119,22 +119,17 @@ func rasterReader(session *core.Session, library *sensing.Library, read *sensing
 	return r
 }
 
-// retainEvidence stores the bytes that an observation was read from, and reports
-// whether an eviction has dropped some of them.
-func retainEvidence(tx *ledger.Tx, read *sensing.Evidence, r *record.Record) (dropped bool, err error) {
+// retainEvidence stores the bytes that an observation was read from.
+// A file that has no folder noted is named relative to root.
+func retainEvidence(ctx context.Context, tx *ledger.Tx, k *core.Retainer, read *sensing.Evidence, root string, r *record.Record) error {
+	name := fact.Summarize(r).Source
+	origin := source.Origin{Name: name, Dir: cmp.Or(read.Dir(name), root)}
 	for _, digest := range r.Sources {
-		data := read.Take(digest)
-		if data == nil {
-			continue
+		if data := read.Take(digest); data != nil {
+			if err := k.RetainSection(ctx, tx, origin, digest, data); err != nil {
+				return err
+			}
 		}
-		gone, err := tx.Dropped(digest)
-		if !gone && err == nil {
-			err = tx.RetainFrom(digest, data)
-		}
-		if err != nil {
-			return false, err
-		}
-		dropped = dropped || gone
 	}
-	return dropped, nil
+	return nil
 }

@@ -74,7 +74,7 @@ func Survey(ctx context.Context, session *core.Session, req api.SurveyRequest) (
 		return nil, fmt.Errorf("nothing could be read: %s", result.Unread[0])
 	}
 	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.SurveyResult, error) {
-		w := surveyWriter{session, tx, me, library, read, result}
+		w := surveyWriter{Session: session, tx: tx, me: me, library: library, read: read, result: result}
 		return result, w.store(ctx, survey)
 	})
 }
@@ -106,6 +106,8 @@ type surveyWriter struct {
 	library *sensing.Library
 	read    *sensing.Evidence
 	result  *api.SurveyResult
+
+	retainer core.Retainer
 }
 
 func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error {
@@ -120,7 +122,7 @@ func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error 
 	w.result.Rows = make([]api.SurveyRow, len(survey.Observations))
 	for n, i := range survey.ByBlock() {
 		o := survey.Observations[i]
-		s, err := w.member(o, before > 0)
+		s, err := w.member(ctx, o, before > 0)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -143,7 +145,7 @@ func (w *surveyWriter) store(ctx context.Context, survey *sensing.Survey) error 
 }
 
 // member stores an observation and its evidence, unless the ledger has them.
-func (w *surveyWriter) member(o *sensing.Observation, mayExist bool) (s *ledger.Stored, err error) {
+func (w *surveyWriter) member(ctx context.Context, o *sensing.Observation, mayExist bool) (s *ledger.Stored, err error) {
 	r, err := o.Record()
 	if err != nil {
 		return nil, err
@@ -151,13 +153,10 @@ func (w *surveyWriter) member(o *sensing.Observation, mayExist bool) (s *ledger.
 	if err := w.library.Admit(r, o); err != nil {
 		return nil, fmt.Errorf("a check would refuse %s at %s: %w", r.Property, o.Point, err)
 	}
-	dropped, err := retainEvidence(w.tx, w.read, r)
-	if err != nil {
+	if err := retainEvidence(ctx, w.tx, &w.retainer, w.read, w.Root(), r); err != nil {
 		return nil, err
 	}
-	if dropped {
-		w.result.Notes = []string{core.DroppedNote}
-	}
+	w.result.Notes = w.retainer.Notes
 	r.Time = o.Time
 	if mayExist {
 		s, err = w.existing(r, func(s *ledger.Stored) bool {

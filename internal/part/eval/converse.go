@@ -5,9 +5,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/compute/infer"
 	"github.com/docket/docket/internal/compute/infer/bpe"
 	"github.com/docket/docket/internal/compute/openai"
@@ -66,8 +68,10 @@ func (p *Plan) cut(reply string) (string, bool) {
 	return reply[:end], end < len(reply)
 }
 
-// hostedSpeaker returns the speaker of a hosted plan.
-func (p *Plan) hostedSpeaker(client *openai.Client) speaker {
+// hostedSpeaker returns the speaker of a hosted plan. Its replies are redacted before tools,
+// later turns and scorers see them, so all of those follow from what is recorded.
+func (p *Plan) hostedSpeaker(client *openai.Client, apiKey string) speaker {
+	environ := append(os.Environ(), "API_KEY="+apiKey)
 	return func(ctx context.Context, item *Item, before Transcript) (Turn, error) {
 		messages := p.opening(item)
 		for _, turn := range before {
@@ -75,7 +79,7 @@ func (p *Plan) hostedSpeaker(client *openai.Client) speaker {
 			messages = append(messages, openai.Message{Role: "user", Content: resultMessage(turn.Calls[0])})
 		}
 		reply, err := client.Complete(ctx, p.Model.Name, messages, p.Settings.Tokens)
-		reply, _ = p.cut(reply)
+		reply, _ = p.cut(redact.New(environ).Text(reply))
 		return Turn{Text: reply}, err
 	}
 }

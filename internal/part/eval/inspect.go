@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/table"
 	"github.com/docket/docket/internal/store/ledger"
@@ -185,6 +187,7 @@ func (p *Plan) transcripts(log *inspectLog) (map[string]Transcript, error) {
 	if log.Eval.Model != p.Model.Name {
 		return nil, fmt.Errorf("the log is of the model %.100q, and the plan is for %.100q", log.Eval.Model, p.Model.Name)
 	}
+	redactor := redact.New(os.Environ())
 	transcripts, seen := map[string]Transcript{}, map[string]bool{}
 	for _, s := range log.Samples {
 		id := s.plain(s.ID)
@@ -198,6 +201,7 @@ func (p *Plan) transcripts(log *inspectLog) (map[string]Transcript, error) {
 		}
 		seen[id] = true
 		if t := s.transcript(); s.Error == nil && len(t) > 0 {
+			t.redact(redactor)
 			transcripts[id] = t
 		}
 	}

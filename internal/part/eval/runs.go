@@ -74,8 +74,9 @@ func speakerFor(plan *Plan, own bool, models *modelFinder, req api.RunEvalReques
 	case !own && req.Endpoint == "":
 		return nil, fmt.Errorf("someone else's plan would send your key to %.200q; if that is right, repeat it with --endpoint", m.Endpoint)
 	}
-	client, err := openai.New(plan.Model.Endpoint, cmp.Or(req.APIKey, os.Getenv("OPENAI_API_KEY")))
-	return plan.hostedSpeaker(client), err
+	apiKey := cmp.Or(req.APIKey, os.Getenv("OPENAI_API_KEY"))
+	client, err := openai.New(plan.Model.Endpoint, apiKey)
+	return plan.hostedSpeaker(client, apiKey), err
 }
 
 // runItem puts an item to the model and records its run, unless it has one. No

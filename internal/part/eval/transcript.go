@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -42,6 +43,17 @@ func (t Transcript) Calls() []Call {
 		calls = append(calls, turn.Calls...)
 	}
 	return calls
+}
+
+// redact takes the secrets out of an imported transcript, which is scored but never run again.
+func (t Transcript) redact(redactor *redact.Redactor) {
+	for i := range t {
+		t[i].Text = redactor.Text(t[i].Text)
+		for j := range t[i].Calls {
+			call := &t[i].Calls[j]
+			call.Argument, call.Result = redactor.Text(call.Argument), redactor.Text(call.Result)
+		}
+	}
 }
 
 // steps returns a step for each reply and for each call.
@@ -114,16 +126,25 @@ func (p *Plan) writeRun(tx *ledger.Tx, author *ledger.Author, item *Item, t Tran
 		return false, errors.New("a reply is too large to record")
 	}
 	start := p.start(item)
-	packer := run.NewPacker(start, nil) // it has nothing to pack: a replay needs the content as it was
+	tx.SkipSearch(item.ID, string(start.Prompt.Value)) // the plan has them
+	packer := run.NewPacker(start, nil)                // it has nothing to pack: a replay needs the content as it was
 	w, err := run.Begin(tx, author, start, packer)
 	if err != nil {
 		return false, err
 	}
 	for _, step := range steps {
-		if _, err := w.Step(step, packer); err != nil {
+		if p.Model.Mode == api.ModelImported || p.Model.Mode != api.ModelLocal && step.Type == replyStep {
+			tx.SkipSearch(string(step.Input.Value), string(step.Output.Value)) // they were redacted as they came
+		}
+		_, err := w.Step(step, packer)
+		if secret, found := errors.AsType[*ledger.SecretError](err); found {
+			return false, fmt.Errorf("a %s step holds a secret (by the rule %q), and a replay would need it whole", step.Type, secret.Rule)
+		}
+		if err != nil {
 			return false, err
 		}
 	}
+	tx.SkipSearch(string(record.Text(t.Answer()))) // the last reply
 	if _, err := w.End(api.RunEnd{Result: record.Text(t.Answer())}, packer); err != nil {
 		return false, err
 	}

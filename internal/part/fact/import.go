@@ -29,6 +29,11 @@ func ImportTable(ctx context.Context, session *core.Session, req api.ImportReque
 	}
 	defer os.Remove(copied.Name())
 	defer copied.Close()
+	size, err := copied.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	whole := io.NewSectionReader(copied, 0, size)
 	plan, err := table.Survey(copied, table.Spec{SubjectColumn: req.SubjectColumn, TimeColumn: req.TimeColumn, Options: req.Options})
 	if err != nil {
 		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
@@ -50,11 +55,10 @@ func ImportTable(ctx context.Context, session *core.Session, req api.ImportReque
 				return err
 			}
 			retain = false
-			if dropped, err := tx.Dropped(digest); dropped || err != nil {
-				result.Notes = append(result.Notes, core.DroppedNote)
-				return err
-			}
-			return tx.RetainFrom(digest, io.NewSectionReader(copied, 0, 1<<62))
+			var retainer core.Retainer
+			err = retainer.RetainSection(ctx, tx, origin, digest, whole)
+			result.Notes = append(result.Notes, retainer.Notes...)
+			return err
 		})
 		if err == nil && req.Stored != nil {
 			err = req.Stored(tokens)

@@ -45,7 +45,9 @@ func Observe(ctx context.Context, session *core.Session, req api.ObserveRequest)
 		if err != nil || req.NoRetain {
 			return written, err
 		}
-		written.Notes, err = core.Retain(tx, data)
+		var retainer core.Retainer
+		err = retainer.Retain(ctx, tx, origin, data)
+		written.Notes = retainer.Notes
 		return written, err
 	})
 }

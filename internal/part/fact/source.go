@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/table"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -31,6 +33,9 @@ func fromDocument(d *selector.Document, digest record.Digest, s selector.Selecto
 	r := &record.Record{Kind: Kind, Method: s.Method(), Sources: []record.Digest{digest}}
 	value, options, err := d.Select(s, body.Options)
 	if err == nil {
+		if rule := secretRule(d, value); rule != "" {
+			return nil, &ledger.SecretError{Where: "the value", Rule: rule}
+		}
 		r.Value, body.Options, body.Reason = value, options, ""
 		return r, r.SetBody(body)
 	}
@@ -39,6 +44,16 @@ func fromDocument(d *selector.Document, digest record.Digest, s selector.Selecto
 	}
 	r.Kind, body.Measure, body.Reason = KindAbsence, Measure{}, NoMatch
 	return r, r.SetBody(body)
+}
+
+// secretRule returns the rule by which a value is a secret where it stands in its document, or "".
+// The ledger sees only the value, and a password is a word like any other without its line.
+func secretRule(d *selector.Document, value record.Value) string {
+	text := string(value)
+	if !value.IsNumber() && value.Decode(&text) != nil || strings.Contains(text, "\n") {
+		return ""
+	}
+	return new(redact.Redactor).SearchAround(d.Bytes(), text)
 }
 
 func readingOf(r *record.Record) (*reading, error) {

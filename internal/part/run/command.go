@@ -22,6 +22,7 @@ func (p *Packer) command(args []string, o *outcome) (api.RunStep, record.Value) 
 	step.Output.Value = record.Value(fmt.Sprintf(`{"exit_code":%d}`, o.exitCode))
 	command, _ := step.Command() // the step was made to be one
 	result, _ := record.ValueOf(command)
+	p.noteClean(string(result))
 	return step, result
 }
 
@@ -32,7 +33,7 @@ func (p *Packer) item(args []string) string {
 		return "command"
 	}
 	line := strings.ToValidUTF8(shell.Join(p.redactor.Args(args)), "\uFFFD")
-	return strings.ToValidUTF8(line[:min(len(line), record.MaxName)], "")
+	return p.noteClean(strings.ToValidUTF8(line[:min(len(line), record.MaxName)], ""))
 }
 
 func argsValue(args []string) record.Value {

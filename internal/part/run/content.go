@@ -52,7 +52,8 @@ type Packer struct {
 	redactor *redact.Redactor // nil for a run that is replayed, since redaction would change its replay
 	hashed   bool
 	sources  [][]byte
-	err      error // the first that packing met
+	cleaned  []string // what it has redacted, which the ledger need not search again
+	err      error    // the first that packing met
 }
 
 // NewPacker returns a Packer for a record of the run that start opens. The
@@ -78,7 +79,15 @@ func (p *Packer) label(text string) string {
 	if p.redactor != nil {
 		text = p.redactor.Text(text)
 	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return p.noteClean(strings.ToValidUTF8(text, "\uFFFD"))
+}
+
+// noteClean notes a text that was made of the redactor's output, and returns it.
+func (p *Packer) noteClean(text string) string {
+	if p.redactor != nil {
+		p.cleaned = append(p.cleaned, text)
+	}
+	return text
 }
 
 // clean returns JSON without its secrets, or nothing for nothing.
@@ -123,6 +132,7 @@ func (p *Packer) keepJSON(json []byte) api.RunContent {
 	value, err := record.ParseValue(json)
 	switch {
 	case err == nil && len(value) <= limit && !p.hashed:
+		p.noteClean(string(value))
 		return api.RunContent{Value: value}
 	case p.redactor == nil:
 		p.fail(errors.Join(err, fmt.Errorf("a replayable step holds a JSON value of up to %d bytes", limit)))
@@ -141,6 +151,7 @@ func (p *Packer) keep(data []byte) api.RunContent {
 	if len(data) > source.MaxSize {
 		p.fail(fmt.Errorf("content of %d bytes is over the limit of %d", len(data), source.MaxSize))
 	}
+	p.noteClean(string(data))
 	p.sources = append(p.sources, data)
 	return api.RunContent{Digest: new(record.DigestOf(data)), Size: int64(len(data))}
 }

@@ -87,6 +87,7 @@ func EndManual(ctx context.Context, session *core.Session, req api.EndRunRequest
 		if end.Result, err = record.ParseValue(p.clean([]byte(req.Result))); err != nil {
 			return nil, cmp.Or(p.err, err)
 		}
+		p.noteClean(string(end.Result))
 	}
 	if r.Checkout != nil {
 		end.After = treeAfter(ctx, session, r.Start)

@@ -116,6 +116,7 @@ func (w *Writer) End(end api.RunEnd, p *Packer) (record.Token, error) {
 	}
 	chain = append(chain, w.Run.ID.ID)
 	slices.Reverse(chain)
+	w.tx.SkipSearch(w.Run.Item) // the start has it, whichever rules that was written under
 	end.Count, end.Last = w.count, w.last
 	end.Redacted = p.redacted()
 	r, err := EndRecord(end, w.Run.Start, chain)
@@ -130,6 +131,7 @@ func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
 	if p.err != nil {
 		return record.ID{}, p.err
 	}
+	w.tx.SkipSearch(p.cleaned...)
 	for _, data := range p.sources {
 		if _, err := w.tx.Retain(data); err != nil {
 			return record.ID{}, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/part/scope/sensor"
@@ -169,7 +170,7 @@ func (x *Examiner) sameUnit(objects *gitrepo.Objects, r openedPlacement) verify.
 	if err != nil {
 		return verify.NotRun("%v", err)
 	}
-	if c, ok := commits[r.Commit]; !ok || !slices.Equal(c.Parents, r.Parents) || recordedMessage(c.Message) != r.Message {
+	if c, ok := commits[r.Commit]; !ok || !slices.Equal(c.Parents, r.Parents) || !redact.Covers(r.Message, recordedMessage(c.Message)) {
 		return verify.Failed("%s is not a commit with the recorded parents and message", short(r.Commit))
 	}
 	switch earlier, err := x.repo.Reaches(x.Ctx, base, r.Commit); {

@@ -24,6 +24,9 @@ type Document struct {
 	content *content // in the encoding last asked for
 }
 
+// Bytes returns the document as it was given.
+func (d *Document) Bytes() []byte { return d.data }
+
 // content is a source as text, with its parsed forms.
 type content struct {
 	encoding string

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/docket/docket/internal/base/httpclient"
+	"github.com/docket/docket/internal/base/redact"
 )
 
 // UserClient returns a client with timeouts that contacts any host. It is for
@@ -102,11 +103,10 @@ func PublicName(u *url.URL) string {
 }
 
 func isCredential(parameter string) bool {
-	key, _, _ := strings.Cut(strings.ToLower(parameter), "=")
-	switch strings.NewReplacer("_", "", "-", "").Replace(key) {
-	case "token", "accesstoken", "authtoken", "privatetoken", "apitoken", "apikey", "accesskey",
-		"subscriptionkey", "password", "secret", "clientsecret", "sig", "signature", "jwt":
-		return true
+	name, value, _ := strings.Cut(parameter, "=")
+	if unescaped, err := url.QueryUnescape(value); err == nil {
+		value = unescaped
 	}
-	return strings.HasPrefix(key, "x-amz-") || strings.HasPrefix(key, "x-goog-")
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, "x-amz-") || strings.HasPrefix(name, "x-goog-") || redact.IsCredential(name, value)
 }

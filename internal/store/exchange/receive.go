@@ -48,7 +48,7 @@ func (p *Parcel) Attach(tx *ledger.Tx) (sources int, err error) {
 		case err != nil:
 			return 0, err
 		case wanted:
-			if err := tx.RetainFrom(source.Digest, bytes.NewReader(source.Bytes)); err != nil {
+			if err := tx.AdmitSource(source.Digest, bytes.NewReader(source.Bytes)); err != nil {
 				return 0, fmt.Errorf("source %s: %w", source.Digest, err)
 			}
 			sources++

@@ -222,7 +222,7 @@ func TestSources(t *testing.T) {
 		data := bytes.Repeat([]byte("0123456"), size)[:size]
 		digest := record.DigestOf(data)
 		b.write(func(tx *Tx) error {
-			if tx.RetainFrom(digest, strings.NewReader("other bytes")) == nil {
+			if tx.AdmitSource(digest, strings.NewReader("other bytes")) == nil {
 				t.Error("other bytes were retained under the digest")
 			}
 			prooftest.Must(tx.Retain(data))

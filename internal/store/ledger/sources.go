@@ -30,16 +30,43 @@ var decompressor = sync.OnceValues(func() (*zstd.Decoder, error) {
 
 // Retain stores source bytes, once however often it is called, and returns their
 // digest. A record should cite it in Sources, which is how eviction finds them.
+// If they hold a secret, it stores nothing and returns a [SecretError].
 func (tx *Tx) Retain(data []byte) (record.Digest, error) {
 	digest := record.DigestOf(data)
-	return digest, tx.RetainFrom(digest, bytes.NewReader(data))
+	if tx.searched[string(data)] {
+		return digest, tx.AdmitSource(digest, bytes.NewReader(data))
+	}
+	return digest, tx.RetainSection(digest, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 }
 
-// RetainFrom is [Tx.Retain] for bytes that are read from r and must have the digest.
-func (tx *Tx) RetainFrom(digest record.Digest, r io.Reader) error {
+// RetainSection is [Tx.Retain] for bytes that are read from a file and must have the digest.
+func (tx *Tx) RetainSection(digest record.Digest, r *io.SectionReader) error {
 	if retained, err := tx.Retained(digest); retained || err != nil {
 		return err
 	}
+	// All of it is searched first, so that no part of a file with a secret reaches the disk.
+	stream, part := tx.secrets().Stream(), make([]byte, min(r.Size(), partSize))
+	for at := int64(0); at < r.Size(); at += partSize {
+		n, err := r.ReadAt(part, at)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if rule := stream.Search(part[:n], at+partSize >= r.Size()); rule != "" {
+			return &SecretError{"the source", rule}
+		}
+	}
+	return tx.insertSource(digest, r)
+}
+
+// AdmitSource stores a source that another ledger has retained, as it is. It must have the digest.
+func (tx *Tx) AdmitSource(digest record.Digest, r io.Reader) error {
+	if retained, err := tx.Retained(digest); retained || err != nil {
+		return err
+	}
+	return tx.insertSource(digest, r)
+}
+
+func (tx *Tx) insertSource(digest record.Digest, r io.Reader) error {
 	if err := tx.insertParts(digest, r); err != nil {
 		// A caller may go on, and the parts must not then pass for the source.
 		return errors.Join(err, tx.Exec("DELETE FROM sources WHERE digest = ?", digest[:]))

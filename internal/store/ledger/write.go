@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
@@ -44,6 +45,9 @@ type Tx struct {
 	heldRecords int
 	index       indexRows
 
+	redactor *redact.Redactor // nil until it is needed
+	searched map[string]bool  // see SkipSearch
+
 	// appendErr is why a batch could not be appended. Add has returned its records, so
 	// the transaction must not commit, even if its caller overlooks the error.
 	appendErr error
@@ -58,6 +62,7 @@ func (tx *Tx) Appended() int { return tx.leaves }
 // Add gives r its version, author, agent, signing time and salt, and adds it to
 // the open batch. Its valid time is at's start, or the signing time if at is
 // zero. The id is final at once, so the next record can cite it.
+// Secrets are taken out of its free text, and any other is a [SecretError].
 func (tx *Tx) Add(author *Author, r *record.Record, at record.When) (*Stored, error) {
 	if err := tx.openBatch(author); err != nil {
 		return nil, err
@@ -78,6 +83,9 @@ func (tx *Tx) AddCopy(author *Author, r *record.Record) (*Stored, error) {
 		return nil, err
 	}
 	r.Version, r.Author, r.Agent = record.Version, author.Public(), author.Agent
+	if err := tx.removeSecrets(r); err != nil {
+		return nil, err
+	}
 	_, _ = rand.Read(r.Salt[:]) // it cannot fail
 	data, err := r.Encode()
 	if err != nil {

@@ -1,0 +1,76 @@
+package core
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
+)
+
+// A Retainer keeps copies of the sources that records were read from. It keeps none that holds a
+// secret, that git ignores, or that an eviction has dropped. The zero Retainer is ready to use.
+type Retainer struct {
+	// Notes tell the user why a source has no copy.
+	Notes []string
+
+	ignored map[source.Origin]bool
+}
+
+// Retain keeps a copy of bytes that were read from origin, unless there is a reason not to.
+func (k *Retainer) Retain(ctx context.Context, tx *ledger.Tx, origin source.Origin, data []byte) error {
+	return k.RetainSection(ctx, tx, origin, record.DigestOf(data), io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+}
+
+// RetainSection is [Retainer.Retain] for bytes in a file, which must have the digest.
+func (k *Retainer) RetainSection(
+	ctx context.Context, tx *ledger.Tx, origin source.Origin, digest record.Digest, r *io.SectionReader,
+) error {
+	if retained, err := tx.Retained(digest); retained || err != nil {
+		return err
+	}
+	if dropped, err := tx.Dropped(digest); dropped || err != nil {
+		k.note("an eviction dropped these very bytes")
+		return err
+	}
+	if k.isIgnored(ctx, origin) {
+		return nil
+	}
+	err := tx.RetainSection(digest, r)
+	if secret, found := errors.AsType[*ledger.SecretError](err); found {
+		k.note(fmt.Sprintf("it holds a secret (by the rule %q); a check reads the source itself", secret.Rule))
+		return nil
+	}
+	return err
+}
+
+// isIgnored asks git once for each file. If git cannot say, the file is taken to be private.
+func (k *Retainer) isIgnored(ctx context.Context, origin source.Origin) bool {
+	if ignored, asked := k.ignored[origin]; asked {
+		return ignored
+	}
+	ignored, err := origin.Ignored(ctx)
+	switch {
+	case err != nil:
+		ignored = true
+		k.note(fmt.Sprintf("git could not say whether it ignores the file: %v", err))
+	case ignored:
+		k.note("git ignores the file; a check reads the file itself")
+	}
+	if k.ignored == nil {
+		k.ignored = map[source.Origin]bool{}
+	}
+	k.ignored[origin] = ignored
+	return ignored
+}
+
+func (k *Retainer) note(why string) {
+	if note := "the source is not retained, because " + why; !slices.Contains(k.Notes, note) {
+		k.Notes = append(k.Notes, note)
+	}
+}
