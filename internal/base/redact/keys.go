@@ -7,6 +7,9 @@ var keyPrefixes = strings.Fields(`sk- sk_ gsk_ xai- whsec_ tvly- r8_ hf_ nvapi- 
 
 // prefixed finds a word that is a key by its prefix.
 func (s *scanner) prefixed(start, end int) {
+	if s.at(start) == '-' {
+		start++ // a line that a diff removes
+	}
 	word := strings.TrimRight(s.text[start:end], ".")
 	for _, own := range []struct {
 		prefix, rule string

@@ -122,7 +122,7 @@ func (s *scanner) isExpression(v value) bool {
 		return false
 	}
 	name, _, indexed := strings.Cut(strings.ReplaceAll(v.text, "{", "["), "[")
-	return (indexed || s.at(v.next) == '<') && isWords(name)
+	return (indexed || s.at(v.next) == '<') && isWords(strings.TrimSuffix(name, "!"))
 }
 
 func (s *scanner) withoutPunctuation(v value) value {
@@ -163,9 +163,14 @@ func (s *scanner) assigned(start, end, at int, named sensitivity) {
 			return
 		}
 	}
-	if isSecretBare(named, bare.text) {
+	if isSecretBare(named, bare.text) && !s.isVariable(bare, named) {
 		s.addNamed(bare, "named")
 	}
+}
+
+// isVariable reports whether a word such as ed25519Seed ends a member or a statement of a program.
+func (s *scanner) isVariable(v value, named sensitivity) bool {
+	return named < passwordName && all(v.text, alnum) && !isRandom(v.text) && strings.IndexByte(",;)", s.at(v.next)) >= 0
 }
 
 // typed reads `= "…"` after a word that is then a type, and reports whether it was one.
@@ -313,7 +318,7 @@ func (s *scanner) pair(end int, named sensitivity) bool {
 		return false
 	}
 	v := s.value(s.skip(at+1, blank))
-	if v.quoted && isSecretLiteral(named, v.text) || !v.quoted && !s.isExpression(v) && isSecretBare(named, v.text) {
+	if v.quoted && isSecretLiteral(named, v.text) || !v.quoted && !s.isExpression(v) && isSecretBare(named, s.withoutPunctuation(v).text) {
 		s.addNamed(v, "named")
 	}
 	return true

@@ -116,7 +116,7 @@ func (s *scanner) providerKeys() {
 	for at := 0; at < len(s.text); at++ {
 		start := at
 		at = s.skip(start, nameByte|encoded)
-		if word := s.text[start:at]; len(word) >= 16 && (isMixed(word) || count(word, upper)*4 >= len(word)) {
+		if word := s.text[start:at]; couldBeKey(word) {
 			if s.at(start-1) == '\\' && is(word[0], lower) {
 				s.applyProviders(start+1, at) // after an escaped line break
 			}
@@ -124,6 +124,14 @@ func (s *scanner) providerKeys() {
 			done = at
 		}
 	}
+}
+
+func couldBeKey(word string) bool {
+	// A long stretch of base64 is an image or the like, and has the shape of some key by chance.
+	if len(word) < 16 || len(word) > 2<<10 && all(word, alnum|encoded) && !strings.Contains(word[:256], "=") {
+		return false
+	}
+	return isMixed(word) || count(word, upper)*4 >= len(word)
 }
 
 func (s *scanner) applyProviders(start, end int) {

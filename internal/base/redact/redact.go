@@ -52,6 +52,26 @@ func (r *Redactor) Found() []string { return slices.Sorted(maps.Keys(r.found)) }
 // Text returns text with a [Mark] for each secret. It need not be UTF-8.
 func (r *Redactor) Text(text string) string { return r.replace(text, 0, r.find(text)) }
 
+// Diff is [Redactor.Text] for a unified diff. Every line and its first byte stay, so it can still be parsed.
+func (r *Redactor) Diff(diff string) string {
+	var secrets []span
+	for _, secret := range r.find(diff) {
+		at := secret.start
+		for line := range strings.SplitSeq(diff[secret.start:secret.end], "\n") {
+			start := at
+			if at == 0 || diff[at-1] == '\n' {
+				start++
+			}
+			secrets = append(secrets, span{start, at + len(line), secret.rule})
+			at += len(line) + 1
+		}
+	}
+	slices.SortFunc(secrets, byStart)
+	return r.replace(diff, 0, secrets)
+}
+
+func byStart(a, b span) int { return a.start - b.start }
+
 // Args redacts the arguments of a command. They are read as one line, because
 // it is often the argument before that makes a word a secret.
 func (r *Redactor) Args(args []string) []string {
@@ -112,7 +132,7 @@ func (r *Redactor) find(text string) []span {
 			secrets = append(secrets, span{at - len(value), at, "environment"})
 		}
 	}
-	slices.SortFunc(secrets, func(a, b span) int { return a.start - b.start })
+	slices.SortFunc(secrets, byStart)
 	return secrets
 }
 

@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"go/build"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -133,6 +135,18 @@ func TestEnvironment(t *testing.T) {
 	}
 }
 
+func TestADiffKeepsItsLines(t *testing.T) {
+	line := fake.Random(fake.Base62, 64)
+	diff := "@@ -1 +1,3 @@\n-sk-" + line + "\n+-----BEGIN PRIVATE" + " KEY-----\n+" + line + "\n+" + line + "\n"
+	want := "@@ -1 +1,3 @@\n-[redacted]\n+-----BEGIN PRIVATE" + " KEY-----\n+[redacted]\n+[redacted]\n"
+	if got := new(Redactor).Diff(diff); got != want {
+		t.Errorf("got %q", got)
+	}
+	if !Covers(want, diff) || Covers(want, diff+"+more\n") || Covers(want, strings.Replace(diff, "-sk", "+sk", 1)) || Covers("a"+Mark+"a", "a") {
+		t.Error("a mark must stand for a part of one line, and for nothing else")
+	}
+}
+
 func TestArgs(t *testing.T) {
 	for _, c := range [][2][]string{
 		{{"tool", "--password", "two words", "file"}, {"tool", "--password", Mark, "file"}},
@@ -203,9 +217,12 @@ func TestASecretIsFoundWhereverItStands(t *testing.T) {
 }
 
 func BenchmarkText(b *testing.B) {
-	text := strings.Repeat("=== RUN   TestParse/case\n--- PASS: TestParse/case (0.00s)\n    parse_test.go:12: the key is missing\n", 5000)
-	b.SetBytes(int64(len(text)))
+	code, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", "net", "http", "request.go"))
+	if err != nil {
+		b.Skip(err)
+	}
+	b.SetBytes(int64(len(code)))
 	for b.Loop() {
-		new(Redactor).Text(text)
+		new(Redactor).Text(string(code))
 	}
 }

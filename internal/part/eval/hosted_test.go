@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/compute/openai"
+	"github.com/docket/docket/internal/testkit/fake"
 	"github.com/docket/docket/verify"
 )
 
@@ -83,5 +85,21 @@ func TestHostedModel(t *testing.T) {
 	req.Endpoint = endpoint
 	if written := must(other.RunEval(t.Context(), req)).Written; written != 3 {
 		t.Errorf("%d runs were written", written)
+	}
+}
+
+func TestAHostedReplyIsRedacted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		fmt.Fprintf(w, `{"choices":[{"message":{"role":"assistant","content":"Use %s or %s for 21"}}]}`, fake.GitHubToken(), key)
+	}))
+	defer server.Close()
+
+	l := newLab(t)
+	plan := l.plan(sums, docket.PlanEvalRequest{Model: "big", Endpoint: server.URL, Settings: docket.EvalSettings{Scorer: "numeric"}})
+	runs := must(l.RunEval(t.Context(), docket.RunEvalRequest{Plan: plan, APIKey: "made-up-" + "0123"}))
+	result := l.check(runs.Runs[0])[0]
+	if result.Verdict != verify.Accepted || result.Record.Value != `"Use [redacted] or [redacted] for 21"` {
+		t.Errorf("%s: %s", result.Verdict, result.Record.Value)
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/record"
@@ -80,6 +82,8 @@ func (s *survey) readDiff(ctx context.Context, u *unit) (err error) {
 		u.diff, err = s.objects.Diff(ctx, u.Commit)
 	}
 	if err == nil {
+		// It is sealed compressed, where the ledger cannot search it, and judged as it is sealed.
+		u.diff = []byte(redact.New(os.Environ()).Diff(string(u.diff)))
 		u.files, err = patch.Parse(string(u.diff))
 	}
 	return err

@@ -114,11 +114,25 @@ func (x *Examiner) sameDiff(objects *gitrepo.Objects, r openedPlacement) verify.
 	case bytes.Equal(diff, r.diff):
 		return verify.Passed("the same bytes")
 	}
+	// A signer could mark any text as a secret, so git's own diff must give the verdict too.
+	outcome, err := r.judge(diff)
+	sameVerdict := err == nil && outcome.Verdict == r.Verdict
+	if sameVerdict && redact.Covers(string(r.diff), string(diff)) && slices.Equal(pathsIn(r.diff), pathsIn(diff)) {
+		return verify.Passed("the same bytes, but for what was redacted")
+	}
 	// Another version of git may lay out the same change differently.
-	if outcome, err := r.judge(diff); err == nil && outcome.Verdict == r.Verdict && maps.Equal(netChange(diff), netChange(r.diff)) {
+	if sameVerdict && maps.Equal(netChange(diff), netChange(r.diff)) {
 		return verify.NotRun("this git lays out the same change in another diff than the sealed one, with the same verdict")
 	}
 	return verify.Failed("the sealed diff is not that of %s", short(r.Unit()))
+}
+
+func pathsIn(diff []byte) (paths []string) {
+	files, _ := patch.Parse(string(diff))
+	for i := range files {
+		paths = append(paths, files[i].Paths()...)
+	}
+	return paths
 }
 
 // netChange counts how many more of each line a diff leaves than it found, and
