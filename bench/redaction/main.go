@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"time"
 
 	json "github.com/go-json-experiment/json/v1"
 
@@ -57,7 +56,7 @@ func misses(file string) {
 type tally struct {
 	seen                    map[[sha256.Size]byte]bool
 	strings, changed, bytes int
-	took                    time.Duration
+	transcripts, absent     int
 }
 
 func redactions(repository string) {
@@ -72,7 +71,9 @@ func redactions(repository string) {
 		}
 		transcript, err := git("cat-file", "blob", blob)
 		if err != nil {
-			fmt.Printf("%s: the clone lacks %s\n", repository, blob)
+			t.absent++
+		} else {
+			t.transcripts++
 		}
 		for line := range bytes.Lines(transcript) {
 			var value any
@@ -81,9 +82,8 @@ func redactions(repository string) {
 			}
 		}
 	}
-	megabytes := float64(t.bytes) / 1e6
-	fmt.Printf("%s: %d of %d distinct strings changed, in %.0f MB, at %.0f MB/s\n",
-		repository, t.changed, t.strings, megabytes, megabytes/t.took.Seconds())
+	fmt.Printf("%s: %d of %d distinct strings changed, in %.0f MB of %d transcripts (the clone lacks %d more)\n",
+		repository, t.changed, t.strings, float64(t.bytes)/1e6, t.transcripts, t.absent)
 }
 
 func (t *tally) isNew(data []byte) bool {
@@ -108,8 +108,7 @@ func (t *tally) add(name string, value any) {
 			return
 		}
 		var redactor redact.Redactor
-		var clean string
-		t.took += measure.Time(func() { clean = redactor.Field(name, value) })
+		clean := redactor.Field(name, value)
 		t.strings++
 		t.bytes += len(value)
 		if clean != value {

@@ -8,30 +8,37 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/docket/docket"
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/base/wire"
 	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/internal/testkit/fake"
 	"github.com/docket/docket/internal/testkit/scopetest"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
 
+func commitFiles(t *testing.T, dir, message string, files map[string]string) {
+	for name, text := range files {
+		_ = os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o700)
+		_ = os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+	}
+	commit := []string{"-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", message}
+	for _, args := range [][]string{{"init"}, {"add", "-A"}, commit} {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+}
+
 // A trusted key signs each of these, so only recomputing can tell.
 func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
-	commit := func(files map[string]string) {
-		for name, text := range files {
-			_ = os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o700)
-			_ = os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
-		}
-		for _, args := range [][]string{{"init"}, {"add", "-A"}, {"-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "work"}} {
-			cmd := exec.Command("git", args...)
-			cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
-			if out, err := cmd.CombinedOutput(); err != nil {
-				t.Fatalf("%v: %s", err, out)
-			}
-		}
-	}
+	commit := func(files map[string]string) { commitFiles(t, dir, "work", files) }
 	commit(scopetest.Files())
 	d, err := docket.Open(docket.Options{Dir: dir, Home: t.TempDir()})
 	if err != nil {
@@ -116,5 +123,49 @@ func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
 	})
 	if got.Verdict != verify.Undecided || !strings.Contains(got.Results[0].Reason, "before the amendment") {
 		t.Errorf("another run's trees: got %+v", got)
+	}
+}
+
+func TestAPlacementSealsNoSecret(t *testing.T) {
+	ctx, dir, secret := t.Context(), t.TempDir(), fake.GitHubToken()
+	commitFiles(t, dir, "start", scopetest.Files())
+	d, err := docket.Open(docket.Options{Dir: dir, Home: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	terms := docket.ScopeTerms{Statement: "Maintain the HTTP API", Paths: []string{"api/**"}}
+	if _, err := d.DeclareScope(ctx, docket.DeclareScopeRequest{Name: "api", Terms: terms}); err != nil {
+		t.Fatal(err)
+	}
+	commitFiles(t, dir, "use "+secret, map[string]string{"api/new.txt": scopetest.Text("api", 9, 12) + secret + "\n"})
+	placed, err := d.Place(ctx, docket.PlaceRequest{Name: "api"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	token := placed.Placements[0].Token
+	question := verify.Question{Fields: map[string]string{"scope": "api"}}
+	got, err := d.Check(ctx, docket.CheckRequest{Tokens: []record.Token{token}, Question: question})
+	if err != nil || got.Verdict != verify.Accepted {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+
+	placement := got.Results[0].Record
+	var sealed struct {
+		Zstd []byte `cbor:"zstd"`
+	}
+	err = sessionOf(t, d, docket.Options{}).Read(ctx, func(v *ledger.View) error {
+		s, err := v.Get(placement.Inputs[1])
+		if err != nil {
+			return err
+		}
+		return wire.Pick(s.Body, &sealed)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	diff, err := zstd.DecodeTo(nil, sealed.Zstd)
+	if stored := string(diff) + string(placement.Body); err != nil || strings.Count(stored, "[redacted]") != 2 || strings.Contains(stored, secret) {
+		t.Errorf("stored %q, %v", stored, err)
 	}
 }

@@ -205,13 +205,13 @@ func (e echo) Outcome(*api.Run) verify.BadNews                      { return ver
 
 func TestReplay(t *testing.T) {
 	w := newWorld(t)
-	attested, replayed := w.record(api.RunStart{Item: "a"}, "", "1"), w.record(api.RunStart{Item: "b", Replay: "echo@1"}, "password=hunter2", "1")
+	attested, replayed := w.record(api.RunStart{Item: "a"}, "", "1"), w.record(api.RunStart{Item: "b", Replay: "echo@1"}, "say one", "1")
 	w.expect(w.check(attested.Token(), nil, verify.Recompute), verify.Undecided, "rests on its signer")
 	w.expect(w.check(replayed.Token(), nil), verify.Undecided, "cannot replay")
 
 	for output, verdict := range map[string]verify.Verdict{"1": verify.Accepted, "2": verify.Refused} {
 		w.parts = []core.Part{echo(func(_ *verify.Case, r *api.Run) verify.Finding {
-			if r.Prompt.Holds(record.Text("password=hunter2")) && r.Steps[0].Output.Holds(record.Text(output)) {
+			if r.Prompt.Holds(record.Text("say one")) && r.Steps[0].Output.Holds(record.Text(output)) {
 				return verify.Passed("replayed")
 			}
 			return verify.Failed("step 1 differs")
