@@ -123,6 +123,7 @@ type (
 	ExportRequest    = api.ExportRequest
 	ExportResult     = api.ExportResult
 	ExportedSource   = api.ExportedSource
+	TrustText        = api.TrustText
 	TraceRequest     = api.TraceRequest
 	TraceResult      = api.TraceResult
 	TraceNode        = api.TraceNode

@@ -24,7 +24,7 @@ type CheckEmemRequest struct {
 	// Nothing that it says is believed.
 	From string `json:"from,omitempty"`
 	// Trust and Require are as in [CheckOptions].
-	Trust   string        `json:"trust,omitempty"`
+	Trust   TrustText     `json:"trust,omitzero"`
 	Require []verify.Rung `json:"require,omitempty"`
 	Reach
 }

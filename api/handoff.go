@@ -16,14 +16,19 @@ type Attestation struct {
 	PublicKey string `json:"public_key"`
 }
 
+// A TrustText is the text of a trust file, as a string, or nil for the user's own trust.
+// The empty string is an empty file, which trusts nobody. It is an interface so that the
+// two cannot be confused: a file that turns out to be empty never widens a check.
+type TrustText any
+
 // CheckOptions are the receiver's side of any check.
 type CheckOptions struct {
 	// Proof is the content of a proof file. Without one, the ledger is the evidence.
 	Proof []byte `json:"proof,omitempty"`
 	// ProofSource names a file or URL to read the proof from instead.
 	ProofSource string `json:"proof_source,omitempty"`
-	// Trust is the text of a trust file. It replaces the user's own trust.
-	Trust string `json:"trust,omitempty"`
+	// Trust, unless it is nil, replaces the user's own trust.
+	Trust TrustText `json:"trust,omitzero"`
 	// Require adds to the rungs that must pass.
 	Require []verify.Rung `json:"require,omitempty"`
 	Reach

@@ -12,8 +12,8 @@ var ErrNoWitnesses = errors.New("no witness line has a URL; `docket witness key 
 // A CosignRequest says which witnesses to ask.
 type CosignRequest struct {
 	// Trust is the text of a trust file, whose witness lines with a URL are used.
-	// The default is the user's own.
-	Trust string `json:"trust,omitempty"`
+	// If it is nil, the user's own is.
+	Trust TrustText `json:"trust,omitzero"`
 }
 
 // A CosignResult says who has cosigned the log at a size.
@@ -75,8 +75,8 @@ type SyncRequest struct {
 	Pull bool `json:"pull,omitempty"`
 	// NoSources keeps retained source bytes from being sent, now or later.
 	NoSources bool `json:"no_sources,omitempty"`
-	// Trust is the text of a trust file. It replaces the user's own trust.
-	Trust string `json:"trust,omitempty"`
+	// Trust, unless it is nil, replaces the user's own trust.
+	Trust TrustText `json:"trust,omitzero"`
 }
 
 // A SyncResult says what moved, and what did not.

@@ -165,10 +165,13 @@ func bindValue(r *record.Record, want record.Value) Finding {
 }
 
 func (c *Case) bindTime(q *Question) Finding {
-	if c.checker.At != nil {
+	validity, isClaim := c.validity()
+	switch {
+	case isClaim && !validity.Meets(q.At):
+		return Failed("asked for time %s, at which the claim does not hold", q.At)
+	case c.checker.At != nil:
 		return c.checker.At(c, q)
-	}
-	if !q.At.Contains(c.Record.Time) {
+	case !isClaim && !q.At.Contains(c.Record.Time):
 		return Failed("asked for time %s, but the record's is %s", q.At, c.Record.Time)
 	}
 	return Passed("time")

@@ -81,6 +81,7 @@ func (v *verification) examine(id record.ID) *Case {
 		}
 	}
 	c.kind, c.understood = kinds[c.Record.Kind]
+	c.kind.derived = c.kind.derived || computedFromSamples(c.Record)
 	c.understood = c.understood && c.Record.Version == record.Version && (c.kind.method == "" || c.kind.method == c.Record.Method)
 	c.found.Derived = !c.understood || c.kind.derived || len(c.Record.Inputs) > 0
 	switch {
@@ -169,6 +170,8 @@ func (c *Case) asInput() *inputFault {
 
 func (c *Case) recomputed() Finding {
 	switch {
+	case c.kind.sound != nil && !c.kind.sound(c):
+		return Failed("it is not a well-formed %s", c.Record.Kind)
 	case c.fault != nil && c.fault.severity == inputRefused:
 		return Failed("%s", c.fault)
 	case c.fault != nil:
@@ -199,6 +202,8 @@ func (c *Case) sourced() Finding {
 	switch {
 	case c.checker.Source != nil:
 		return c.checker.Source(c)
+	case c.alteredSource():
+		return Failed("%v", ErrBadSource)
 	case len(c.Record.Sources) > 0:
 		return NotRun("this checker cannot read the source of a %s record", c.Record.Kind)
 	case len(c.Inputs) == 0:

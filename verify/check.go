@@ -3,9 +3,10 @@
 //
 // [Check] runs a ladder of rungs for each [Question], and reports every rung
 // as passed, failed or skipped. Hash, binding, signature, log and witness need
-// only this package. Recompute, source and current need a [Checker] for the
-// record's kind; package docket supplies them. Without one, a record that has to
-// be recomputed is undecided, never accepted.
+// only this package, as do the rules that a record must keep by itself. To compute,
+// to read a source or to consult a ledger takes a [Checker] for the record's kind;
+// package docket supplies them. Without one, a record that has to be recomputed is
+// undecided, never accepted.
 package verify
 
 import (
@@ -24,7 +25,8 @@ type Options struct {
 	// must; Binding if there is a question; Witness if the trust has a quorum;
 	// Recompute if the record is derived or has inputs.
 	Require []Rung
-	// Now is the time against which [Question.MaxAge] is measured.
+	// Now is the time against which [Question.MaxAge] and a claim's validity are
+	// measured. If it is zero, nothing that depends on it is accepted.
 	Now time.Time
 	// Seen, if set, returns what earlier checks saw of the log with the given
 	// verifier key. See [Report.Sightings].
@@ -183,9 +185,13 @@ func (c *Case) unrecomputed(demanded bool) string {
 // currency runs the current rung.
 func (c *Case) currency(q *Question) Currency {
 	now := Currency{Status: Unknown, Detail: nothingToConsult}
-	switch {
+	validity, _ := c.validity()
+	switch expiry := Expiry(validity, c.verification.Now); {
 	case q.aboutThePast():
 		now.Detail = "the question is about the past"
+	case expiry.Status != "":
+		expiry.Then = c.Record.Value
+		return expiry
 	case c.fault.erased():
 		return Currency{Status: Gone, Detail: c.fault.String()}
 	case c.checker.Current != nil && c.fault == nil:

@@ -1,6 +1,9 @@
 package verify
 
-import "github.com/docket/docket/record"
+import (
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/claims"
+)
 
 // A kind is what the ladder must know of a record kind to give a verdict. It is
 // fixed here, and not supplied with the checkers, so that a caller who forgets a
@@ -24,6 +27,9 @@ type kind struct {
 	// holds other records takes over all. What is computed from them is a statement of
 	// its own, which is true of a failure too, but is as doubtful as a disputed input.
 	inherits []Outcome
+	// sound, if set, reports whether a record keeps the rules of its kind. One that does
+	// not fails the recompute rung.
+	sound func(c *Case) bool
 	// outcome is Checker.Outcome, for a kind that needs no checker.
 	outcome func(c *Case, q *Question) BadNews
 	// unfinished, if set, says why the record is undecided when it is asked
@@ -38,9 +44,9 @@ var (
 
 // kinds are the kinds that this version understands. Any other is undecided.
 var kinds = map[record.Kind]kind{
-	"fact":       {fields: []string{"unit", "source", "select", "checkpoint"}, asked: []string{"scene"}},
+	"fact":       {fields: []string{"unit", "source", "select", "checkpoint"}, asked: []string{"scene"}, sound: soundObservation},
 	"derivation": {fields: []string{"unit", "expr", "checkpoint"}, derived: true, computed: true, inherits: []Outcome{OutcomeDisputed}},
-	"absence":    {fields: []string{"source", "select", "reason"}, asked: []string{"scene"}},
+	"absence":    {fields: []string{"source", "select", "reason"}, asked: []string{"scene"}, sound: soundObservation},
 	"state":      {derived: true, computed: true, inherits: outcomes},
 	"bundle":     {fields: []string{"purpose", "unit"}, asked: []string{"period"}, derived: true, computed: true, inherits: outcomes},
 	"tempo":      {},
@@ -55,17 +61,17 @@ var kinds = map[record.Kind]kind{
 	"run-gap":   {asked: stepQuestions},
 	"run":       {asked: runQuestions, derived: true, computed: true},
 
-	"claim":            {method: claims, fields: []string{"namespace"}},
-	"retraction":       {method: claims},
-	"ban":              {method: claims, fields: []string{"namespace"}},
-	"resolution":       {method: claims, fields: []string{"namespace"}},
-	"decision":         {method: claims},
-	"evidence":         {method: claims},
-	"evidence-source":  {method: claims},
-	"claim-derivation": {method: claims},
-	"contract":         {method: claims},
+	"claim":            {method: claims.Method, sound: soundOperation, fields: []string{"namespace"}},
+	"retraction":       {method: claims.Method, sound: soundOperation},
+	"ban":              {method: claims.Method, sound: soundOperation, fields: []string{"namespace"}},
+	"resolution":       {method: claims.Method, sound: soundOperation, fields: []string{"namespace"}},
+	"decision":         {method: claims.Method, sound: soundOperation},
+	"evidence":         {method: claims.Method, sound: soundOperation},
+	"evidence-source":  {method: claims.Method, sound: soundOperation},
+	"claim-derivation": {method: claims.Method, sound: soundOperation},
+	"contract":         {method: claims.Method},
 	"view": {
-		method: claims, fields: []string{"namespace"}, asked: []string{"contract"}, derived: true, computed: true,
+		method: claims.Method, fields: []string{"namespace"}, asked: []string{"contract"}, derived: true, computed: true,
 		caveat: "that the view's set of operations was complete",
 	},
 
@@ -79,5 +85,3 @@ var kinds = map[record.Kind]kind{
 	"refusal":   {},
 	"review":    {derived: true},
 }
-
-const claims = "claims@1"

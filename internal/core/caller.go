@@ -53,7 +53,7 @@ func (session *Session) completeSnapshot(ctx context.Context, snapshot *bearer.S
 	snapshot.Trust += own
 	served := *session
 	served.bearers = snapshot.Trust
-	trust, err := served.TrustNow(ctx, "")
+	trust, err := served.TrustNow(ctx, nil)
 	if err == nil {
 		snapshot.Drop(func(key record.Key) bool { return len(trust.Cutoffs(key)) > 0 })
 	}
@@ -74,7 +74,7 @@ func (session *Session) Entitle(ctx context.Context, v *ledger.View, me *ledger.
 	if s.Author == me.Public() || me.Admin {
 		return nil
 	}
-	trust, err := session.TrustIn(ctx, v, "")
+	trust, err := session.TrustIn(ctx, v, nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/keys"
 	"github.com/docket/docket/record"
@@ -79,12 +80,17 @@ type Policy struct {
 	Text string
 }
 
-// Policy returns the trust in the given text, or the user's own if there is none.
-func (session *Session) Policy(ctx context.Context, given string) (p Policy, err error) {
-	if p.Text = given; given == "" {
+// Policy returns the trust in the given text, or the user's own if that is nil.
+func (session *Session) Policy(ctx context.Context, given api.TrustText) (p Policy, err error) {
+	switch text := given.(type) {
+	case nil:
 		if p.Text, err = session.trustText(ctx); err != nil {
 			return p, err
 		}
+	case string:
+		p.Text = text
+	default:
+		return p, fmt.Errorf("the trust must be the text of a trust file, as a string, and not a %T", given)
 	}
 	if p.Trust, err = verify.ParseTrust(p.Text); err != nil {
 		return p, fmt.Errorf("the trust file: %w", err)
@@ -103,7 +109,7 @@ func (p Policy) In(v *ledger.View) (Policy, error) {
 }
 
 // TrustIn is [Session.Policy] under the key changes in a view.
-func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given string) (Policy, error) {
+func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given api.TrustText) (Policy, error) {
 	p, err := session.Policy(ctx, given)
 	if err != nil {
 		return p, err
@@ -112,7 +118,7 @@ func (session *Session) TrustIn(ctx context.Context, v *ledger.View, given strin
 }
 
 // TrustNow is [Session.Policy] under the key changes in the ledger, if there is one.
-func (session *Session) TrustNow(ctx context.Context, given string) (Policy, error) {
+func (session *Session) TrustNow(ctx context.Context, given api.TrustText) (Policy, error) {
 	p, err := session.Policy(ctx, given)
 	if err != nil {
 		return p, err

@@ -113,7 +113,7 @@ var ladder = []verify.Rung{
 // result expects the next result. Its rungs are a letter each, in the ladder's
 // order: p for pass, F for fail, and - for skipped, as are those left out.
 func (d draft) result(verdict verify.Verdict, rungs, value string) draft {
-	r := result{d.about[len(d.Expect.Results)].String(), verdict, value, map[verify.Rung]verify.Status{}}
+	r := result{d.about[len(d.Expect.Results)].String(), verdict, value, map[verify.Rung]verify.Status{}, ""}
 	for i, rung := range ladder {
 		r.Rungs[rung] = map[byte]verify.Status{'p': verify.Pass, 'F': verify.Fail, '-': verify.Skipped}[(rungs + "--------")[i]]
 	}
@@ -125,6 +125,9 @@ func (d draft) accepted(rungs, value string) draft { return d.result(verify.Acce
 func (d draft) stale(rungs, value string) draft    { return d.result(verify.Stale, rungs, value) }
 func (d draft) refused(rungs string) draft         { return d.result(verify.Refused, rungs, "") }
 func (d draft) undecided(rungs string) draft       { return d.result(verify.Undecided, rungs, "") }
+
+// shows expects the last result to have an outcome.
+func (d draft) shows(o verify.Outcome) { d.Expect.Results[len(d.Expect.Results)-1].Outcome = o }
 
 // overall expects a verdict other than the last result's.
 func (d draft) overall(verdict verify.Verdict) { d.Expect.Verdict = verdict }

@@ -30,6 +30,7 @@ var topics = map[string]func(*suite){
 	"fork": forkVectors, "witness": witnessVectors, "revocation": revocationVectors,
 	"numbers": numberVectors, "unicode": unicodeVectors, "unknown": unknownVectors,
 	"verdict": verdictVectors, "age": ageVectors, "inputs": inputVectors,
+	"claims": claimVectors, "observations": observationVectors, "outcomes": outcomeVectors,
 	"malformed-record": recordVectors, "malformed-proof": proofVectors, "trust": trustVectors,
 }
 
@@ -66,6 +67,7 @@ type result struct {
 	Verdict verify.Verdict                `json:"verdict"`
 	Value   string                        `json:"value,omitempty"`
 	Rungs   map[verify.Rung]verify.Status `json:"rungs"`
+	Outcome verify.Outcome                `json:"outcome,omitempty"`
 }
 
 func (q question) parse() verify.Question {
@@ -106,7 +108,7 @@ func (v *vector) run() (outcome, any) {
 		for _, f := range r.Rungs {
 			rungs[f.Rung] = f.Status
 		}
-		got.Results = append(got.Results, result{r.Token.String(), r.Verdict, string(r.Value), rungs})
+		got.Results = append(got.Results, result{r.Token.String(), r.Verdict, string(r.Value), rungs, r.Outcome})
 	}
 	return got, report
 }

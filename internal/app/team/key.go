@@ -119,7 +119,7 @@ func RevokeKey(ctx context.Context, session *core.Session, req api.RevokeKeyRequ
 // mayRevoke asks the trust file before the ledger's key changes, so that an admin can
 // revoke a key whose rotations are over the limit.
 func mayRevoke(ctx context.Context, session *core.Session, v *ledger.View, me, key record.Key) error {
-	trust, err := session.Policy(ctx, "")
+	trust, err := session.Policy(ctx, nil)
 	if err == nil && !trust.Has("admin", me) {
 		trust, err = trust.In(v)
 	}

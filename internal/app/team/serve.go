@@ -64,7 +64,7 @@ func SendBatches(ctx context.Context, session *core.Session, req BatchRange) (no
 		if req.From < 0 || req.From > req.To {
 			return fmt.Errorf("there are no batches from %d to %d", req.From, req.To)
 		}
-		trust, err = session.TrustIn(ctx, v, "")
+		trust, err = session.TrustIn(ctx, v, nil)
 		return err
 	})
 	if err != nil {
@@ -85,7 +85,7 @@ func ReceiveBatches(ctx context.Context, session *core.Session, parcel []byte) (
 	if err != nil {
 		return nil, err
 	}
-	trust, err := session.TrustNow(ctx, "")
+	trust, err := session.TrustNow(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

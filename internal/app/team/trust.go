@@ -42,7 +42,7 @@ func formerKeys(ctx context.Context, session *core.Session, present record.Key, 
 	if len(own) < 2 || err != nil {
 		return "", err
 	}
-	trust, err := session.TrustNow(ctx, "")
+	trust, err := session.TrustNow(ctx, nil)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +73,7 @@ func AddTrust(_ context.Context, session *core.Session, req api.AddTrustRequest)
 // trust file's, those for the user's own keys and ledgers, and those that the
 // ledger's key changes add.
 func Trust(ctx context.Context, session *core.Session) (*api.TrustLines, error) {
-	p, err := session.TrustNow(ctx, "")
+	p, err := session.TrustNow(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/witness"
-	"github.com/docket/docket/verify"
 )
 
 // A Witness cosigns the checkpoints of other people's logs, and never two that
@@ -68,15 +67,11 @@ func Cosign(ctx context.Context, session *core.Session, req api.CosignRequest) (
 	if session.Server != nil {
 		return nil, core.ErrOperators
 	}
-	if req.Trust == "" {
-		req.Trust, err = session.Home.Trust()
-	} else if _, err = verify.ParseTrust(req.Trust); err != nil {
-		err = fmt.Errorf("the trust file: %w", err)
-	}
+	policy, err := session.Policy(ctx, req.Trust)
 	if err != nil {
 		return nil, err
 	}
-	remotes := witness.Remotes(req.Trust)
+	remotes := witness.Remotes(policy.Text)
 	if len(remotes) == 0 {
 		return nil, api.ErrNoWitnesses
 	}

@@ -89,7 +89,7 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 // word, since an audit is of the ledger and not of the user's trust. It lists in r
 // the authors whom the user does not trust.
 func newAuditor(ctx context.Context, session *core.Session, log string, v *ledger.View, r *api.AuditResult) (*core.Examination, error) {
-	own, err := session.TrustIn(ctx, v, "")
+	own, err := session.TrustIn(ctx, v, nil)
 	if err != nil {
 		return nil, err
 	}

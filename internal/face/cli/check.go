@@ -74,10 +74,10 @@ func (a *app) checkOptionFlags(flags *pflag.FlagSet, o *docket.CheckOptions) {
 }
 
 // trustFlag stores the text of a trust file.
-func (a *app) trustFlag(into *string) parsed {
+func (a *app) trustFlag(into *docket.TrustText) parsed {
 	return func(name string) error {
 		text, err := a.readText(name, verify.MaxTrustSize)
-		*into = text + "\n" // an empty file trusts nobody; no text at all would mean the default
+		*into = text
 		return err
 	}
 }

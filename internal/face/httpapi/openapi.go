@@ -137,7 +137,7 @@ func ownSchema(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Description: `the content of the source "-": text, or {"base64": "…"}`}
 	case t == reflect.TypeFor[time.Duration]():
 		return &jsonschema.Schema{Type: "string", Examples: []any{"90s", "12h"}}
-	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case t == reflect.TypeFor[docket.TrustText](), t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return &jsonschema.Schema{Type: "string"}
 	}
 	return nil

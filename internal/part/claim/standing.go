@@ -9,6 +9,7 @@ import (
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
+	"github.com/docket/docket/verify/claims"
 )
 
 // OwnStanding implements [core.StandingJudge].
@@ -54,14 +55,15 @@ func (x *examiner) presentReader() (_ *reader, err error) {
 
 func (x *examiner) claimStanding(id record.ID, r *record.Record) (verify.Currency, error) {
 	c, err := decodeClaim(id, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return verify.Currency{}, err
-	case c.Valid.Until <= x.now:
-		return currency(verify.Expired, "it held until %s", c.Valid.Until), nil
-	case c.Valid.From > x.now:
-		return currency(verify.Expired, "it holds only from %s", c.Valid.From), nil
-	case x.View == nil:
+	}
+	var validity claims.Validity
+	validity.From, validity.Until = c.Valid.Bounds()
+	if expiry := verify.Expiry(validity, x.Now); expiry.Stale() {
+		return expiry, nil
+	}
+	if x.View == nil {
 		return noLedger(), nil
 	}
 	reader, err := x.presentReader()

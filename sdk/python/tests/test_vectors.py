@@ -34,6 +34,7 @@ def test_check(vector):
     results = [
         {"token": result["token"], "verdict": result["verdict"], "rungs": {r["rung"]: r["status"] for r in result["rungs"]}}
         | ({"value": format_value(result["value"])} if "value" in result else {})
+        | ({"outcome": result["outcome"]} if "outcome" in result else {})
         for result in report["results"]
     ]
     assert (report["verdict"], results) == (expect["verdict"], expect.get("results", []))

@@ -3,6 +3,7 @@ import type { Value } from "./value.js";
 
 export const RUNGS = ["hash", "binding", "signature", "log", "witness", "recompute", "source", "current"] as const;
 const VERDICTS = ["accepted", "stale", "undecided", "refused"] as const;
+export const OUTCOMES = ["failed", "drift", "wrong", "disputed"] as const;
 
 export type Rung = (typeof RUNGS)[number];
 export type Requirement = Rung | "independent";
@@ -20,6 +21,14 @@ export interface Result {
   verdict: Verdict;
   /** The rung that decided a verdict other than accepted. */
   reason?: string;
+  /** It passed every rung that depends neither on the question nor on the present. */
+  genuine?: boolean;
+  /** What a genuine record shows that is not accepted unless it is asked for. `shows` has it in words. */
+  outcome?: (typeof OUTCOMES)[number];
+  shows?: string;
+  /** What was established. This verifier reads and computes nothing, so it is always "signers-word". */
+  basis?: string;
+  established?: string;
   rungs: (Finding & { rung: Rung })[];
   value?: Value;
   unit?: string;

@@ -2,9 +2,9 @@
 import { blake3 } from "./primitives.js";
 import { Batches } from "./batch.js";
 import { attempt, base32, ensure, quote } from "./bytes.js";
-import { bodyText, type Kind, kindOf } from "./kinds.js";
+import { bodyText, failureIn, isSound, type Kind, kindOf } from "./kinds.js";
 import { type Batch, type Entry, parseProof, type Proof } from "./proof.js";
-import { bind, currency, type Part, partsOf, type Question } from "./question.js";
+import { asksForFailure, bind, currency, type Part, partsOf, type Question } from "./question.js";
 import { type DocketRecord, formatToken, parseRecord, parseToken, type Token } from "./record.js";
 import { fail, type Finding, type Findings, judge, pass, type Report, report, type Requirement, type Result, RUNGS, skip } from "./report.js";
 import { formatTime, parseWhen } from "./time.js";
@@ -56,6 +56,7 @@ const ownRequirements = ({ record, kind }: Case): Requirement[] => (record && (!
 
 function examineAll(proof: Proof, trust: Trust, tokens: Token[]): Map<string, Case> {
   const entries = new Map(proof.batches.flatMap((batch) => batch.records.map((entry) => [entry.id, { entry, batch }])));
+  const altered = new Set(proof.sources.filter(({ bytes, digest }) => base32(blake3(bytes)) !== digest).map(({ digest }) => digest));
   const batches = new Batches(trust);
   const cases = new Map<string, Case>();
   const inputsFirst: Case[] = [];
@@ -77,7 +78,11 @@ function examineAll(proof: Proof, trust: Trust, tokens: Token[]): Map<string, Ca
       const trouble = asInput(id, cases.get(id) as Case);
       if (trouble && c.trouble?.status !== "fail") c.trouble = trouble;
     }
-    if (genuine(c)) c.findings.recompute = c.trouble ?? recomputed(c.record, c.kind);
+    if (!genuine(c)) continue;
+    c.findings.recompute = recomputed(c.record, c.kind, c.trouble);
+    if (c.record.sources?.some((digest) => altered.has(digest)) || inputsOf(c).some((id) => cases.get(id)?.findings.source.status === "fail")) {
+      c.findings.source = fail("the retained bytes are not the ones that the record or an input names");
+    }
   }
   return cases;
 }
@@ -100,14 +105,16 @@ function examine(found: { entry: Entry; batch: Batch } | undefined, batches: Bat
 
 const notUnderstood = ({ kind }: DocketRecord): Finding => skip(`this verifier cannot judge this ${kind} record`);
 
-function recomputed(record: DocketRecord, kind: Kind): Finding {
+function recomputed(record: DocketRecord, kind: Kind, trouble: Finding | undefined): Finding {
+  if (!isSound(record, kind)) return fail(`it is not a well-formed ${record.kind}`);
+  if (trouble) return trouble;
   if (kind.derived) return skip(`this verifier cannot recompute a ${record.kind} record`);
   return record.inputs ? pass(`each of its ${record.inputs.length} inputs stands`) : skip("nothing is derived");
 }
 
 /** Returns what stops other records from resting on this one. It names the link that broke. */
 function asInput(id: string, c: Case): Finding | undefined {
-  const { verdict, reason = "" } = judge(c.findings, ownRequirements(c));
+  const { verdict, reason = "" } = judge({ ...c.findings, source: skip("it is passed up by itself") }, ownRequirements(c));
   if (verdict === "accepted") return undefined;
   if (c.trouble && reason.startsWith("recompute")) return c.trouble;
   return (verdict === "refused" ? fail : skip)(`input ${formatToken({ kind: c.record?.kind, id })} is ${verdict} at ${reason}`);
@@ -123,24 +130,37 @@ interface Asking {
 function answer(token: Token, c: Case, { question, parts, require, now }: Asking): Result {
   const { record, kind } = c;
   const findings = { ...c.findings };
-  if (record) findings.binding = binding(token, parts, record, kind);
+  const stands = judge(findings, ownRequirements(c)).verdict === "accepted";
+  if (record) findings.binding = binding(token, parts, record, kind, stands);
   if (genuine(c)) findings.current = currency(question, c.record, c.kind, now);
   const result: Result = {
     token: formatToken({ kind: token.kind ?? record?.kind, id: token.id }),
     ...judge(findings, [...require, ...(parts.length > 0 ? ["binding" as const] : []), ...ownRequirements(c)]),
     rungs: RUNGS.map((rung) => ({ rung, ...findings[rung] })),
   };
+  if (record && stands) Object.assign(result, { genuine: true }, weighOutcome(record, question, result));
   return record && (result.verdict === "accepted" || result.verdict === "stale") ? { ...result, ...content(record) } : result;
 }
 
-function binding(token: Token, parts: Part[], record: DocketRecord, kind: Kind | undefined): Finding {
+/** Refuses a genuine record of a failure, unless the question asks for that. */
+function weighOutcome(record: DocketRecord, question: Question, { verdict, reason = "" }: Result): Partial<Result> {
+  const shows = failureIn(record);
+  if (!shows) return {};
+  const found = { outcome: "failed", shows } as const;
+  const words = `the record is genuine, and shows that ${shows}`;
+  if (verdict === "refused" || verdict === "undecided") return { ...found, reason: `${reason}; ${words}` };
+  return asksForFailure(question, record) ? found : { ...found, verdict: "refused", reason: `outcome: ${words}` };
+}
+
+function binding(token: Token, parts: Part[], record: DocketRecord, kind: Kind | undefined, stands: boolean): Finding {
   if (token.kind && token.kind !== record.kind) return fail(`the token says ${token.kind}, but the record is a ${record.kind}`);
   if (parts.length === 0) return skip("no question was asked, so the record may be about anything");
-  return kind ? bind(parts, record, kind) : notUnderstood(record);
+  return kind ? bind(parts, record, kind, stands) : notUnderstood(record);
 }
 
 function content(record: DocketRecord): Partial<Result> {
   const { subject, property, value, time } = record;
   const says = record.kind === "absence" ? { absent: bodyText(record, "reason") || "unstated" } : { value, unit: bodyText(record, "unit") || undefined };
-  return Object.fromEntries(Object.entries({ subject, property, valid_time: formatTime(time), ...says }).filter(([, each]) => each !== undefined));
+  const all = { basis: "signers-word", established: "on the signer's word", subject, property, valid_time: formatTime(time), ...says };
+  return Object.fromEntries(Object.entries(all).filter(([, each]) => each !== undefined));
 }

@@ -6,7 +6,6 @@ import { bytesToNumberLE, numberToBytesLE } from "@noble/curves/utils.js";
 import { sha512 } from "@noble/hashes/sha2.js";
 import { signedBy } from "../dist/bytes.js";
 import { verify } from "../dist/index.js";
-import { kindOf } from "../dist/kinds.js";
 
 test("a signature that holds only with the cofactor is invalid", () => {
   const { Point } = ed25519;
@@ -20,21 +19,6 @@ test("a signature that holds only with the cofactor is invalid", () => {
   const twisted = sign(Point.fromHex(ED25519_TORSION_SUBGROUP[1]));
   assert.ok(signedBy(key, message, sign(Point.ZERO)) && ed25519.verify(twisted, message, key));
   assert.equal(signedBy(key, message, twisted), false);
-});
-
-test("a claim that breaks a rule is not understood", () => {
-  const envelope = { v: 1n, kind: "claim", author: "", signed: 0n, time: 0n, method: "claims@1", subject: "s", property: "p", value: null };
-  const kind = (fields, body) => kindOf({ ...envelope, ...fields, body: new Map(Object.entries({ namespace: "n", ...body })) });
-  assert.ok(kind());
-  for (const fields of [{ method: "claims@2" }, { value: undefined }, { subject: undefined }, { property: "\0" }, { inputs: ["a"] }]) {
-    assert.equal(kind(fields), undefined);
-  }
-  for (const body of [
-    { namespace: "" }, { namespace: "é".repeat(257) }, { other: "x" }, { confidence: "1.5" }, { provenance: "[]" },
-    { context: new Map([["env", "prod"]]) }, { valid_from: 2n, valid_until: 1n },
-  ]) {
-    assert.equal(kind({}, body), undefined);
-  }
 });
 
 test("a question that would ask nothing is an error, and a proof may be an ArrayBuffer", () => {

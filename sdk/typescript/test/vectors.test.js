@@ -20,6 +20,7 @@ for (const file of readdirSync(new URL("checks", vectors))) {
         verdict: result.verdict,
         rungs: Object.fromEntries(result.rungs.map(({ rung, status }) => [rung, status])),
         ...("value" in result && { value: formatValue(result.value) }),
+        ...(result.outcome && { outcome: result.outcome }),
       }));
       assert.deepEqual(results, expect.results ?? []);
     });

@@ -71,6 +71,10 @@ export interface Outcome {
   hearsay: boolean;
   /** What the record says, unless that is withheld. */
   says?: Result;
+  /** What was established about it. The server can read and compute, so it may know more than the browser. */
+  established?: string;
+  /** It is genuine, and what keeps it from being accepted is what it shows. */
+  badNews: boolean;
 }
 
 /** The worse verdict decides, except that the server may settle what the browser could not run. */
@@ -83,10 +87,17 @@ export function outcomeOf({ browser, server, whyNot, unbound }: Checked): Outcom
     reason: verdict === "accepted" ? undefined : (judges.find((each) => each.verdict === verdict)?.reason ?? whyNot),
     hearsay: (open || unbound !== undefined) && stands(verdict),
     says: stands(verdict) ? judges[0] : undefined,
+    established: stands(verdict) ? establishedBy(browser, server) : undefined,
+    badNews: !stands(verdict) && judges.every((each) => each.genuine) && judges.some((each) => each.outcome),
   };
 }
 
-export type Rung = Finding & { rung: string; by?: "browser" | "server" };
+function establishedBy(browser?: Result, server?: Result): string | undefined {
+  if (!server?.established || server.basis === "signers-word") return server?.established ?? browser?.established;
+  return `${server.established}, as the server found`;
+}
+
+export type Rung = Finding & { rung: string; routine?: boolean; by?: "browser" | "server" };
 
 /** Each rung as the browser found it, unless the server found worse or alone could run it. */
 export function rungsOf({ browser, server, whyNot }: Checked): Rung[] {

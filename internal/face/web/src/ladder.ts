@@ -14,12 +14,14 @@ export function verdictBadge(checked: Checked): Child {
 }
 
 export function verdictPanel(checked: Checked): HTMLElement {
-  const { verdict, reason, hearsay, says } = outcomeOf(checked);
+  const { verdict, reason, hearsay, says, established, badNews } = outcomeOf(checked);
   const { browser, server, whyNot, unbound } = checked;
   const long = says?.value !== undefined && formatValue(says.value).length > 100;
   const now = says && server?.current?.now;
   return h("div", { class: `verdict ${tone(verdict)} ${hearsay ? "hearsay" : ""}`, role: "status" },
-    h("p", { class: "word" }, h("strong", {}, verdict), hearsay ? " on the server's word" : verdict === "accepted" && " by this browser, under your keys"),
+    h("p", { class: "word" }, h("strong", {}, verdict), hearsay ? " on the server's word" : verdict === "accepted" && " by this browser, under your keys",
+      badNews && " for what it shows. It is genuine"),
+    established && h("p", { class: "established" }, "Established: ", established, "."),
     says && [
       long ? valueBlock(says.value ?? null) : valueText(says) && h("p", { class: "said" }, valueText(says, 100)),
       now !== undefined && h("p", {}, "Now: ", h("code", { class: "value" }, valueText({ value: now, unit: says.unit }))),
@@ -33,10 +35,13 @@ export function verdictPanel(checked: Checked): HTMLElement {
 }
 
 export function ladder(checked: Checked): Child {
+  const rungs = rungsOf(checked);
+  const silent = rungs.filter(({ status, routine }) => status === "skipped" && routine);
   return [
-    h("ol", { class: "ladder" }, rungsOf(checked).map(({ rung, status, detail, by }) => h("li", { class: status, "data-rung": rung },
+    h("ol", { class: "ladder" }, rungs.filter((rung) => !silent.includes(rung)).map(({ rung, status, detail, by }) => h("li", { class: status, "data-rung": rung },
       h("span", { class: `mark ${tone(status)}`, role: "img", "aria-label": status }, MARKS[status]),
       h("b", {}, rung), h("span", { class: "detail" }, withLinks(detail)), by && h("span", { class: `by ${by}` }, WHERE[by])))),
+    silent.length > 0 && note(`Nothing to check at ${silent.map(({ rung }) => rung).join(", ")}.`),
     checked.limits.length > 0 && note(`This does not show ${checked.limits.join(", or ")}.`),
   ];
 }

@@ -39,7 +39,7 @@ export async function recordView(query: URLSearchParams): Promise<Child> {
       const { checked, proof } = (await made) ?? {};
       if (!entry) return undefined;
       if (entry.erased_by) return card("Erased", h("p", {}, "Only a tombstone is left. See ", tokenLink(entry.erased_by), "."));
-      if (checked && outcomeOf(checked).says) return contentOf(entry, proof);
+      if (checked && (outcomeOf(checked).says || outcomeOf(checked).badNews)) return contentOf(entry, proof);
       if (entry.kind === "run-start" && checked && outcomeOf(checked).verdict === "undecided") return card("Timeline, unchecked", later(() => timeline(entry.token)));
       return reveal("Show the record anyway, unchecked", () => contentOf(entry, proof));
     });

@@ -83,6 +83,7 @@ test("the bundled verifier agrees with the vectors", async (t) => {
         return { verdict, results: results.map((result) => ({
           token: result.token, verdict: result.verdict, rungs: Object.fromEntries(result.rungs.map(({ rung, status }) => [rung, status])),
           ...("value" in result && { value: formatValue(result.value) }),
+          ...(result.outcome && { outcome: result.outcome }),
         })) };
       } catch (error) {
         return { error: /^malformed (\w+)/.exec(error.message)?.[1] };
@@ -118,7 +119,9 @@ test("a token is checked in the browser, with the keyboard alone", async (t) => 
   const page = await open(t, link);
   await page.keyboard.type(`/(${tokens.level.toUpperCase()}).\n`);
   await page.shows(".word", "accepted by this browser");
-  assert.deepEqual(await Promise.all(["signature", "log", "source", "witness"].map(page.rung)), ["pass this browser", "pass this browser", "pass server only", "skipped"]);
+  assert.deepEqual(await Promise.all(["signature", "log", "source"].map(page.rung)), ["pass this browser", "pass this browser", "pass server only"]);
+  await page.getByText("Nothing to check at witness, recompute.").waitFor();
+  assert.match(await page.textContent(".established"), /read .* its source, as the server found/);
   assert.equal(await page.textContent(".listing .cited"), "alder,2026-09-25,58.4");
   assert.equal(await page.textContent(".listing mark"), "58.4");
 

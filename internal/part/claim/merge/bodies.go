@@ -2,12 +2,11 @@ package merge
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/claims"
 )
 
 // This file maps operations to records. A field with a CBOR name is stored in the body as
@@ -46,22 +45,25 @@ func (c *Claim) read(r *record.Record) error {
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
-	confidence, err := parseConfidence(body.Confidence)
+	rules := claims.Claim{
+		Namespace: body.Namespace, Context: c.Context, Confidence: body.Confidence, Provenance: c.Provenance,
+		Validity: claims.Validity{From: body.ValidFrom, Until: body.ValidUntil},
+	}
+	if err := rules.Check(r); err != nil {
+		return err
+	}
+	confidence, err := strconv.ParseFloat(cmp.Or(body.Confidence, "1"), 64)
 	c.Key, c.Value, c.Kind = Key{body.Namespace, r.Subject, r.Property}, r.Value, cmp.Or(body.Kind, Fact)
 	c.Valid, c.Confidence, c.Supersedes = Between(body.ValidFrom, body.ValidUntil), confidence, refsOf(r.Supersedes)
-	if c.Value == "" {
-		return errors.New("the claim has no value")
-	}
-	return cmp.Or(err, c.Key.check(), c.Valid.check(), checkContext(c.Context), checkObject("provenance", c.Provenance))
+	return err
 }
 
 func (m *Match) fillEnvelope(r *record.Record) {
 	r.Subject, r.Property, r.Value = m.Key.Subject, m.Key.Predicate, m.Value
 }
 
-func readMatch(r *record.Record, namespace string, context Context) (Match, error) {
-	m := Match{Key{namespace, r.Subject, r.Property}, r.Value, context}
-	return m, cmp.Or(m.Key.check(), checkContext(context))
+func readMatch(r *record.Record, namespace string, context Context) Match {
+	return Match{Key{namespace, r.Subject, r.Property}, r.Value, context}
 }
 
 type retractionBody struct {
@@ -90,19 +92,11 @@ func (t *Retraction) read(r *record.Record) error {
 		return err
 	}
 	t.Targets = append(refsOf(r.Supersedes), namesOf(body.Names)...)
-	switch {
-	case body.Namespace == "" && t.Handle == "" && len(t.Targets) == 0:
-		return errors.New("the retraction has no target")
-	case t.Handle != "" && t.Import == nil:
-		return errors.New("only an imported retraction may target a handle")
-	case body.Namespace == "":
-		return nil
-	case body.ValidUntil == nil:
-		return errors.New("a retraction's window needs an end; to refuse a value for good, ban it")
+	if body.Namespace != "" {
+		match := readMatch(r, body.Namespace, body.Context)
+		t.Match, t.Window = &match, Between(body.ValidFrom, body.ValidUntil)
 	}
-	match, err := readMatch(r, body.Namespace, body.Context)
-	t.Match, t.Window = &match, Between(body.ValidFrom, body.ValidUntil)
-	return cmp.Or(err, t.Window.check())
+	return nil
 }
 
 type banBody struct {
@@ -117,14 +111,14 @@ func (b *Ban) fill(r *record.Record) any {
 	return banBody{b.Key.Namespace, b.Context, b.Reason}
 }
 
-func (b *Ban) read(r *record.Record) (err error) {
+func (b *Ban) read(r *record.Record) error {
 	var body banBody
 	if err := r.DecodeBody(&body); err != nil {
 		return err
 	}
 	b.Reason = body.Reason
-	b.Match, err = readMatch(r, body.Namespace, body.Context)
-	return err
+	b.Match = readMatch(r, body.Namespace, body.Context)
+	return nil
 }
 
 type rulingBody struct {
@@ -157,38 +151,6 @@ func (u *Ruling) read(r *record.Record) error {
 	if u.Import == nil {
 		u.Site = Site{Key{body.Namespace, r.Subject, r.Property}, body.Type, body.Detector}
 		u.Conflict = u.Site.Ref()
-		if err := u.Site.Key.check(); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(u.Valid.check(), u.checkOutcome())
-}
-
-func (u *Ruling) checkOutcome() error {
-	listed := slices.Sorted(slices.Values(u.listed()))
-	if all := len(listed); len(slices.Compact(listed)) < all {
-		return errors.New("the resolution lists a claim twice")
-	}
-	switch u.Outcome {
-	case "":
-		if !slices.Contains([]Status{Open, Deferred, Resolved, Reopened, Invalidated}, u.Status) {
-			return fmt.Errorf("%.40q is not a status", u.Status)
-		}
-		return nil
-	case Select:
-	case Replace, Merge:
-		if len(u.Selected) != 1 {
-			return fmt.Errorf("the outcome %s selects exactly one claim", u.Outcome)
-		}
-	case Preserve, Abstain:
-		if len(u.Selected)+len(u.Rejected) > 0 {
-			return fmt.Errorf("the outcome %s selects and rejects nothing", u.Outcome)
-		}
-	default:
-		return fmt.Errorf("%.40q is not an outcome", u.Outcome)
-	}
-	if u.Status != "" {
-		return errors.New("a resolution has an outcome or a status, not both")
 	}
 	return nil
 }
@@ -212,7 +174,7 @@ func (e *Evidence) fill(r *record.Record) any {
 
 func (e *Evidence) read(r *record.Record) error {
 	e.Labels = r.Value
-	return cmp.Or(r.DecodeBody(e), checkObject("labels", e.Labels))
+	return r.DecodeBody(e)
 }
 
 func (s *Source) fill(r *record.Record) any {
@@ -222,7 +184,7 @@ func (s *Source) fill(r *record.Record) any {
 
 func (s *Source) read(r *record.Record) error {
 	s.Labels = r.Value
-	return cmp.Or(r.DecodeBody(s), checkObject("labels", s.Labels))
+	return r.DecodeBody(s)
 }
 
 func (d *Derivation) fill(r *record.Record) any {

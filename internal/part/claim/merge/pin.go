@@ -14,6 +14,7 @@ import (
 
 	"github.com/docket/docket/internal/base/wire"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/claims"
 )
 
 // A Pin says exactly what a view was computed from, and what came of it.
@@ -217,7 +218,7 @@ func ReadCited(r *record.Record) (*Cited, error) {
 	if body.At != "" {
 		q.At, err = record.ParseWhen(body.At)
 	}
-	return &Cited{engine, q, body.Present}, cmp.Or(err, checkContext(q.Context))
+	return &Cited{engine, q, body.Present}, cmp.Or(err, claims.CheckContext(q.Context))
 }
 
 // addInput puts an input of a view record in the set: an operation, or the

@@ -1,14 +1,11 @@
 package merge
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify/claims"
 )
 
 // The kinds of record that the package defines.
@@ -32,18 +29,15 @@ func OpKinds() []record.Kind {
 	}
 }
 
-// maxNamespace is the longest namespace, in bytes.
-const maxNamespace = 512
-
 // method versions the bodies of these records. A record with another is left unread.
-const method = "claims@1"
+const method = claims.Method
 
 // An Op is an operation that can be written.
 type Op interface {
 	operation
 	// fill sets the envelope's kind, names, value and links, and returns the body.
 	fill(*record.Record) any
-	// read is the inverse of fill, and checks the operation's rules.
+	// read is the inverse of fill.
 	read(*record.Record) error
 }
 
@@ -104,6 +98,12 @@ func Decode(id record.ID, r *record.Record) (Op, error) {
 	if r.Method != method {
 		return nil, errMethod(r)
 	}
+	// Claims are by far the most numerous, so each checks itself on the body that it has decoded.
+	if r.Kind != KindClaim {
+		if err := claims.Check(r); err != nil {
+			return nil, err
+		}
+	}
 	h := op.header()
 	*h = headerOf(id, r)
 	if err := op.read(r); err != nil {
@@ -151,68 +151,4 @@ func namesOf(refs []Ref) []Ref {
 		_, isRecord := ref.ID()
 		return isRecord
 	})
-}
-
-func (k Key) check() error {
-	for _, part := range [...]struct {
-		name, text string
-		limit      int
-	}{
-		{"namespace", k.Namespace, maxNamespace}, {"subject", k.Subject, record.MaxName}, {"predicate", k.Predicate, record.MaxName},
-	} {
-		switch {
-		case part.text == "":
-			return fmt.Errorf("the %s is empty", part.name)
-		case len(part.text) > part.limit:
-			return fmt.Errorf("the %s has %d bytes, over the limit of %d", part.name, len(part.text), part.limit)
-		case strings.Contains(part.text, separator):
-			return fmt.Errorf("the %s holds a NUL character", part.name)
-		}
-	}
-	return nil
-}
-
-func (i Interval) check() error {
-	if i.From > i.Until {
-		return fmt.Errorf("the validity ends at %s, before it starts at %s", i.Until, i.From)
-	}
-	return nil
-}
-
-func checkContext(context Context) error {
-	for name, value := range context {
-		if name == "" {
-			return errors.New("a context has no name")
-		}
-		if err := checkValue("context "+strconv.Quote(name), value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkValue(what string, value record.Value) error {
-	if normal, err := record.ParseValue([]byte(value)); err != nil || normal != value {
-		return fmt.Errorf("the %s is not a JSON value in normal form", what)
-	}
-	return nil
-}
-
-// checkObject accepts an object or nothing.
-func checkObject(what string, value record.Value) error {
-	if value == "" {
-		return nil
-	}
-	if value[0] != '{' {
-		return fmt.Errorf("the %s must be a JSON object", what)
-	}
-	return checkValue(what, value)
-}
-
-func parseConfidence(text string) (float64, error) {
-	confidence, err := strconv.ParseFloat(cmp.Or(text, "1"), 64)
-	if err != nil || !(0 <= confidence && confidence <= 1) {
-		return 0, fmt.Errorf("the confidence %.40s is not a number from 0 to 1", text)
-	}
-	return confidence, nil
 }

@@ -37,7 +37,7 @@ func (k *Checker) Recompute(c *verify.Case) verify.Finding {
 	case err != nil:
 		return verify.Failed("%v", err)
 	case o.Search != nil:
-		return verify.NotRun("nothing is derived")
+		return verify.Finding{Status: verify.Pass, Attested: true, Detail: "it states a search that found no scene, and nothing is derived"}
 	}
 	got, err := o.again(k.ctx, t, o.ownSamples)
 	switch {

@@ -11,7 +11,7 @@ from blake3 import blake3
 from ..values import FormatError, ensure, format_value, parse_value
 from .batch import Batch, Logs
 from .encoding import format_time, parse_when
-from .kinds import Kind, kind_of
+from .kinds import Kind, failure_in, kind_of
 from .question import Question
 from .record import Record, Token, parse_proof, parse_record, parse_token
 from .report import RUNGS, Finding, Report, Requirement, Result, Rung, judge, report
@@ -89,6 +89,7 @@ class _Case:
 
 def _examine_all(proof: dict[str, Any], trust: Trust, tokens: list[Token]) -> dict[bytes, _Case]:
     entries = {entry["id"]: (entry, i) for i, batch in enumerate(proof["batches"]) for entry in batch["records"]}
+    altered = {source["digest"] for source in proof["sources"] if blake3(source["bytes"]).digest() != source["digest"]}
     logs = Logs(trust)
     batches: dict[int, Batch] = {}
     cases: dict[bytes, _Case] = {}
@@ -112,7 +113,10 @@ def _examine_all(proof: dict[str, Any], trust: Trust, tokens: list[Token]) -> di
             case.findings["log"], case.findings["witness"] = case.batch.logged()
             troubles = filter(None, (_as_input(other, cases[other]) for other in case.inputs()))
             case.trouble = max(troubles, key=lambda trouble: trouble.status == "fail", default=None)
-            case.findings["recompute"] = case.trouble or _recomputed(case, case.record)
+            case.findings["recompute"] = _recomputed(case, case.record)
+            spoilt = any(cases[other].findings["source"].status == "fail" for other in case.inputs())
+            if case.genuine() and (spoilt or not altered.isdisjoint(case.record.sources)):
+                case.findings["source"] = Finding("fail", "the retained bytes are not the ones that the record or an input names")
     return cases
 
 
@@ -136,6 +140,10 @@ def _recomputed(case: _Case, record: Record) -> Finding:
         return _not_understood(record)
     if not case.genuine():
         return _NOT_GENUINE
+    if not case.kind.sound(record):
+        return Finding("fail", f"it is not a well-formed {record.kind}")
+    if case.trouble:
+        return case.trouble
     if case.kind.derived:
         return Finding("skipped", f"this verifier cannot recompute a {record.kind} record")
     if record.inputs:
@@ -145,7 +153,7 @@ def _recomputed(case: _Case, record: Record) -> Finding:
 
 def _as_input(record_id: bytes, case: _Case) -> Finding | None:
     """Return what stops other records from resting on this one. It names the link that broke."""
-    verdict, rung = judge(case.findings, case.requirements())
+    verdict, rung = judge(case.findings | {"source": _NOT_GENUINE}, case.requirements())  # that rung is passed up by itself
     if rung is None:
         return None
     if rung == "recompute" and case.trouble:
@@ -157,8 +165,9 @@ def _as_input(record_id: bytes, case: _Case) -> Finding | None:
 
 def _answer(token: Token, case: _Case, question: Question, required: list[Requirement]) -> Result:
     findings, record = dict(case.findings), case.record
+    stands = judge(findings, case.requirements())[0] == "accepted"
     if record:
-        findings["binding"] = _binding(token, question, record, case.kind)
+        findings["binding"] = _binding(token, question, record, case.kind, stands)
         token = Token(token.kind or record.kind, token.id)
         if case.kind and case.genuine():
             findings["current"] = question.currency(record, case.kind)
@@ -171,20 +180,36 @@ def _answer(token: Token, case: _Case, question: Question, required: list[Requir
     }
     if decider:
         result["reason"] = f"{decider}: {findings[decider].detail}"
-    if record and verdict in ("accepted", "stale"):
+    if record and stands:
+        result["genuine"] = True
+        _weigh_outcome(record, question, result)
+    if record and result["verdict"] in ("accepted", "stale"):
         _disclose(record, result)
     return result
 
 
-def _binding(token: Token, question: Question, record: Record, kind: Kind | None) -> Finding:
+def _weigh_outcome(record: Record, question: Question, result: Result) -> None:
+    """Refuse a genuine record of a failure, unless the question asks for that."""
+    if not (failure := failure_in(record)):
+        return
+    result["outcome"], result["shows"] = "failed", failure
+    shows = f"the record is genuine, and shows that {failure}"
+    if result["verdict"] in ("refused", "undecided"):
+        result["reason"] += f"; {shows}"
+    elif not question.asks_for_failure(record):
+        result["verdict"], result["reason"] = "refused", f"outcome: {shows}"
+
+
+def _binding(token: Token, question: Question, record: Record, kind: Kind | None, stands: bool) -> Finding:
     if token.kind and token.kind != record.kind:
         return Finding("fail", f"the token says {token.kind}, but the record is a {record.kind}")
     if not question.asks():
         return Finding("skipped", "no question was asked, so the record may be about anything")
-    return question.bind(record, kind) if kind else _not_understood(record)
+    return question.bind(record, kind, stands) if kind else _not_understood(record)
 
 
 def _disclose(record: Record, result: Result) -> None:
+    result["basis"], result["established"] = "signers-word", "on the signer's word"
     result["valid_time"] = format_time(record.time)
     if record.subject:
         result["subject"] = record.subject

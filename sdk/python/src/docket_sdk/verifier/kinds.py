@@ -1,12 +1,10 @@
 """The kinds that this verifier understands. Any other is undecided."""
 
-import re
-from decimal import Decimal
+from collections.abc import Callable
 from typing import NamedTuple
 
-from .cbor import array, of, optional, struct
-from .encoding import MAX_TIME, MIN_TIME
-from .record import Record, is_time, is_value
+from . import claims
+from .record import Record
 
 
 class Kind(NamedTuple):
@@ -16,52 +14,42 @@ class Kind(NamedTuple):
     """The questions that only Docket itself can answer."""
     derived: bool = False
     """It counts only if it is recomputed, which this verifier never does."""
+    method: str = ""
+    """If set, the only version of the body that is understood."""
+    sound: Callable[[Record], bool] = lambda record: True
+    """Says whether a record keeps the rules of its kind."""
     validity: tuple[int, int] | None = None
     """The first and the last microsecond at which a claim holds."""
 
 
 _KINDS = {
-    "fact": Kind(("unit", "source", "select", "checkpoint"), ("scene",)),
-    "absence": Kind(("source", "select", "reason"), ("scene",)),
+    "fact": Kind(("unit", "source", "select", "checkpoint"), ("scene",), sound=lambda record: not record.text("reason")),
+    "absence": Kind(("source", "select", "reason"), ("scene",), sound=lambda record: bool(record.text("reason")) and not record.value),
     "derivation": Kind(("unit", "expr", "checkpoint"), derived=True),
     "bundle": Kind(("purpose", "unit"), ("period",), derived=True),
     "state": Kind(derived=True),
+    "claim": Kind(("namespace",), method="claims@1", sound=claims.sound_claim),
+    "retraction": Kind(method="claims@1", sound=claims.sound_retraction),
+    "ban": Kind(("namespace",), method="claims@1", sound=claims.sound_ban),
     **dict.fromkeys(("step", "run-gap"), Kind(asked=("tool", "input"))),
     **dict.fromkeys(("tempo", "eviction", "key", "sealed", "gap", "refusal"), Kind()),
 }
 
 
 def kind_of(record: Record) -> Kind | None:
-    if record.v != 1:
-        return None
-    if record.kind == "claim":
-        return _claim(record)
     kind = _KINDS.get(record.kind)
-    if kind and record.inputs and record.method in ("pixel@1", "earth@1"):  # these have a computation
+    if not kind or record.v != 1 or kind.method not in ("", record.method):
+        return None
+    if record.kind == "claim" and kind.sound(record):
+        return kind._replace(validity=claims.validity(record))
+    if record.kind in ("fact", "absence") and record.method in ("pixel@1", "earth@1"):  # these have a computation
         return kind._replace(derived=True)
     return kind
 
 
-_FRACTION = re.compile(r"[0-9]+(\.[0-9]+)?(e-[0-9]{1,3})?")
-_text, _refs = optional(of(str)), optional(array(of(str)))
-_claim_body = struct(
-    namespace=lambda item: type(item) is str and len(item.encode()) <= 512,
-    context=optional(lambda item: type(item) is dict and "" not in item and all(map(is_value, item.values()))),
-    valid_from=optional(is_time),
-    valid_until=optional(is_time),
-    confidence=optional(lambda item: type(item) is str and _FRACTION.fullmatch(item) and Decimal(item) <= 1),
-    provenance=optional(lambda item: is_value(item) and item.startswith("{")),
-    **dict.fromkeys(("kind", "rule", "derivation"), _text),
-    **dict.fromkeys(("evidence", "from"), _refs),
-    **{"import": optional(struct(op=of(str), name=_text, time=is_time, line=of(str)))},
-)
-
-
-def _claim(record: Record) -> Kind | None:
-    """Understand a claim only if it keeps the rules of docs/reference/format-claims.md."""
-    if record.method != "claims@1" or not record.value or record.inputs or not _claim_body(record.body):
-        return None
-    if any(not part or "\0" in part for part in (record.text("namespace"), record.subject, record.property)):
-        return None
-    start, end = record.body.get("valid_from", MIN_TIME), record.body.get("valid_until", MAX_TIME + 1)
-    return Kind(("namespace",), validity=(start, end - 1)) if start <= end else None
+def failure_in(record: Record) -> str:
+    """Say how a step failed, or return "". No other kind that this verifier accepts has an outcome without a ledger."""
+    status = record.text("status")
+    if record.kind != "step" or status not in ("error", "interrupted", "denied"):
+        return ""
+    return "the command failed" if record.text("type") == "command" else f"the step ended with the status {status}"

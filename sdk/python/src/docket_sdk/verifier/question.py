@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import get_args
 
 from ..values import equal_values, parse_value
-from .kinds import Kind
+from .kinds import Kind, failure_in
 from .record import Record
-from .report import Finding
+from .report import Finding, Outcome
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,17 @@ class Question:
 
     def asks(self) -> bool:
         parts = (self.subject, self.property, self.value, self.at, self.known_at)
-        return bool(self.fields) or any(part is not None for part in parts)
+        return bool(self._fields()) or any(part is not None for part in parts)
 
-    def bind(self, record: Record, kind: Kind) -> Finding:
-        answers = list(self._answers(record, kind))
+    def asks_for_failure(self, record: Record) -> bool:
+        """The step of a command holds its exit code as its value."""
+        return bool(self.fields.get("outcome")) or (self.value is not None and record.text("type") == "command")
+
+    def _fields(self) -> dict[str, str]:
+        return {name: wanted for name, wanted in self.fields.items() if (name, wanted) != ("outcome", "any")}
+
+    def bind(self, record: Record, kind: Kind, stands: bool) -> Finding:
+        answers = list(self._answers(record, kind, stands))
         for name, holds in answers:
             if holds is False:
                 return Finding("fail", f"the record's {name} is not the one asked for")
@@ -36,7 +44,7 @@ class Question:
                 return Finding("skipped", f"this verifier cannot tell a {record.kind} record's {name}")
         return Finding("pass", "as asked: " + ", ".join(name for name, _ in answers))
 
-    def _answers(self, record: Record, kind: Kind) -> Iterator[tuple[str, bool | None]]:
+    def _answers(self, record: Record, kind: Kind, stands: bool) -> Iterator[tuple[str, bool | None]]:
         if self.subject is not None:
             yield "subject", record.subject == self.subject
         if self.property is not None:
@@ -49,8 +57,13 @@ class Question:
             yield "time", max(first, self.at[0]) <= min(last, self.at[1])
         if self.known_at:
             yield "signing time", record.signed <= self.known_at[1]
-        for name, wanted in self.fields.items():
-            yield name, None if name in kind.asked else name in kind.fields and record.text(name) == wanted
+        for name, wanted in self._fields().items():
+            if name != "outcome":
+                yield name, None if name in kind.asked else name in kind.fields and record.text(name) == wanted
+            elif stands or wanted not in get_args(Outcome):
+                yield name, wanted == "failed" and bool(failure_in(record))
+            else:
+                yield name, None
 
     def currency(self, record: Record, kind: Kind) -> Finding:
         if kind.validity and not (self.at or self.known_at or kind.validity[0] <= self.now <= kind.validity[1]):

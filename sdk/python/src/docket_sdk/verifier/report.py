@@ -7,6 +7,7 @@ Rung = Literal["hash", "binding", "signature", "log", "witness", "recompute", "s
 Requirement = Rung | Literal["independent"]
 Status = Literal["pass", "fail", "skipped"]
 Verdict = Literal["accepted", "stale", "undecided", "refused"]
+Outcome = Literal["failed", "drift", "wrong", "disputed"]
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 
 
@@ -23,6 +24,14 @@ class Result(TypedDict):
     verdict: Verdict
     rungs: list[RungResult]
     reason: NotRequired[str]
+    genuine: NotRequired[bool]
+    """It passed every rung that depends neither on the question nor on the present."""
+    outcome: NotRequired[Outcome]
+    """What a genuine record shows that is not accepted unless it is asked for. `shows` has it in words."""
+    shows: NotRequired[str]
+    basis: NotRequired[str]
+    """What was established. This verifier reads and computes nothing, so it is always "signers-word"."""
+    established: NotRequired[str]
     value: NotRequired[Any]
     unit: NotRequired[str]
     absent: NotRequired[str]
