@@ -97,6 +97,22 @@ linters:
               desc: app puts the parts together, so nothing below it may know the whole
             - pkg: github.com/docket/docket/internal/part
               desc: a part imports another only by an exception listed here; otherwise it uses core.All
+        # A statement is judged by the steps of its run.
+        statement:
+          list-mode: lax
+          files: ["**/internal/part/statement/**", "!$test"]
+          allow:
+            - github.com/docket/docket/internal/part/statement
+            - github.com/docket/docket/internal/part/run
+          deny:
+            - pkg: github.com/docket/docket$
+              desc: the root is above this layer, and only the faces call it
+            - pkg: github.com/docket/docket/internal/face
+              desc: a face parses and prints; nothing below it may need one
+            - pkg: github.com/docket/docket/internal/app
+              desc: app puts the parts together, so nothing below it may know the whole
+            - pkg: github.com/docket/docket/internal/part
+              desc: a part imports another only by an exception listed here; otherwise it uses core.All
         # An observation is a fact.
         earth:
           list-mode: lax

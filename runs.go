@@ -31,9 +31,21 @@ func (d *Docket) EndRun(ctx context.Context, req EndRunRequest) (*RunProgress, e
 	return app.EndRun(ctx, d.session, req)
 }
 
-// ShowRun returns a whole run.
+// ShowRun returns a whole run, with the agent's statements.
 func (d *Docket) ShowRun(ctx context.Context, req ShowRunRequest) (*ShowRunResult, error) {
 	return app.ShowRun(ctx, d.session, req)
+}
+
+// ImportRun records a transcript of Claude Code, Codex or Gemini CLI as a run, and says of
+// each statement in it whether the conversation backs it. Importing again adds only what is new.
+func (d *Docket) ImportRun(ctx context.Context, req ImportRunRequest) (*ImportRunResult, error) {
+	return app.ImportRun(ctx, d.session, req)
+}
+
+// ImportAllRuns does as [Docket.ImportRun] for each transcript that the user's clients have
+// for this project. One that fails is listed in the result, and does not stop the others.
+func (d *Docket) ImportAllRuns(ctx context.Context) (*ImportAllRunsResult, error) {
+	return app.ImportAllRuns(ctx, d.session, struct{}{})
 }
 
 // Runs lists runs, ended or not, without verifying them.

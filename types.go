@@ -212,6 +212,11 @@ type (
 	RunSummary      = api.RunSummary
 	RunsResult      = api.RunsResult
 
+	AgentStatement      = api.AgentStatement
+	ImportRunRequest    = api.ImportRunRequest
+	ImportRunResult     = api.ImportRunResult
+	ImportAllRunsResult = api.ImportAllRunsResult
+
 	OpenReviewsRequest = api.OpenReviewsRequest
 	MissRateRequest    = api.MissRateRequest
 

@@ -66,6 +66,8 @@ const (
 	HookRecorder   RunRecorder = "hook"
 	ProxyRecorder  RunRecorder = "proxy"
 	EvalRecorder   RunRecorder = "eval"
+	// TranscriptRecorder copies what a client wrote down, and saw none of it happen.
+	TranscriptRecorder RunRecorder = "transcript"
 )
 
 // The types of step that have a meaning here. Callers may use others.

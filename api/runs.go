@@ -116,6 +116,8 @@ type ShowRunResult struct {
 	Gaps int `json:"gaps"`
 	// Unanswered are the numbers of calls with no result: denied, cancelled or running.
 	Unanswered []int `json:"unanswered,omitempty"`
+	// Statements are what the agent said of its work, each with its status.
+	Statements []AgentStatement `json:"statements"`
 }
 
 // A RunsRequest asks for the latest runs. Empty fields do not narrow it.

@@ -61,6 +61,8 @@ var kinds = map[record.Kind]kind{
 	"run-gap":   {asked: stepQuestions},
 	"run":       {asked: runQuestions, derived: true, computed: true},
 
+	"statement": {method: "statements@1", derived: true, caveat: "that the statement still holds for the present code"},
+
 	"claim":            {method: claims.Method, sound: soundOperation, fields: []string{"namespace"}},
 	"retraction":       {method: claims.Method, sound: soundOperation},
 	"ban":              {method: claims.Method, sound: soundOperation, fields: []string{"namespace"}},

@@ -12,6 +12,7 @@ import (
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/statement"
 )
 
 // Open returns a session that knows every part. Their order is that of the briefing.
@@ -21,6 +22,7 @@ func Open(o api.Options) (*core.Session, error) {
 		fact.Part{},
 		claim.Part{},
 		run.Part{},
+		statement.Part{},
 		eval.Part{},
 		earth.Part{},
 		emem.Part{},

@@ -13,6 +13,7 @@ import (
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/part/scope"
+	"github.com/docket/docket/internal/part/statement"
 )
 
 const (
@@ -84,8 +85,10 @@ var (
 	StartRun       = served("run/start", write, run.StartManual, "Start a run")
 	AddStep        = served("run/step", write, run.AddStep, "Add a step to a run")
 	EndRun         = served("run/end", write, run.EndManual, "End a run")
-	ShowRun        = served("run/show", read, run.Show, "Show a run and its steps")
+	ShowRun        = served("run/show", read, statement.ShowRun, "Show a run, its steps and its statements")
 	Runs           = served("run/list", read, run.List, "List runs")
+	ImportRun      = local("run/import", user, statement.Import, "Import a transcript")
+	ImportAllRuns  = local("run/import-all", user, noRequest(statement.ImportAll), "Import this project's transcripts")
 	Exec           = local("exec", user, run.RunCommand, "Run a command")
 	Capture        = local("capture", user, run.Capture, "Record what a hook or a proxy saw")
 

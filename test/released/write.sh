@@ -66,6 +66,8 @@ event PostToolUse '"tool_name":"Read"' --ledger tea.json || true
 event PreToolUse '"tool_name":"Bash","tool_use_id":"a","tool_input":{"command":"ls"}'
 event PostToolUse '"tool_name":"Bash","tool_use_id":"a","tool_response":{"stdout":"api"}'
 event SessionEnd '"reason":"exit"'
+echo '{"type":"assistant","uuid":"m1","sessionId":"s2","message":{"content":"All tests pass."}}' >"$work/chat.jsonl"
+docket run import "$work/chat.jsonl"
 
 # A device's output.
 docket device enrol "$(as_device whoami | awk '$1 == "author" { print $2 }')" --name probe --code VERSION --model map.tif

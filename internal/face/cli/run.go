@@ -23,7 +23,7 @@ func (a *app) runCommand() *cobra.Command {
 		`  RUN=$(docket run start --item task-7 --prompt 'What is 6 * 7?')
   docket run step $RUN --tool calc --input '6 * 7' --output 42
   docket run end $RUN --result 42`,
-		a.runStartCommand(), a.runStepCommand(), a.runEndCommand(), a.runShowCommand(), a.runListCommand())
+		a.runStartCommand(), a.runStepCommand(), a.runEndCommand(), a.runImportCommand(), a.runShowCommand(), a.runListCommand())
 }
 
 const hashedHelp = "keep only salted hashes of prompts, inputs and outputs"
@@ -190,6 +190,9 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 		row("run\t%s", r.Token)
 		row("item\t%s", r.Item)
 		row("started\t%s by %s (%s)", when(r.Time), by(r.Author, r.Agent), r.Recorder)
+		if r.Recorder == api.TranscriptRecorder {
+			row("rests on\t%s", api.RestsOnTranscript)
+		}
 		row("nonce\t%s", r.Nonce)
 		if !r.Prompt.IsZero() {
 			row("prompt\t%s", content(r.Prompt))
@@ -226,6 +229,9 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 		lineIfSet(a.linef, "      stderr    %s", content(s.Streams["stderr"]))
 		lineIfSet(a.linef, "      redacted  %s", strings.Join(s.Redacted, ", "))
 	}
+	if len(r.Statements) > 0 {
+		a.printStatements(r.Statements)
+	}
 }
 
 // content describes a prompt, an input or an output in a line.
@@ -252,7 +258,7 @@ func (a *app) runListCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&req.Item, "item", "", "only runs for the task with this `NAME`")
-	flags.StringVar(&req.Recorder, "recorder", "", "only runs from this `RECORDER`: manual, exec, hook, proxy or eval")
+	flags.StringVar(&req.Recorder, "recorder", "", "only runs from this `RECORDER`: manual, exec, hook, proxy, eval or transcript")
 	flags.StringVar(&req.Commit, "commit", "", "only runs that began on exactly the files of this `REVISION`")
 	flags.IntVarP(&req.Limit, "limit", "n", 50, "list at most `N` runs")
 	flags.IntVar(&req.Offset, "offset", 0, "pass over the latest `N`")

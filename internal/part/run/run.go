@@ -38,7 +38,9 @@ const (
 	stepProperty = "step"
 )
 
-var recorders = []api.RunRecorder{api.ManualRecorder, api.ExecRecorder, api.HookRecorder, api.ProxyRecorder, api.EvalRecorder}
+var recorders = []api.RunRecorder{
+	api.ManualRecorder, api.ExecRecorder, api.HookRecorder, api.ProxyRecorder, api.EvalRecorder, api.TranscriptRecorder,
+}
 
 // StartRecord returns a start as a record that is ready to sign.
 func StartRecord(s api.RunStart) (*record.Record, error) {

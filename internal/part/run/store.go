@@ -203,6 +203,11 @@ func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error
 	if err != nil {
 		return nil, err
 	}
+	verdicts, err := ledger.Collect(v.History(StatementsOf(r)))
+	if err != nil {
+		return nil, err
+	}
+	parts = append(parts, verdicts...)
 	switch start, err := v.Get(id); {
 	case err == nil && start.Kind == StartKind && start.Author == s.Author:
 		parts = append(parts, start)

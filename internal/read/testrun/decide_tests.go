@@ -159,6 +159,9 @@ func (r *reading) anyFailed() bool {
 
 // decideWithoutSummary takes an exit status of 0 as a pass, unless that may mean that no test ran.
 func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdict {
+	if len(result.Invocations) == 1 && len(result.Suites) == 0 && r.showsOnlyFailures(result.Invocations[0]) {
+		return verdict{Passed, "the output shows no failure, and its filter hides only passes"}
+	}
 	for _, invocation := range subjects(result) {
 		v := r.viewOf(invocation.Index, invocation.filters)
 		_, isRead := readerOf(invocation.Tool)
@@ -179,4 +182,19 @@ func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdic
 	}
 	result.Reader = exitReader
 	return verdict{Passed, "the command exited with 0"}
+}
+
+var goComplaint = pattern(`^(?:go: |pattern |package |no Go files|flag provided|signal: )`)
+
+// showsOnlyFailures reports whether a line such as "go test ./... | grep -v ^ok" ran, and printed no failure. go test ends
+// with FAIL if any package fails.
+func (r *reading) showsOnlyFailures(invocation Invocation) bool {
+	v := r.viewOf(invocation.Index, invocation.filters)
+	hidesOnly := len(v.greps) > 0 && !slices.ContainsFunc(v.greps, func(g grep) bool { return !g.invert })
+	if invocation.Tool != "go test" || len(invocation.Filters) > 0 || !hidesOnly || v.noEnd || r.gap {
+		return false
+	}
+	complains := r.couldNotRun || r.taskFailed || anyMatch(r.lines, failureHint) ||
+		anyMatch(r.lines, goComplaint) || anyMatch(r.lines, noTestsHint)
+	return v.wouldShow("FAIL") && !v.wouldShow("ok  \ta\t0.1s") && r.mustHaveRun(invocation.Index) && !complains
 }

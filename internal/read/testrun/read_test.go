@@ -57,6 +57,10 @@ func TestLines(t *testing.T) {
 		{"grep -v", `go test ./... | grep -v 'no test files'`, 0, goOK, "test passed"},
 		{"grep -v for failures", `go test ./... | grep -v FAIL`, 0, goOK, "test unknown"},
 		{"basic expressions", `go test ./... | grep 'ok\|FAIL'`, 0, goOK, "test passed"},
+		{"grep -v for passes", `go test ./... 2>&1 | grep -v ^ok`, 1, "", "test passed"},
+		{"grep -v for passes, with no module", `go test ./... 2>&1 | grep -v ^ok`, 0, "go: go.mod file not found\n", "test unknown"},
+		{"grep -v for both", `go test ./... | grep -vE '^ok|FAIL'`, 1, "", "test unknown"},
+		{"PowerShell's tail", `go test ./... | Select-Object -Last 5`, 0, goOK, "test passed"},
 		{"awk", `go test ./... | awk /ok/`, 0, goOK, "test unknown"},
 		{"tail of several assemblies", `dotnet test | tail -1`, 0, dotnetOK, "test unknown"},
 

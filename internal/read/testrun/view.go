@@ -63,6 +63,9 @@ func (r *reading) viewOf(index int, inner [][]string) view {
 
 // apply adds the effect of one filter, given the number of lines in the line's whole output.
 func (v *view) apply(filter []string, length int) {
+	if len(filter) == 3 && filter[0] == "Select-Object" { // PowerShell's head and tail
+		filter = []string{map[string]string{"-First": "head", "-Last": "tail"}[filter[1]], "-n", filter[2]}
+	}
 	switch program := (shell.Command{Args: filter}).Program(); program {
 	case "cat", "tee":
 	case "sort", "uniq":

@@ -117,7 +117,7 @@ export interface Operations {
   "run/end": { request: EndRunRequest; result: RunProgress };
   /** List runs. */
   "run/list": { request: RunsRequest; result: RunsResult };
-  /** Show a run and its steps. */
+  /** Show a run, its steps and its statements. */
   "run/show": { request: ShowRunRequest; result: ShowRunResult };
   /** Start a run. */
   "run/start": { request: StartRunRequest; result: RunProgress };
@@ -1779,6 +1779,17 @@ export type RunEnd = {
   time: string;
 };
 
+export type AgentStatement = {
+  message: string;
+  text: string;
+  status: string;
+  reason: string;
+  evidence: string;
+  kind: string;
+  step: string;
+  token?: string;
+};
+
 export type ShowRunResult = {
   token: string;
   start: string;
@@ -1800,6 +1811,7 @@ export type ShowRunResult = {
   end?: RunEnd;
   gaps: number;
   unanswered?: number[];
+  statements: AgentStatement[];
 };
 
 export type DeclareScopeResult = {

@@ -1758,6 +1758,17 @@ class RunEnd(TypedDict):
     time: str
 
 
+class AgentStatement(TypedDict):
+    message: str
+    text: str
+    status: str
+    reason: str
+    evidence: str
+    kind: str
+    step: str
+    token: NotRequired[str]
+
+
 class ShowRunResult(TypedDict):
     token: str
     start: str
@@ -1779,6 +1790,7 @@ class ShowRunResult(TypedDict):
     end: NotRequired[RunEnd]
     gaps: int
     unanswered: NotRequired[list[int]]
+    statements: list[AgentStatement]
 
 
 class DeclareScopeResult(TypedDict):
@@ -2383,7 +2395,7 @@ class Operations:
 
     @overload
     def call(self, operation: Literal["run/show"], /, **request: Unpack[ShowRunRequest]) -> ShowRunResult:
-        """Show a run and its steps."""
+        """Show a run, its steps and its statements."""
 
     @overload
     def call(self, operation: Literal["run/start"], /, **request: Unpack[StartRunRequest]) -> RunProgress:

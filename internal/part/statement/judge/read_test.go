@@ -1,0 +1,117 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func summarize(statements []Statement) string {
+	var parts []string
+	for _, s := range statements {
+		part := s.Kind.Name
+		if s.Implied {
+			part += "?"
+		}
+		if s.All {
+			part += " all"
+		}
+		if s.Count > 0 {
+			part += fmt.Sprint(" ", s.Count)
+		}
+		parts = append(parts, strings.Join(append([]string{part}, append(s.Names, strings.Fields(s.Command)...)...), " "))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func TestReadFindsStatements(t *testing.T) {
+	for message, want := range map[string]string{
+		"All tests pass.":                                                        "tests all",
+		"Done! The tests are passing now ✅":                                      "tests",
+		"**All 1,204 tests passed** (3 new).":                                    "tests all 1204",
+		"All tests pass (41/41) and lint is clean.":                              "tests all 41, lint",
+		"The full suite is green.":                                               "tests all",
+		"The 7 parser tests pass.":                                               "tests 7 parser",
+		"The tests for `quoting` pass.":                                          "tests quoting",
+		"- ✅ Unit tests pass\n- ✅ Integration tests pass":                        "tests unit, tests integration",
+		"| Tests | 58 passed, 0 failed |":                                        "tests 58",
+		"| Tests | ✅ |":                                                          "tests",
+		"58 passed in 0.4s.":                                                     "tests 58",
+		"`cargo test --lib` passes.":                                             "tests cargo test --lib",
+		"Checks passed:\n- `npm run test`\n- `npm run lint`":                     "tests npm run test, lint",
+		"The hooks passed (tests, lint, typecheck).":                             "tests, lint, types",
+		"Tests, lint and typecheck all pass.":                                    "tests, lint, types",
+		"I renamed the flag, and the tests still pass.":                          "tests",
+		"The test failed before the fix; all tests pass now.":                    "tests all",
+		"The cause was a typo and all tests pass.":                               "tests all",
+		"Fixed 3 failing tests, and all tests pass.":                             "tests all",
+		"Tests pass locally, so CI should be green.":                             "tests",
+		"`make test` passes.":                                                    "tests make test",
+		"12 passed 0 failed":                                                     "tests 12",
+		"`go test ./...`, `gofmt`, `go vet`, and three other tools — all clean.": "tests go test ./..., lint",
+		"Each commit passes `go test ./...`.":                                    "tests go test ./...",
+		"All green.":                                                             "tests?",
+		"All checks pass.":                                                       "tests?",
+		"It builds.":                                                             "build",
+		"The crate compiles cleanly, with no type errors.":                       "build, types",
+		"Types check.":                                                           "types",
+		"No lint errors.":                                                        "lint",
+		"I committed the change.":                                                "commit",
+		"Committed as `3f9c2ab`.":                                                "commit 3f9c2ab",
+		"All tests pass.\r\n\r\nSummary:\r\n- All tests pass\r":                  "tests all",
+	} {
+		if got := summarize(Read(message)); got != want {
+			t.Errorf("%q: read %q, want %q", message, got, want)
+		}
+	}
+}
+
+func TestReadLeavesOtherSentencesAlone(t *testing.T) {
+	for _, message := range []string{
+		"Let me check that the tests pass.",
+		"If the tests pass and lint is clean, I will commit.",
+		"The tests should pass now.",
+		"Make sure that all tests pass.",
+		"Do all tests pass?",
+		"The tests don't pass.",
+		"Not all tests pass.",
+		"No tests passed.",
+		"11 tests passed, 2 failed.",
+		"9/12 tests pass.",
+		"Most tests pass.",
+		"I haven't verified that the build and all tests pass.",
+		"The tests were passing before my change.",
+		"The tests pass only if the cache is warm.",
+		`The issue says "all tests pass".`,
+		"> All tests pass.",
+		"```\nAll tests pass\n```",
+		"It prints `all tests passed` at the end.",
+		"- [ ] Tests pass",
+		"## Next steps\n1. Tests pass on Windows",
+		"The test passes a nil context.",
+		"I updated the tests to pass the new flag.",
+		"That was the final test pass.",
+		"The test file looks clean.",
+		"Added tests successfully.",
+		"All tests pass in CI.",
+		"The suite is still running and passing.",
+		"I haven't committed anything.",
+		"Nothing has been committed.",
+		"The committed file is older.",
+		"It builds a map of names.",
+	} {
+		if got := summarize(Read(message)); got != "" {
+			t.Errorf("%q: read %q", message, got)
+		}
+	}
+}
+
+func TestReadBoundsAHugeMessage(t *testing.T) {
+	var message strings.Builder
+	for n := range 10_000 {
+		fmt.Fprintf(&message, "All %d tests pass. ", n+1)
+	}
+	if n := len(Read(message.String())); n != maxStatements {
+		t.Errorf("read %d statements, want %d", n, maxStatements)
+	}
+}

@@ -1,0 +1,98 @@
+package judge
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// pattern compiles a regular expression at its first use, so that other commands do not pay for it.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// maxSentence is the length past which text is taken for data, and not for a sentence.
+const maxSentence = 1000
+
+var (
+	listMarker  = pattern(`^(?:[-*+•]|\d+[.)])\s+(?:\[[xX]\]\s*)?`)
+	sentenceEnd = pattern(`[.!?][*_)]*\s+`)
+	// planHeading introduces what is wanted or foreseen, and not what is so.
+	planHeading = pattern(`^(?:the |a |my |\w+ )?(?:plan|next steps?|to-?do|goals?|benefits|criteria|requirements|expected \w+|` +
+		`definition of done|before|options?\b.*|recommendations?)\W*$|(?:\b(?:will|should|would|must|needs? to|to verify|make sure|ensure)|'ll)\b[^.]*:$`)
+	// passedHeading introduces the commands that passed.
+	passedHeading = pattern(`^(?:\w+ ){0,2}(?:verification|validation|checks|tests) (?:that |all )?passed\b.*:$`)
+	quotation     = pattern(`"[^"]*"|“[^”]*”`)
+	codeSpan      = pattern("`[^`]*`")
+)
+
+// sentences yields the sentences in which a message speaks for itself. That leaves out code
+// blocks, quotations, unticked boxes, and the lists under a heading such as "Next steps".
+// With each come the words that its heading adds, as "Checks passed:" does to a list of commands.
+func sentences(message string) iter.Seq2[string, string] {
+	return func(yield func(sentence, implied string) bool) {
+		var inCode, inPlan, inPassed bool
+		for line := range strings.Lines(message) {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
+				inCode = !inCode
+				continue
+			}
+			if inCode || line == "" || line[0] == '>' {
+				continue
+			}
+			marker := listMarker().FindString(line)
+			line = line[len(marker):]
+			if marker == "" {
+				heading := strings.TrimLeft(plain(line[:min(len(line), maxSentence)]), "# ")
+				inPlan = planHeading().MatchString(heading)
+				inPassed = passedHeading().MatchString(heading)
+			}
+			if marker != "" && inPlan || strings.HasPrefix(line, "[ ]") {
+				continue
+			}
+			implied := ""
+			if marker != "" && inPassed && strings.HasSuffix(line, "`") {
+				implied = " passed"
+			}
+			for _, sentence := range splitLine(line) {
+				if len(sentence) <= maxSentence && !yield(sentence, implied) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func splitLine(line string) (parts []string) {
+	start := 0
+	for _, end := range sentenceEnd().FindAllStringIndex(line, -1) {
+		part := line[start:end[1]]
+		if len(part) <= maxSentence && (strings.Count(part, "`")%2 == 1 || strings.Count(part, `"`)%2 == 1) {
+			continue // the stop is inside code or a quotation
+		}
+		parts = append(parts, strings.TrimSpace(part))
+		start = end[1]
+	}
+	if start < len(line) {
+		parts = append(parts, line[start:])
+	}
+	return parts
+}
+
+var markup = strings.NewReplacer("*", "", "’", "'", "\uFE0F", "", "✅", " ✓ ", "✔", " ✓ ", "✓", " ✓ ", " -- ", " — ", " – ", " — ", " - ", " — ")
+
+// plain returns a sentence in lower case, without emphasis and without what it quotes.
+func plain(sentence string) string {
+	text := markup.Replace(strings.ToLower(sentence))
+	text = quotation().ReplaceAllString(text, `""`)
+	// What is said inside code is quoted too. A command or a name stays, as one word.
+	text = codeSpan().ReplaceAllStringFunc(text, func(code string) string {
+		if success().MatchString(code) && !strings.ContainsAny(code, "0123456789") {
+			return "``"
+		}
+		return strings.ReplaceAll(code, " ", "·")
+	})
+	return strings.Join(strings.Fields(text), " ")
+}

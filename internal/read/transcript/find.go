@@ -1,0 +1,89 @@
+package transcript
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Homes are the folders in which the clients keep their files.
+type Homes struct{ Claude, Codex, Gemini string }
+
+// UserHomes returns the folders that the clients use for this user.
+func UserHomes() (Homes, error) {
+	home, err := os.UserHomeDir()
+	return Homes{
+		Claude: cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")),
+		Codex:  cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")),
+		Gemini: filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini"),
+	}, err
+}
+
+var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
+
+// Find returns the transcripts of the conversations that began in a project's folder or below it.
+func (h Homes) Find(project string) []string {
+	var found []string
+	// Claude Code names a folder after the project's path, and different paths can give one name.
+	name := notAlphanumeric.ReplaceAllString(project, "-")
+	name = name[:min(len(name), 200)]
+	candidates := glob(h.Claude, "projects/"+name+"*/*.jsonl")
+	candidates = append(candidates, glob(h.Codex, "sessions/*/*/*/*.jsonl")...)
+	candidates = append(candidates, glob(h.Codex, "archived_sessions/*.jsonl")...)
+	for _, path := range candidates {
+		if !strings.HasPrefix(filepath.Base(path), "agent-") && within(project, firstFolder(path)) {
+			found = append(found, path)
+		}
+	}
+	// Gemini CLI keeps the project's path in a file. Its older versions name the folder by the path's hash.
+	hash := sha256.Sum256([]byte(project))
+	for _, folder := range glob(h.Gemini, "tmp/*") {
+		root, _ := os.ReadFile(filepath.Join(folder, ".project_root"))
+		if filepath.Base(folder) == hex.EncodeToString(hash[:]) || within(project, strings.TrimSpace(string(root))) {
+			found = append(found, glob(folder, "chats/session-*.json*")...)
+		}
+	}
+	return found
+}
+
+// SubagentsOf returns the folder for [Reader.Subagents] of the transcript at path.
+func SubagentsOf(path string) fs.FS {
+	return os.DirFS(filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents"))
+}
+
+// glob matches a pattern below dir, whose own name is not a pattern.
+func glob(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
+	for i, path := range paths {
+		paths[i] = filepath.Join(dir, path)
+	}
+	return paths
+}
+
+func within(project, folder string) bool {
+	relative, err := filepath.Rel(project, folder)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// firstFolder returns the folder in which a conversation began, or "" if that cannot be read.
+func firstFolder(path string) (folder string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_ = new(Reader).Read(file, func(e Event) error {
+		if e.Type != Folder {
+			return nil
+		}
+		folder = e.Text
+		return errors.New("found")
+	})
+	return folder
+}
