@@ -46,7 +46,7 @@ func (s *scanner) path(host string, at int) {
 	}
 	for segment := range strings.SplitSeq(path, "/") {
 		switch {
-		case reach > 0 && isRandom(segment) && !isPlaceholder(segment):
+		case (reach > 0 || strings.HasPrefix(segment, "private-")) && isRandom(segment) && !isPlaceholder(segment):
 			s.add(s.between(at, at+len(segment)), "url-path")
 		case slices.Contains([]string{"hook", "hooks", "webhook", "webhooks"}, segment):
 			reach = max(reach, 3)

@@ -12,6 +12,8 @@ type client struct {
 	// logins take a user and a password, which are joined by one of separators.
 	logins     []string
 	separators string
+	// operand returns the index of the argument that is a secret by its position, or -1.
+	operand func(arguments []string) int
 }
 
 var (
@@ -27,7 +29,35 @@ var (
 	openssl   = &client{flags: []string{"-k", "-K"}, attached: "pass:"}
 	sshKeygen = &client{flags: []string{"-N", "-P"}}
 	ghSecret  = &client{flags: []string{"--body", "--value", "--secret-string"}}
-	htpasswd  = &client{}
+
+	htpasswd = &client{operand: func(arguments []string) int {
+		if len(arguments) >= 3 && strings.HasPrefix(arguments[0], "-") && strings.Contains(arguments[0], "b") {
+			return len(arguments) - 1
+		}
+		return -1
+	}}
+	secureString = &client{flags: []string{"-String"}, operand: func(arguments []string) int {
+		return min(slices.Index(arguments, "-AsPlainText"), 0)
+	}}
+	rabbit = &client{operand: func(arguments []string) int {
+		if len(arguments) == 3 && slices.Contains([]string{"add_user", "change_password", "authenticate_user"}, arguments[0]) {
+			return 2
+		}
+		return -1
+	}}
+	vault = &client{operand: func(arguments []string) int {
+		if len(arguments) >= 2 && arguments[0] == "login" && isRandom(arguments[1]) {
+			return 1
+		}
+		return -1
+	}}
+	netUse = &client{operand: func(arguments []string) int {
+		user := slices.IndexFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "/user:") })
+		if user < 0 || arguments[0] != "use" {
+			return -1
+		}
+		return user + 1
+	}}
 )
 
 func clientOf(program string) *client {
@@ -60,6 +90,14 @@ func clientOf(program string) *client {
 		return ghSecret
 	case "htpasswd":
 		return htpasswd
+	case "ConvertTo-SecureString":
+		return secureString
+	case "rabbitmqctl":
+		return rabbit
+	case "vault":
+		return vault
+	case "net":
+		return netUse
 	}
 	return nil
 }
@@ -73,6 +111,10 @@ func (s *scanner) arguments(at int) (words []value, end int) {
 			continue
 		}
 		word := s.value(at)
+		if word.next == at && s.at(at) == '\\' && s.at(at+1) != 'n' {
+			at++ // a part of a path on Windows
+			continue
+		}
 		if word.next == at {
 			return words, at
 		}
@@ -88,8 +130,14 @@ func (s *scanner) client(name string, c *client, at int) {
 	}
 	words, end := s.arguments(at)
 	s.markRead(name, end)
-	if c == htpasswd && len(words) >= 3 && strings.HasPrefix(words[0].text, "-") && strings.Contains(words[0].text, "b") {
-		s.addUnlessPlaceholder(words[len(words)-1], "client-flag")
+	if c.operand != nil {
+		arguments := make([]string, len(words))
+		for i, word := range words {
+			arguments[i] = word.text
+		}
+		if i := c.operand(arguments); 0 <= i && i < len(words) && !strings.HasPrefix(arguments[i], "-") {
+			s.addUnlessPlaceholder(words[i], "client-flag")
+		}
 	}
 	for i, word := range words {
 		if word.quoted {

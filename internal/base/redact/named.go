@@ -92,8 +92,10 @@ func (s *scanner) variable(start, end int, named sensitivity) {
 // closesString reports whether a value's first quote really ends the string that holds
 // the name, as in "token=" + token + "&".
 func (s *scanner) closesString(v value) bool {
-	return v.quoted && v.text != "" && strings.IndexByte(" ,);", v.text[0]) >= 0 ||
-		v.quoted && strings.HasPrefix(v.text, "+") && strings.HasSuffix(v.text, "+")
+	if b := s.at(v.start - 1); b != '"' && b != '\'' || v.text == "" {
+		return false
+	}
+	return strings.IndexByte(" ,);", v.text[0]) >= 0 || v.text[0] == '+' && (!v.quoted || strings.HasSuffix(v.text, "+"))
 }
 
 // widen extends a value over symbols such as & to the end of its line, if the line is
@@ -148,7 +150,7 @@ func (s *scanner) assigned(start, end, at int, named sensitivity) {
 		}
 		return
 	}
-	if s.typed(v, named) {
+	if s.closesString(v) || s.typed(v, named) {
 		return
 	}
 	v = s.widen(start, v)
@@ -192,6 +194,17 @@ func (s *scanner) typed(word value, named sensitivity) bool {
 func (s *scanner) argument(at int, named sensitivity) {
 	if v := s.value(at); v.quoted && isMixed(v.text) && !isLabel(v.text) && isSecretLiteral(named, v.text) {
 		s.addNamed(v, "named")
+	}
+}
+
+// login reads the second of two strings in brackets, as in login("bob", "…") and auth=("bob", "…").
+func (s *scanner) login(end int) {
+	at := s.skipAny(end, "= ")
+	if s.at(at) != '(' {
+		return
+	}
+	if user := s.value(at + 1); user.quoted && s.at(user.next) == ',' {
+		s.argument(s.skip(user.next+1, blank), passwordName)
 	}
 }
 
@@ -268,14 +281,19 @@ func (s *scanner) identified(end int) {
 
 // element reads <password>…</password>, or <entry key="password">…</entry>, and reports whether it was there.
 func (s *scanner) element(start, end int, named sensitivity) bool {
-	if b := s.at(start - 1); b == '"' && s.at(end) == '"' {
-		end++
-	} else if b != '<' && b != ':' {
+	isAttribute := s.has(max(start-2, 0), `="`) && s.at(end) == '"'
+	if b := s.at(start - 1); b != '<' && b != ':' && !isAttribute {
 		return false
-	} else if attributes, _, closed := strings.Cut(s.ahead(end, 256), ">"); closed && strings.Contains(attributes, `="`) {
-		end += len(attributes)
 	}
-	return s.at(end) == '>' && s.content(end+1, named)
+	attributes, _, closed := strings.Cut(s.ahead(end, 256), ">")
+	if !closed || len(attributes) > 1 && !strings.Contains(attributes, `="`) || strings.Contains(attributes, "value=") {
+		return false
+	}
+	at := end + len(attributes) + 1
+	if inner := s.skipAny(at, " \t\r\n"); s.has(inner, "<value>") {
+		at = inner + len("<value>")
+	}
+	return s.content(at, named)
 }
 
 // content reads an element's text, and reports whether an end tag follows it.
@@ -304,16 +322,17 @@ func (s *scanner) pair(end int, named sensitivity) bool {
 			end += len(tag)
 		}
 	}
-	at := s.skipAny(end, " \t\r\n\"',\\")
+	at := s.skipAny(end, " \t\r\n\"',\\{")
 	for _, tag := range []string{"<value>", "<string>"} {
 		if s.has(at, tag) {
 			return s.content(at+len(tag), named)
 		}
 	}
-	if !strings.EqualFold(s.ahead(at, len("value")), "value") {
+	field := s.ahead(at, s.skip(at, letter)-at)
+	if !strings.EqualFold(field, "value") && (field != "default" || s.at(end) != '"') {
 		return false
 	}
-	at = s.skipAny(at+len("value"), "\"'\\ ")
+	at = s.skipAny(at+len(field), "\"'\\ ")
 	if b := s.at(at); b != ':' && b != '=' {
 		return false
 	}

@@ -21,6 +21,9 @@ type scanner struct {
 // maxValue is the length of the longest value that is looked for, in bytes.
 const maxValue = 8 << 10
 
+// loginCalls end the names of functions and arguments that take a user and a password.
+var loginCalls = []string{"login", "auth", "Auth", "Credential", "Credentials", "authenticate"}
+
 // scan returns the secrets in text, in no order. They may overlap.
 func scan(text string) []span {
 	s := scanner{text: text}
@@ -60,11 +63,14 @@ func (s *scanner) word(start, end int) {
 	if len(word) >= 20 {
 		s.prefixed(start, end)
 	}
+	if b := s.at(end); (b == '(' || b == '=') && endsIn(word, loginCalls) {
+		s.login(end)
+	}
 	if !is(s.at(end), blank) {
 		return
 	}
 	switch word {
-	case "echo", "printf":
+	case "echo", "printf", "yes":
 		s.piped(end)
 	case "Bearer", "bearer", "Basic":
 		if v := s.value(s.skip(end, blank)); isRandom(v.text) && !isPlaceholder(v.text) {

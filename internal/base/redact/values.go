@@ -108,7 +108,9 @@ func isPlaceholder(value string) bool {
 		return true
 	}
 	words := wordsOf(value)
-	isStandIn := func(word string) bool { return slices.Contains(placeholderWords, word) }
+	isStandIn := func(word string) bool {
+		return slices.Contains(placeholderWords, word) || strings.HasPrefix(word, "xxx")
+	}
 	return isWords(value) && slices.ContainsFunc(words, isStandIn)
 }
 
