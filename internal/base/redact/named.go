@@ -127,7 +127,14 @@ func (s *scanner) isExpression(v value) bool {
 	return (indexed || s.at(v.next) == '<') && isWords(strings.TrimSuffix(name, "!"))
 }
 
+// withoutPunctuation ends a word before the next member of a list, as in a:1,b:2, or before its closing punctuation.
 func (s *scanner) withoutPunctuation(v value) value {
+	if first, _, isList := strings.Cut(v.text, ","); isList {
+		name := v.start + len(first) + 1
+		if end := s.skip(name, nameByte); end > name && (s.at(end) == ':' || s.at(end) == '=') {
+			v.text = first
+		}
+	}
 	return s.between(v.start, v.start+len(strings.TrimRight(v.text, ",.:}]")))
 }
 

@@ -128,6 +128,13 @@ func TestSecretsGoAndTheRestStays(t *testing.T) {
 	}
 }
 
+func TestASecretIsFoundInALongLineOfCode(t *testing.T) {
+	code := strings.Repeat("token:t,", 5000)
+	if got := new(Redactor).Text(code + "password:" + "hunter2," + code); got != code+"password:"+Mark+","+code {
+		t.Errorf("got %d marks, and %d bytes", strings.Count(got, Mark), len(got))
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	r := New([]string{"DEPLOY_TOKEN=plain words only", "USE_TOKEN=true", "HOME=/home/someone"})
 	if got := r.Text("true: plain words only in /home/someone"); got != "true: [redacted] in /home/someone" {

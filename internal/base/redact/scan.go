@@ -16,6 +16,7 @@ type scanner struct {
 	// read says how far the text has been read for each program or rule that looks far
 	// ahead, so that time grows no faster than the text.
 	read map[string]int
+	long span // the last long word; see wordEnd
 }
 
 // maxValue is the length of the longest value that is looked for, in bytes.
@@ -189,10 +190,17 @@ func (s *scanner) value(at int) value {
 	return s.between(at, s.wordEnd(at))
 }
 
-func (s *scanner) wordEnd(at int) int {
-	limit := min(at+maxValue, len(s.text))
-	for at < limit && !is(s.text[at], special) {
+// wordEnd returns where the word at an offset ends. Inside a long word, such as minified code, a
+// value ends at the next punctuation, or each of its names would have the whole of it read again.
+func (s *scanner) wordEnd(start int) int {
+	const longWord = 128
+	isInside := s.long.start < start && start < s.long.end
+	at, limit := start, min(start+maxValue, len(s.text))
+	for at < limit && !is(s.text[at], special) && (!isInside || strings.IndexByte(",:=?", s.text[at]) < 0) {
 		at++
+	}
+	if !isInside && at-start > longWord {
+		s.long = span{start: start, end: at}
 	}
 	return at
 }
