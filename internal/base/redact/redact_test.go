@@ -78,7 +78,7 @@ func TestAStreamIsJudgedAsTheWholeWouldBe(t *testing.T) {
 		}
 	}
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("DB_PASS="+"hunter2", ""), "\x00")
-	if new(Redactor).Stream().Search([]byte(utf16), true) == "" {
+	if new(Redactor).Stream().Search([]byte(utf16), true) == "" || new(Redactor).SearchAround([]byte(utf16), "hunter2") == "" {
 		t.Error("a secret in UTF-16 was missed")
 	}
 }
@@ -149,7 +149,8 @@ func TestADiffKeepsItsLines(t *testing.T) {
 	if got := new(Redactor).Diff(diff); got != want {
 		t.Errorf("got %q", got)
 	}
-	if !Covers(want, diff) || Covers(want, diff+"+more\n") || Covers(want, strings.Replace(diff, "-sk", "+sk", 1)) || Covers("a"+Mark+"a", "a") {
+	turned := strings.Replace(diff, "-sk", "+sk", 1)
+	if !Covers(want, diff) || Covers(want, diff+"+more\n") || Covers(want, turned) || Covers("a"+Mark+"a", "a") {
 		t.Error("a mark must stand for a part of one line, and for nothing else")
 	}
 }

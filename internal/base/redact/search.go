@@ -45,6 +45,9 @@ func (r *Redactor) Search(name, value string) (rule string) {
 // a document, or "". A password that is cut out of its line no longer shows what it is.
 func (r *Redactor) SearchAround(document []byte, value string) (rule string) {
 	const context, maxPlaces = 256, 100
+	if isUTF16(document) {
+		document = withoutZeros(document)
+	}
 	for at, places := 0, 0; value != "" && places < maxPlaces; places++ {
 		i := bytes.Index(document[at:], []byte(value))
 		if i < 0 {
@@ -66,6 +69,13 @@ func (r *Redactor) SearchAround(document []byte, value string) (rule string) {
 	return rule
 }
 
+func isUTF16(document []byte) bool {
+	return bytes.HasPrefix(document, []byte{0xff, 0xfe}) || bytes.HasPrefix(document, []byte{0xfe, 0xff})
+}
+
+// withoutZeros makes the ASCII of a text in UTF-16 readable, which is all that the rules look for.
+func withoutZeros(text []byte) []byte { return bytes.ReplaceAll(text, []byte{0}, nil) }
+
 // A Stream searches a document that comes in parts.
 type Stream struct {
 	redactor *Redactor
@@ -82,10 +92,10 @@ func (s *Stream) Search(part []byte, last bool) (rule string) {
 	const margin = 2 * maxValue
 	if !s.started {
 		s.started = true
-		s.utf16 = bytes.HasPrefix(part, []byte{0xff, 0xfe}) || bytes.HasPrefix(part, []byte{0xfe, 0xff})
+		s.utf16 = isUTF16(part)
 	}
 	if s.utf16 {
-		part = bytes.ReplaceAll(part, []byte{0}, nil) // which leaves ASCII as it is
+		part = withoutZeros(part)
 	}
 	text := s.overlap + string(part)
 	// Near either cut, code can look like a secret. The part that has it further inside judges it.
