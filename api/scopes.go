@@ -47,6 +47,9 @@ type Scope struct {
 	// An amendment names version 1, and says why.
 	First  record.ID `cbor:"first,omitzero" json:"-"`
 	Reason string    `cbor:"reason,omitempty" json:"reason,omitempty"`
+	// Seen lists the previous version, and the placements and starts of runs that the amendment's
+	// author held. It is empty in an amendment by the first release.
+	Seen []record.ID `cbor:"-" json:"-"`
 }
 
 // Identity returns the id that all versions of the scope share.

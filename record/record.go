@@ -56,6 +56,13 @@ type Record struct {
 	Body cbor.RawMessage `cbor:"body,omitempty"`
 }
 
+// Planned reports whether the record is about a time that had not come when it was signed.
+func (r *Record) Planned() bool { return r.Time > r.Signed }
+
+// NotYet reports whether the record is planned for a time that has still not come. A record
+// whose author's clock was merely ahead is not: it was meant for the moment of signing.
+func (r *Record) NotYet(now Time) bool { return r.Planned() && r.Time > now }
+
 // SetBody sets the body to the encoding of a struct with cbor field tags, or of
 // a map with string keys. Floats and nil pointers have no encoding.
 func (r *Record) SetBody(body any) (err error) {

@@ -194,6 +194,8 @@ func (c *Case) currency(q *Question) Currency {
 		return expiry
 	case c.fault.erased():
 		return Currency{Status: Gone, Detail: c.fault.String()}
+	case c.notYet():
+		return Currency{Status: Expired, Then: c.Record.Value, Detail: "it holds only from " + c.Record.Time.String()}
 	case c.checker.Current != nil && c.fault == nil:
 		now = c.checker.Current(c)
 	}
@@ -206,6 +208,15 @@ func (c *Case) currency(q *Question) Currency {
 		return byAge
 	}
 	return now
+}
+
+// notYet reports whether the record states a value, or its absence, for a time that has not come.
+func (c *Case) notYet() bool {
+	switch c.Record.Kind {
+	case "fact", "absence", "derivation":
+		return c.Record.NotYet(record.TimeOf(c.verification.Now))
+	}
+	return false
 }
 
 // ErrBadSource means that retained bytes are not the ones that a record names.

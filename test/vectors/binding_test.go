@@ -131,4 +131,8 @@ func ageVectors(s *suite) {
 	s.add("too old, and about something else", usual()).now("2027-01-01").ask(question{Subject: "weir-8", MaxAge: day}).refused("pFpp---F")
 	postdated := prove(fact(func(r *record.Record) { r.Time = at("2027-01-01") }))
 	s.add("no fresher than its signature", postdated).now("2027-01-01").ask(question{MaxAge: day}).stale("p-pp---F", level)
+	s.add("planned for a time that has not come", postdated).now("2026-12-31T23:59:59Z").stale("p-pp---F", level)
+	s.add("planned for a time that has come", postdated).now("2027-01-01").accepted("p-pp", level)
+	s.add("planned, and asked about for its time", postdated).now("2026-06-01").ask(question{At: "2027-01-01"}).accepted("pppp", level)
+	s.add("signed under a clock that was ahead", usual()).now("2025-03-01").accepted("p-pp", level)
 }

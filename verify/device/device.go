@@ -89,7 +89,7 @@ func Admit(r *record.Record, enrolments []Pins, find func(record.ID) (*record.Re
 	switch {
 	case r.Kind != "fact":
 		return MaySign(r)
-	case len(r.Inputs) != 1 || len(r.Refs) != 1:
+	case len(r.Inputs) != 1 || len(r.Refs) == 0:
 		return errors.New("a device's fact needs the run that put it out, and this one has none; see `docket device publish`")
 	}
 	own := func(id record.ID, kind record.Kind) (*record.Record, error) {

@@ -102,7 +102,7 @@ func contestOf(x *fact.Examiner, req api.CompetingRequest, properties []string) 
 // addRivals adds the latest record of each provider.
 func addRivals(x *fact.Examiner, c *api.Contest, q ledger.Query) error {
 	listed, erased := map[string]bool{}, map[record.Key]bool{}
-	for s, err := range x.View.History(q) {
+	for s, err := range x.View.Latest(q, x.Trusted) {
 		if err != nil {
 			return err
 		}

@@ -53,8 +53,13 @@ func visitsOf(x *fact.Examiner, req api.DiffRequest) ([]record.Token, error) {
 		return nil, err
 	}
 	var later *ledger.Stored
+	passed := false // whether the search for the earlier value has come to the later one
 	keep := func(s *ledger.Stored) bool {
-		return x.Trusted(s) && (s.Erased() || s.Value != "") && (later == nil || !req.From.IsZero() || ledger.Compare(s, later) < 0)
+		if later != nil && req.From.IsZero() && !passed {
+			passed = s.ID == later.ID
+			return false
+		}
+		return x.Trusted(s) && (s.Erased() || s.Value != "")
 	}
 	var tokens []record.Token
 	for _, asOf := range []record.When{req.To, cmp.Or(req.From, req.To)} {

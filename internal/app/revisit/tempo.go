@@ -28,9 +28,14 @@ func SetTempo(ctx context.Context, session *core.Session, req api.SetTempoReques
 			tempo.Notes = append(tempo.Notes, "this does not cover Earth observations, whose property is "+p.Name)
 		}
 	}
-	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (_ *api.Tempo, err error) {
-		tempo.Token, err = core.Add(tx, me, &record.Record{Kind: fact.KindTempo, Property: req.Property, Value: record.Text(req.Tempo)})
-		return tempo, err
+	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.Tempo, error) {
+		r := &record.Record{Kind: fact.KindTempo, Property: req.Property, Value: record.Text(req.Tempo)}
+		s, err := tx.AddLatest(me, r, record.When{}, []record.Kind{fact.KindTempo})
+		if err != nil {
+			return nil, err
+		}
+		tempo.Token = s.Token()
+		return tempo, nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/claim/merge"
 	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
 )
 
 // A writer adds operations in the light of what a transaction holds.
@@ -43,7 +44,12 @@ func Put[Op merge.Op](tx *ledger.Tx, author *ledger.Author, op Op) (stored Op, e
 	if err != nil {
 		return stored, err
 	}
-	s, err := tx.Add(author, r, merge.ValidTime(op))
+	var s *ledger.Stored
+	if r.Kind == merge.KindDecision { // the one operation whose order is not given by what it names
+		s, err = tx.AddLatest(author, r, merge.ValidTime(op), []record.Kind{r.Kind})
+	} else {
+		s, err = tx.Add(author, r, merge.ValidTime(op))
+	}
 	if err != nil {
 		return stored, err
 	}

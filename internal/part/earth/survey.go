@@ -170,7 +170,7 @@ func (w *surveyWriter) member(ctx context.Context, o *sensing.Observation, mayEx
 	if err := w.tx.ReadFrom(w.read.Dir(o.Source)); err != nil {
 		return nil, err
 	}
-	return w.tx.Add(w.me, r, record.Instant(o.Time))
+	return w.tx.AddLatest(w.me, r, record.Instant(o.Time), fact.Kinds)
 }
 
 // existing finds the author's latest record for r's key and instant that decides

@@ -36,6 +36,15 @@ func (x *examiner) ememOptions() checkOptions {
 func (x *examiner) Checkers() map[record.Kind]verify.Checker {
 	checker := importChecker(x.ememOptions())
 	checker.Current = fact.In(x.Examination).Current
+	inSlot := checker.At
+	checker.At = func(c *verify.Case, q *verify.Question) verify.Finding {
+		found := inSlot(c, q)
+		version := verify.Question{At: record.Instant(c.Record.Time), KnownAt: q.KnownAt}
+		if standing := fact.In(x.Examination).At(c, &version); found.Status == verify.Pass && standing.Status != verify.Pass {
+			return standing
+		}
+		return found
+	}
 	checker.KnownAt = func(c *verify.Case, q *verify.Question) verify.Finding {
 		within := *q
 		if !q.At.IsZero() {

@@ -19,13 +19,14 @@ func Query(subject, property string, bounds ledger.Bounds) ledger.Query {
 }
 
 // Answer returns the record that answers a query: the latest that keep accepts
-// and that nothing has withdrawn. It may be a tombstone, or nil.
+// and that nothing has withdrawn. It may be a tombstone, or nil. A value that is planned
+// for the future answers only a query that gives a valid time.
 func (x *Examiner) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledger.Stored, error) {
-	for s, err := range x.View.History(q) {
+	for s, err := range x.View.Latest(q, x.Trusted) {
 		if err != nil {
 			return nil, err
 		}
-		if !keep(s) {
+		if x.premature(s.Record, q.Bounds) || !keep(s) {
 			continue
 		}
 		if by, err := x.Withdrawer(s.ID, s.Author, q.Bounds); by == nil || err != nil {
@@ -33,6 +34,55 @@ func (x *Examiner) Answer(q ledger.Query, keep func(*ledger.Stored) bool) (*ledg
 		}
 	}
 	return nil, nil
+}
+
+// premature reports whether a record is about a time that has not come, and that the bounds do not ask about.
+func (x *Examiner) premature(r *record.Record, bounds ledger.Bounds) bool {
+	now := record.TimeOf(x.Now)
+	if !bounds.KnownAt.IsZero() {
+		now = min(now, bounds.KnownAt.Last())
+	}
+	return bounds.At.IsZero() && bounds.AsOf.IsZero() && r.NotYet(now)
+}
+
+// laterAnswer returns the answer to a query about r's property, if it comes after r.
+func (x *Examiner) laterAnswer(id record.ID, r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
+	self := &ledger.Stored{Record: r, ID: id}
+	keep := x.canReplace(id, r)
+	answer, err := x.Answer(Query(r.Subject, r.Property, bounds), func(s *ledger.Stored) bool { return s.ID == id || keep(s) })
+	if answer == nil || answer.ID == id {
+		return nil, err
+	}
+	if competes := bounds.Admits(self) && !x.premature(r, bounds); !competes && ledger.Compare(answer, self) < 0 {
+		return nil, nil
+	}
+	return answer, nil
+}
+
+// At says whether a record is the answer for the time that q asks about. Such a question
+// skips the current rung, so it is asked here whether the record has been replaced for that time.
+func (x *Examiner) At(c *verify.Case, q *verify.Question) verify.Finding {
+	r := c.Record
+	switch {
+	case !q.At.Contains(r.Time):
+		return verify.Failed("asked for time %s, but the record's is %s", q.At, r.Time)
+	case x.View == nil || !q.KnownAt.IsZero():
+		return verify.Passed("time")
+	}
+	by, err := x.Withdrawer(c.ID, r.Author, ledger.Bounds{})
+	if by == nil && err == nil {
+		by, err = x.laterAnswer(c.ID, r, ledger.Bounds{At: q.At})
+		if by != nil && !by.Erased() && agree(by.Record, r) {
+			by = nil
+		}
+	}
+	switch {
+	case err != nil:
+		return verify.NotRun("%v", err)
+	case by != nil:
+		return verify.Failed("asked for time %s, for which %s replaces it", q.At, by.Token())
+	}
+	return verify.Passed("time")
 }
 
 // Withdrawer returns the latest record that names id as superseded and has the

@@ -99,7 +99,7 @@ func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, cell *table.Cell) (re
 	if err := r.SetBody(Body{Source: w.Source, Select: cell.Select, Options: cell.Options}); err != nil {
 		return record.ID{}, err
 	}
-	s, err := tx.Add(me, r, at)
+	s, err := tx.AddLatest(me, r, at, Kinds)
 	if err != nil {
 		return record.ID{}, err
 	}

@@ -40,6 +40,9 @@ func (x *Examiner) standing(key standingKey, r *record.Record) verify.Currency {
 			return found
 		}
 	}
+	if slices.Contains(Kinds, r.Kind) && x.premature(r, ledger.Bounds{AsOf: key.asOf}) {
+		return verify.Currency{Status: verify.Expired, Then: r.Value, Detail: "it holds only from " + r.Time.String()}
+	}
 	var consulted []verify.Currency
 	overwritten := false
 	if x.View != nil {
@@ -92,9 +95,8 @@ func join(consulted []verify.Currency) verify.Currency {
 func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
 	by, err := x.Withdrawer(key.id, r.Author, ledger.Bounds{})
 	if by == nil && err == nil && slices.Contains(Kinds, r.Kind) {
-		by, err = x.Answer(Query(r.Subject, r.Property, ledger.Bounds{AsOf: key.asOf}), x.canReplace(key.id, r))
-		self := &ledger.Stored{Record: r, ID: key.id}
-		if by != nil && (ledger.Compare(by, self) <= 0 || !by.Erased() && agree(by.Record, r)) {
+		by, err = x.laterAnswer(key.id, r, ledger.Bounds{AsOf: key.asOf})
+		if by != nil && !by.Erased() && agree(by.Record, r) {
 			by = nil
 		}
 	}
@@ -211,7 +213,7 @@ func (x *Examiner) inputStanding(key standingKey, r *record.Record) verify.Curre
 // visits does, goes stale through a correction but not through a new visit.
 func (x *Examiner) inputAsOf(key standingKey, r, input *record.Record, newest newestTimes) record.When {
 	switch {
-	case input.Time < newest[topic{input.Subject, input.Property}], Dated(input) && x.View != nil && x.outdated(input, r.Signed):
+	case input.Time < newest[topic{input.Subject, input.Property}], Dated(input) && x.View != nil && x.outdated(input, key.id, r.Signed):
 		return record.Instant(input.Time)
 	case Dated(r) || !key.asOf.IsZero():
 		return record.Instant(max(r.Time, input.Time))
@@ -219,23 +221,32 @@ func (x *Examiner) inputAsOf(key standingKey, r, input *record.Record, newest ne
 	return record.When{}
 }
 
-// A search is what [Examiner.outdated] last found for a topic: its latest valid time at a signing time.
-type search struct{ valid, signed record.Time }
+// A search is what [Examiner.outdated] last found for a topic: its latest valid time at a signing
+// time and a size of the log.
+type search struct {
+	valid, signed record.Time
+	logSize       int64
+}
 
-// outdated reports whether, at a signing time, the answer was a later visit than r.
+// outdated reports whether the answer was a later visit than r when a record that uses r was
+// made. That visit must come first in the log too, since the user's clock may have been ahead.
 // The ledger finds that by passing over all that was signed since, so each search
 // starts where the last one ended: down a chain, that is one pass in all.
-func (x *Examiner) outdated(r *record.Record, signed record.Time) bool {
-	about := topic{r.Subject, r.Property}
-	q := Query(r.Subject, r.Property, ledger.Bounds{KnownAt: record.Instant(signed)})
-	if last, ok := x.searches[about]; ok && signed <= last.signed {
-		q.AsOf = record.Instant(last.valid)
+func (x *Examiner) outdated(r *record.Record, user record.ID, signed record.Time) bool {
+	stored, err := x.View.Get(user)
+	if err != nil {
+		return false
+	}
+	about, logSize := topic{r.Subject, r.Property}, stored.Pos.Leaf()+1
+	q := Query(r.Subject, r.Property, ledger.Bounds{AsOf: record.Instant(signed), KnownAt: record.Instant(signed), LogSize: &logSize})
+	if last, ok := x.searches[about]; ok && signed <= last.signed && logSize <= last.logSize {
+		q.AsOf = record.Instant(min(last.valid, signed))
 	}
 	latest, _ := ledger.First(x.View.History(q))
 	if latest == nil {
 		return false
 	}
-	x.searches[about] = search{latest.Time, signed}
+	x.searches[about] = search{latest.Time, signed, logSize}
 	if latest.Time <= r.Time {
 		return false
 	}

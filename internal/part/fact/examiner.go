@@ -42,11 +42,11 @@ func In(x *core.Examination) *Examiner { return core.Find[*Examiner](x) }
 
 // Checkers implements [core.Examiner].
 func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
-	read := verify.Checker{KnownAt: x.KnownAt, Source: x.sourceRung, Current: x.Current}
+	read := verify.Checker{At: x.At, KnownAt: x.KnownAt, Source: x.sourceRung, Current: x.Current}
 	return map[record.Kind]verify.Checker{
 		Kind:           x.refined(read),
 		KindAbsence:    x.refined(read),
-		KindDerivation: x.refined(verify.Checker{KnownAt: x.KnownAt, Recompute: x.recomputeDerivation, Current: x.Current}),
+		KindDerivation: x.refined(verify.Checker{At: x.At, KnownAt: x.KnownAt, Recompute: x.recomputeDerivation, Current: x.Current}),
 		KindBundle:     x.refined(verify.Checker{Recompute: recomputeBundle, Current: x.Current}),
 		KindState:      {Recompute: recomputeState, Current: x.Current},
 	}

@@ -87,11 +87,12 @@ func Summarize(r *record.Record) (s Summary) {
 func Dated(r *record.Record) bool { return r.Time != r.Signed }
 
 // Identical reports whether two records say the same in the same way, whenever
-// and by whomever they were signed.
+// and by whomever they were signed. a is stored, so its Refs may go on with those that it follows.
 func Identical(a, b *record.Record) bool {
+	refs := a.Refs[:min(len(a.Refs), len(b.Refs))]
 	return a.Kind == b.Kind && a.Subject == b.Subject && a.Property == b.Property && a.Value == b.Value &&
 		a.Method == b.Method && bytes.Equal(a.Body, b.Body) && slices.Equal(a.Sources, b.Sources) &&
-		slices.Equal(a.Inputs, b.Inputs) && slices.Equal(a.Refs, b.Refs) && slices.Equal(a.Supersedes, b.Supersedes)
+		slices.Equal(a.Inputs, b.Inputs) && slices.Equal(refs, b.Refs) && slices.Equal(a.Supersedes, b.Supersedes)
 }
 
 // agree reports whether two records give the same answer.

@@ -15,8 +15,7 @@ import (
 	"github.com/docket/docket/verify"
 )
 
-// Recall returns the latest record of each property, by valid time, then signing
-// time, then id.
+// Recall returns the latest record of each property, in the order of [ledger.View.Latest].
 func Recall(ctx context.Context, session *core.Session, req api.RecallRequest) (*api.RecallResult, error) {
 	if req.Subject == "" {
 		return nil, errors.New("name the subject to recall")
@@ -106,7 +105,7 @@ func (x *Examiner) answers(q ledger.Query, req api.RecallRequest, keep func(*led
 
 // history returns the latest records that keep accepts, oldest first. A limit of 0 means all.
 func (x *Examiner) history(q ledger.Query, limit int, keep func(*ledger.Stored) bool) (all []*ledger.Stored, _ error) {
-	for s, err := range x.View.History(q) {
+	for s, err := range x.View.Latest(q, x.Trusted) {
 		if err != nil {
 			return nil, err
 		}

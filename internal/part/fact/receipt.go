@@ -112,6 +112,7 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 	if concluded, err := x.compareLog(r.Log, audit); concluded || err != nil {
 		return audit, err
 	}
+	x.Now = audit.Time.UTC() // a value that was planned then may hold by now
 	question, answer := *audit.Question, new(api.RecallResult)
 	question.LogSize = &r.Log.Size
 	if err := x.recall(question, answer); err != nil {
@@ -123,6 +124,10 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 		return audit, x.askLater(r, audit)
 	}
 	audit.Verdict, audit.Detail = verify.Refused, "the log signed for an answer that its own records contradict"
+	if slices.ContainsFunc(audit.Surplus, x.wasPlanned) {
+		audit.Verdict, audit.Detail = verify.Undecided, "the log answered with a value for a time that had not come, as the first release does"
+		return audit, nil
+	}
 	var reason string
 	for _, token := range audit.Hidden {
 		var err error
@@ -134,6 +139,11 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 		audit.Verdict, audit.Detail = verify.Undecided, reason
 	}
 	return audit, nil
+}
+
+func (x *Examiner) wasPlanned(token record.Token) bool {
+	s, err := x.View.Get(token.ID)
+	return err == nil && x.premature(s.Record, ledger.Bounds{})
 }
 
 // reasonToOmit says why an honest log may have left out one of the auditor's answers.

@@ -71,6 +71,8 @@ func (p *Renewer) plan(key standingKey, s *ledger.Stored) (n *Renewal, err error
 		return p.plan(standingKey{next.ID, key.asOf}, next)
 	case s.Erased():
 		return nil, unrenewable(s, "it is erased")
+	case p.premature(s.Record, ledger.Bounds{AsOf: key.asOf}):
+		return nil, unrenewable(s, "it holds only from %s", s.Time)
 	case !p.Trusted(s):
 		return nil, unrenewable(s, "its author is not trusted")
 	case mayHaveSource(s.Record):
@@ -85,10 +87,7 @@ func (p *Renewer) plan(key standingKey, s *ledger.Stored) (n *Renewal, err error
 func (p *Renewer) successor(key standingKey, s *ledger.Stored) (*ledger.Stored, error) {
 	next, err := p.Withdrawer(s.ID, s.Author, ledger.Bounds{})
 	if next == nil && err == nil && !s.Erased() && slices.Contains(Kinds, s.Kind) {
-		next, err = p.Answer(Query(s.Subject, s.Property, ledger.Bounds{AsOf: key.asOf}), p.canReplace(s.ID, s.Record))
-		if next != nil && ledger.Compare(next, s) <= 0 {
-			return nil, nil
-		}
+		next, err = p.laterAnswer(s.ID, s.Record, ledger.Bounds{AsOf: key.asOf})
 	}
 	if next == nil || next.Erased() || s.Erased() || key.id == p.top {
 		return next, err

@@ -38,11 +38,11 @@ func recomputeState(c *verify.Case) verify.Finding {
 	switch previous := c.Inputs[0]; {
 	case body.Previous == record.ID{}:
 		return verify.Passed("it starts its chain, and all that it relied on stands (%d)", len(c.Inputs))
-	case slices.Index(r.Refs, body.Previous) == 0:
+	case slices.Index(r.Refs, body.Previous) == 0 && previous.ID != body.Previous:
 		return verify.Passed("it starts afresh after %s, and all that it relied on stands (%d)", body.Previous, len(c.Inputs))
 	case previous.ID != body.Previous || previous.Record.Kind != KindState:
 		return verify.Failed("it does not rest on the state that it names as its predecessor")
-	case previous.Record.Subject != r.Subject || previous.Record.Author != r.Author || previous.Record.Signed >= r.Signed:
+	case previous.Record.Subject != r.Subject || previous.Record.Author != r.Author:
 		return verify.Failed("its predecessor is not an earlier state of the same chain and author")
 	}
 	return verify.Passed("its chain is unbroken, and all that it relied on stands (%d new)", len(c.Inputs)-1)
@@ -63,8 +63,8 @@ func SaveState(ctx context.Context, session *core.Session, req api.SaveStateRequ
 		if err := core.StillHeld(tx.View, r.Inputs); err != nil {
 			return nil, err
 		}
-		key, body := me.Public(), State{Note: req.Note, Open: req.Open}
-		last, err := ledger.First(tx.History(ledger.Query{Kinds: []record.Kind{KindState}, Subject: req.Name, Author: &key, Erased: true}))
+		key, body, kinds := me.Public(), State{Note: req.Note, Open: req.Open}, []record.Kind{KindState}
+		last, err := latestOf(tx.View, ledger.Query{Kinds: kinds, Subject: req.Name, Author: &key, Erased: true}, me)
 		switch {
 		case err != nil:
 			return nil, err
@@ -84,7 +84,7 @@ func SaveState(ctx context.Context, session *core.Session, req api.SaveStateRequ
 		if err := r.SetBody(body); err != nil {
 			return nil, err
 		}
-		s, err := tx.Add(me, r, record.When{})
+		s, err := tx.AddLatest(me, r, record.When{}, kinds)
 		if err != nil {
 			return nil, err
 		}

@@ -79,7 +79,7 @@ func Put(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.A
 	if err := tx.ReadFrom(next.Dir); err != nil {
 		return nil, false, err
 	}
-	s, err := tx.Add(me, r, next.At)
+	s, err := tx.AddLatest(me, r, next.At, Kinds)
 	return s, false, err
 }
 
@@ -104,6 +104,20 @@ func superseded(ctx context.Context, session *core.Session, v *ledger.View, me *
 	return ids, nil
 }
 
+// latestOf returns the latest record that q asks for, whoever signed it. Unless q gives a valid
+// time, it passes over values that are planned for the future.
+func latestOf(v *ledger.View, q ledger.Query, writer *ledger.Author) (*ledger.Stored, error) {
+	now := record.TimeOf(writer.Now())
+	for s, err := range v.Latest(q, anyAuthor) {
+		if err != nil || !q.At.IsZero() || !s.NotYet(now) {
+			return s, err
+		}
+	}
+	return nil, nil
+}
+
+func anyAuthor(*ledger.Stored) bool { return true }
+
 // sameAsLatest returns the record that makes r needless: its author's latest for the
 // key, if nothing differs and it still stands. It returns nil otherwise.
 func sameAsLatest(v *ledger.View, author *ledger.Author, r *record.Record, at record.When) (*ledger.Stored, error) {
@@ -112,13 +126,13 @@ func sameAsLatest(v *ledger.View, author *ledger.Author, r *record.Record, at re
 		bounds.At = record.Instant(at.First())
 	}
 	q := Query(r.Subject, r.Property, bounds)
-	latest, err := ledger.First(v.History(q))
+	latest, err := latestOf(v, q, author)
 	if latest == nil || latest.Erased() || !agree(latest.Record, r) {
 		return nil, err // the old token would be stale
 	}
 	if key := author.Public(); latest.Author != key {
 		q.Author = &key
-		if latest, err = ledger.First(v.History(q)); latest == nil || latest.Erased() {
+		if latest, err = latestOf(v, q, author); latest == nil || latest.Erased() {
 			return nil, err
 		}
 	}

@@ -25,6 +25,7 @@ type Writer struct {
 	tx     *ledger.Tx
 	author *ledger.Author
 	last   record.ID
+	signed record.Time // when last was signed
 	count  int
 }
 
@@ -69,14 +70,22 @@ func resumeWriter(tx *ledger.Tx, author *ledger.Author, run *api.Run) (*Writer, 
 	}
 	w := &Writer{Run: run, tx: tx, author: author, last: run.ID.ID}
 	last, err := ledger.First(steps(tx.View, run))
-	if err != nil || last == nil {
-		return w, err
+	if err != nil {
+		return nil, err
+	}
+	if last == nil {
+		start, err := tx.Get(run.ID.ID)
+		if err != nil {
+			return nil, err
+		}
+		w.signed = start.Signed
+		return w, nil
 	}
 	if last.Erased() {
 		return nil, fmt.Errorf("%w: its last step was erased", errEnded)
 	}
 	step, err := parseStep(last.ID, last.Record)
-	w.last, w.count = last.ID, step.N
+	w.last, w.signed, w.count = last.ID, last.Signed, step.N
 	return w, err
 }
 
@@ -137,10 +146,11 @@ func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
 			return record.ID{}, err
 		}
 	}
-	s, err := w.tx.Add(w.author, r, record.When{})
+	s, err := w.tx.AddAfter(w.author, r, w.signed)
 	if err != nil {
 		return record.ID{}, err
 	}
+	w.signed = s.Signed
 	return s.ID, nil
 }
 
@@ -233,7 +243,8 @@ func latestStart(v *ledger.View, author record.Key, recorder api.RunRecorder, it
 }
 
 func starts(v *ledger.View, author record.Key, recorder api.RunRecorder, item string) iter.Seq2[*ledger.Stored, error] {
-	return v.History(ledger.Query{Kinds: []record.Kind{StartKind}, Subject: item, Property: string(recorder), Author: &author})
+	q := ledger.Query{Kinds: []record.Kind{StartKind}, Subject: item, Property: string(recorder), Author: &author}
+	return v.Latest(q, nil) // a start that continues a run cites that run's start, and so follows it
 }
 
 // LoadEnd sets the run's End, if it has one.

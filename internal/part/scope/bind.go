@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -71,9 +72,8 @@ func (x *Examiner) bindName(name string, p *api.Placement) verify.Finding {
 }
 
 // predates reports whether a ledger shows that placed work came before a version.
-// The log's order is only that of arrival, so the times of signing must agree with it.
 func predates(v *ledger.View, p *api.Placement, version *api.Scope) bool {
-	if held, err := v.Get(p.Token.ID); err == nil && int64(held.Pos) < version.Position && held.Signed <= version.Time {
+	if held, err := v.Get(p.Token.ID); err == nil && cameBefore(held, version) {
 		return true
 	}
 	token, err := record.ParseToken(p.Run)
@@ -81,5 +81,37 @@ func predates(v *ledger.View, p *api.Placement, version *api.Scope) bool {
 		return p.Commit != "" && existedBefore(version, p.Commit)
 	}
 	r, err := findRun(v, token)
-	return err == nil && r.Began < version.Position && r.Signed <= version.Time && slices.Equal(p.Trees, []string{r.Before, r.After})
+	return err == nil && cameBefore(r.Start, version) && slices.Equal(p.Trees, []string{r.Before, r.After})
+}
+
+// cameBefore reports whether an amendment's author had seen a record. The first release did
+// not note that, so for its amendments the order of arrival and the times of signing must agree.
+func cameBefore(s *ledger.Stored, amendment *api.Scope) bool {
+	if len(amendment.Seen) > 0 {
+		return slices.Contains(amendment.Seen, s.ID)
+	}
+	return int64(s.Pos) < amendment.Position && s.Signed <= amendment.Time
+}
+
+// maxSeen keeps an amendment under a record's limit. Work that it leaves out is undecided.
+const maxSeen = 20_000
+
+// workSeen returns the [api.Scope.Seen] of the amendment of a version.
+func workSeen(v trustedView, amended *api.Scope) ([]record.ID, error) {
+	seen := []record.ID{amended.Token.ID}
+	for s, err := range v.Citing(amended.Token.ID, ledger.ByInputs) {
+		if err != nil {
+			return nil, err
+		}
+		if s.Kind == PlacementKind {
+			seen = append(seen, s.ID)
+		}
+	}
+	for s, err := range v.Scan(run.StartKind, ledger.Pos(amended.Position).Leaf()) {
+		if err != nil {
+			return nil, err
+		}
+		seen = append(seen, s.ID)
+	}
+	return seen[:min(len(seen), maxSeen)], nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func parseDeclaration(entry api.ScopeEntry, r *record.Record) (*api.Scope, error) {
-	s := &api.Scope{ScopeEntry: entry, Name: r.Subject}
+	s := &api.Scope{ScopeEntry: entry, Name: r.Subject, Seen: r.Refs}
 	var err error
 	if s.Statement, err = decode(r, ScopeKind, s); err != nil {
 		return nil, err

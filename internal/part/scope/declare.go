@@ -165,6 +165,10 @@ func signVersion(ctx context.Context, session *core.Session, repo *gitrepo.Repo,
 		r := &record.Record{Kind: ScopeKind, Value: record.Text(s.Statement)}
 		if s.Version > 1 {
 			r.Supersedes = []record.ID{s.Token.ID} // still the previous version's
+			if r.Refs, err = workSeen(v, s); err != nil {
+				return err
+			}
+			s.Seen = r.Refs
 		}
 		if r.Inputs, err = w.seal(encoded); err != nil {
 			return err

@@ -178,7 +178,7 @@ func (sr *scopeRecords) sequenceGaps(author record.Key) (gaps []*api.ScopeGap, l
 			all = append(all, &api.Placement{ScopeEntry: entryOf(s)}) // its number went with it
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *api.Placement) int { return cmp.Compare(a.Time, b.Time) })
+	sortBySequence(all)
 	reached := map[record.Key]int{}
 	for _, p := range all {
 		next := reached[p.Author] + 1
@@ -203,6 +203,23 @@ func (sr *scopeRecords) sequenceGaps(author record.Key) (gaps []*api.ScopeGap, l
 		}
 	}
 	return gaps, reached[author]
+}
+
+// sortBySequence puts each author's placements in the order of their numbers. An erased
+// one has none, and keeps the place that its time gives it.
+func sortBySequence(all []*api.Placement) {
+	slices.SortStableFunc(all, func(a, b *api.Placement) int { return cmp.Compare(a.Time, b.Time) })
+	numbered := map[record.Key][]*api.Placement{}
+	for _, p := range slices.SortedStableFunc(slices.Values(all), func(a, b *api.Placement) int { return a.Sequence - b.Sequence }) {
+		if p.Sequence != 0 {
+			numbered[p.Author] = append(numbered[p.Author], p)
+		}
+	}
+	for i, p := range all {
+		if p.Sequence != 0 {
+			all[i], numbered[p.Author] = numbered[p.Author][0], numbered[p.Author][1:]
+		}
+	}
 }
 
 // intact returns an error if a version of the scope is gone, because the one

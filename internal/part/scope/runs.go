@@ -16,10 +16,10 @@ import (
 // A recordedRun is a recorded run that has ended, as far as a scope cares: what the run
 // says that it did plays no part.
 type recordedRun struct {
-	Token  record.Token // of its end
-	Agent  string
-	Began  int64       // its start's place in the log
-	Signed record.Time // when its start was signed
+	Token record.Token // of its end
+	Agent string
+	Began int64 // its start's place in the log
+	Start *ledger.Stored
 	// Before and After are git trees, and Head the commit that it began on. They
 	// are empty if the run recorded none.
 	Before, After, Head string
@@ -107,7 +107,7 @@ func findRun(v *ledger.View, token record.Token) (recordedRun, error) {
 	if err != nil {
 		return recordedRun{}, err
 	}
-	found := recordedRun{Token: r.End.Token, Agent: r.Agent, Began: int64(start.Pos), Signed: start.Signed}
+	found := recordedRun{Token: r.End.Token, Agent: r.Agent, Began: int64(start.Pos), Start: start}
 	if r.Checkout != nil && r.End.After != nil {
 		found.Before, found.After, found.Head = r.Checkout.Before.Git, r.End.After.Git, r.Checkout.Before.Head
 		found.Partial = len(r.Checkout.Paths) > 0 && !slices.Contains(r.Checkout.Paths, ".")

@@ -27,6 +27,7 @@ type eviction struct {
 	Time       record.Time `cbor:"time"`
 	Signed     record.Time `cbor:"signed"`
 	Supersedes []record.ID `cbor:"supersedes,omitempty"`
+	Follows    []record.ID `cbor:"follows,omitempty"` // see [View.Latest]
 
 	// Subject and Property are keyed hashes. Someone who asks about the same subject
 	// and property learns that the answer was erased, but neither can be read back.
@@ -68,10 +69,14 @@ func (tx *Tx) Evict(author *Author, target *Stored, dropSources bool, reason str
 	if permanent(target.Kind) {
 		return nil, fmt.Errorf("%s cannot be evicted: evictions and key changes stay for good", target.Token())
 	}
+	follows, err := tx.followedBy(target)
+	if err != nil {
+		return nil, err
+	}
 	key := tx.ledger.hashKey
 	body := eviction{
 		Target: target.ID, Kind: target.Kind, Author: target.Author,
-		Time: target.Time, Signed: target.Signed, Supersedes: target.Supersedes,
+		Time: target.Time, Signed: target.Signed, Supersedes: target.Supersedes, Follows: follows,
 		HashKey: key, Subject: keyedHash(key, target.Subject), Property: keyedHash(key, target.Subject, target.Property),
 		Reason: reason,
 	}
@@ -177,7 +182,7 @@ func (v *View) tombstonesOf(evictions []*Stored) (tombstones []*Stored, err erro
 		if len(copies) > 0 {
 			pos = min(pos, copies[0].pos)
 		}
-		left := &record.Record{Kind: e.Kind, Author: e.Author, Time: e.Time, Signed: e.Signed, Supersedes: e.Supersedes}
+		left := &record.Record{Kind: e.Kind, Author: e.Author, Time: e.Time, Signed: e.Signed, Supersedes: e.Supersedes, Refs: e.Follows}
 		tombstones = append(tombstones, &Stored{Record: left, ID: e.Target, Pos: pos, Eviction: new(s.Token())})
 	}
 	return tombstones, nil

@@ -46,6 +46,9 @@ type logEnd struct {
 	nodes  map[int64]tlog.Hash
 	sound  bool // nodes lead to the root in the stored checkpoint
 	signed map[record.Key]record.Time
+
+	latest      record.Time // see [Tx.latestSigned]
+	latestKnown bool
 }
 
 type logState struct {

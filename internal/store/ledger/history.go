@@ -55,6 +55,10 @@ func (b Bounds) Admits(s *Stored) bool {
 	return validFrom <= s.Time && s.Time <= validTo && s.Signed <= signedTo && s.Pos <= posTo
 }
 
+func (q *Query) wants(s *Stored) bool {
+	return slices.Contains(q.Kinds, s.Kind) && q.Admits(s) && (q.Author == nil || s.Author == *q.Author)
+}
+
 // Compare orders records by valid time, then signing time, then id.
 func Compare(a, b *Stored) int {
 	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Signed, b.Signed), bytes.Compare(a.ID[:], b.ID[:]))
@@ -62,14 +66,13 @@ func Compare(a, b *Stored) int {
 
 // History yields the records that q asks for, the greatest by [Compare] first.
 // The first costs one index seek for each kind, however long the history is.
-func (v *View) History(q Query) iter.Seq2[*Stored, error] {
+func (v *View) History(q Query) iter.Seq2[*Stored, error] { return paged(v.historyPages(q)) }
+
+func (v *View) historyPages(q Query) func(limit int) (page []*Stored, more bool, err error) {
 	validFrom, validTo, signedTo, posTo := q.limits()
 	authorFrom, authorTo := int64(math.MinInt64), int64(math.MaxInt64)
 	if q.Author != nil {
 		authorFrom, authorTo = short(*q.Author), short(*q.Author)
-	}
-	wanted := func(s *Stored) bool {
-		return slices.Contains(q.Kinds, s.Kind) && q.Admits(s) && (q.Author == nil || s.Author == *q.Author)
 	}
 	subject, property := blob(q.Subject), blob(q.Property)
 
@@ -77,7 +80,7 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 	var tombstones []*Stored
 	// The next page starts below this key of the index.
 	valid, signed, id, pos := int64(validTo), int64(math.MaxInt64), int64(math.MaxInt64), int64(math.MaxInt64)
-	return paged(func(limit int) (page []*Stored, more bool, err error) {
+	return func(limit int) (page []*Stored, more bool, err error) {
 		if q.Erased && last == nil {
 			if tombstones, err = v.tombstones(q.Subject, &q.Property); err != nil {
 				return nil, false, err
@@ -106,7 +109,7 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 			page = append(page, found...)
 		}
 		for _, t := range tombstones {
-			if wanted(t) && (last == nil || Compare(t, last) < 0) {
+			if q.wants(t) && (last == nil || Compare(t, last) < 0) {
 				page = append(page, t)
 			}
 		}
@@ -121,9 +124,9 @@ func (v *View) History(q Query) iter.Seq2[*Stored, error] {
 		valid, signed, id, pos = int64(last.Time), int64(last.Signed), short(last.ID), 0
 		page = slices.CompactFunc(page, func(a, b *Stored) bool { return a.ID == b.ID })
 		return slices.DeleteFunc(page, func(s *Stored) bool {
-			return !wanted(s) || !s.Erased() && (s.Subject != q.Subject || s.Property != q.Property)
+			return !q.wants(s) || !s.Erased() && (s.Subject != q.Subject || s.Property != q.Property)
 		}), more, nil
-	})
+	}
 }
 
 // blob returns text as a value that the driver does not take for NULL. Subjects

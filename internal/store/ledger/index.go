@@ -64,14 +64,16 @@ func (x *indexRows) addContent(s *Stored, terms Terms) {
 		x.kinds = append(x.kinds, kind)
 	}
 	eachLink(s, func(rel Rel, target [32]byte) { x.links = append(x.links, linkRow{short(target), int64(rel), pos}) })
+	signed := s.Signed
 	if e := evictionIn(s); e != nil {
 		x.tombstones = append(x.tombstones, tombstoneRow{e.HashKey, e.Subject, e.Property, pos})
+		signed = max(signed, e.Signed) // a tombstone may have to be followed too
 	}
 	x.addTerms(s, terms)
 	if x.signed == nil {
 		x.signed = map[record.Key]record.Time{}
 	}
-	x.signed[s.Author] = max(x.signed[s.Author], s.Signed)
+	x.signed[s.Author] = max(x.signed[s.Author], signed)
 }
 
 // sort puts the entries in index order, and drops repeats.

@@ -21,6 +21,7 @@ const (
 	byEviction         Rel = 5
 	byErasedSupersedes Rel = 6
 	byDropped          Rel = 7
+	byErasedFollows    Rel = 8
 )
 
 // eachLink calls visit for everything that a record cites.
@@ -39,6 +40,7 @@ func eachLink(s *Stored, visit func(Rel, [32]byte)) {
 	if e := evictionIn(s); e != nil {
 		visit(byEviction, e.Target)
 		ids(byErasedSupersedes, e.Supersedes)
+		ids(byErasedFollows, e.Follows)
 		for _, digest := range e.Dropped {
 			visit(byDropped, digest)
 		}

@@ -31,7 +31,7 @@ type Stored struct {
 	Pos   Pos
 	Bytes []byte
 	// Eviction is set if the record was erased, and names the record that says
-	// so. All that is then left is the kind, author, times and Supersedes.
+	// so. All that is then left is the kind, author, times, Supersedes, and the Refs that it follows.
 	Eviction *record.Token
 }
 

@@ -64,16 +64,39 @@ func (tx *Tx) Appended() int { return tx.leaves }
 // zero. The id is final at once, so the next record can cite it.
 // Secrets are taken out of its free text, and any other is a [SecretError].
 func (tx *Tx) Add(author *Author, r *record.Record, at record.When) (*Stored, error) {
-	if err := tx.openBatch(author); err != nil {
+	if err := tx.date(author, r, at); err != nil {
 		return nil, err
 	}
-	// Signing times rise strictly, even if the clock stands still or steps back.
-	signed := max(record.TimeOf(author.Now()), tx.signed+1)
-	r.Signed, r.Time = signed, signed
+	return tx.AddCopy(author, r)
+}
+
+// AddAfter is [Tx.Add] for a link of a chain, which is signed later than the one before it
+// whatever the clock says. Records outside the chain are not dated by it.
+func (tx *Tx) AddAfter(author *Author, r *record.Record, previous record.Time) (*Stored, error) {
+	if err := tx.date(author, r, record.When{}); err != nil {
+		return nil, err
+	}
+	r.Signed = max(r.Signed, previous+1)
+	r.Time = r.Signed
+	return tx.AddCopy(author, r)
+}
+
+// maxLead is how far ahead of the clock a signing time is put to keep it after the author's last.
+const maxLead = record.Time(time.Second / time.Microsecond)
+
+// date sets a record's two times. An author's signing times rise strictly, even if the clock
+// stands still. If it has been set back, the new time is believed: otherwise one write under a
+// clock that was a year ahead would misdate all that follow.
+func (tx *Tx) date(author *Author, r *record.Record, at record.When) error {
+	if err := tx.openBatch(author); err != nil {
+		return err
+	}
+	tx.signed = max(record.TimeOf(author.Now()), tx.signed+1)
+	r.Signed, r.Time = tx.signed, tx.signed
 	if !at.IsZero() {
 		r.Time = at.First()
 	}
-	return tx.AddCopy(author, r)
+	return nil
 }
 
 // AddCopy is [Tx.Add] for a record that restates one of another system, and keeps
@@ -93,7 +116,6 @@ func (tx *Tx) AddCopy(author *Author, r *record.Record) (*Stored, error) {
 	}
 
 	s := &Stored{Record: r, ID: record.IDOf(data), Bytes: data}
-	tx.signed = max(tx.signed, r.Signed)
 	tx.pending = append(tx.pending, s)
 	tx.size += len(data)
 	if len(tx.pending) == record.MaxBatch || tx.size >= fullBatch {
@@ -114,18 +136,22 @@ func (tx *Tx) ReadFrom(dir string) error {
 }
 
 // openBatch makes the open batch the author's, unless it is.
-func (tx *Tx) openBatch(author *Author) (err error) {
+func (tx *Tx) openBatch(author *Author) error {
 	if author == tx.author {
 		return nil
 	}
 	if err := tx.closeBatch(); err != nil {
 		return err
 	}
-	tx.signed, err = tx.lastSigned(author.Public())
-	if err == nil {
-		tx.author = author
+	last, err := tx.lastSigned(author.Public())
+	if err != nil {
+		return err
 	}
-	return err
+	if now := record.TimeOf(author.Now()); last > now+maxLead {
+		last = now - 1
+	}
+	tx.author, tx.signed = author, last
+	return nil
 }
 
 func (tx *Tx) closeBatch() error {
@@ -196,6 +222,7 @@ func (tx *Tx) append(a admission) error {
 				return ErrNotAdmin
 			}
 			evictions = append(evictions, e)
+			tx.end.latest = max(tx.end.latest, e.Signed)
 		}
 	}
 
@@ -213,6 +240,7 @@ func (tx *Tx) append(a admission) error {
 		}
 	}
 	tx.end.signed[a.head.Author] = signed
+	tx.end.latest = max(tx.end.latest, signed)
 	tx.leaves++
 	a.records = slices.Clone(a.records)
 	tx.held = append(tx.held, a)

@@ -84,6 +84,8 @@ export function currency({ at, known_at, max_age_seconds: limit }: Question, rec
   if (validity && !at && !known_at && (now < validity[0] || now > validity[1])) {
     return fail("expired: the time of the check is outside its validity");
   }
+  const planned = ["fact", "absence", "derivation"].includes(record.kind) && record.time > record.signed;
+  if (planned && !at && !known_at && record.time > now) return fail("expired: it is about a time that has not come");
   if (limit === undefined) return skip("there is nothing to consult");
   const age = Number(now - (record.time < record.signed ? record.time : record.signed));
   if (age < -300e6) return fail("expired: it is dated in the future, so its age cannot be told");

@@ -163,7 +163,7 @@ func (d *Decision) fill(r *record.Record) any {
 }
 
 func (d *Decision) read(r *record.Record) error {
-	d.Subject, d.Payload = r.Subject, r.Value
+	d.Subject, d.Payload, d.follows = r.Subject, r.Value, r.Refs
 	return r.DecodeBody(d)
 }
 

@@ -306,6 +306,8 @@ type Ruling struct {
 // A Decision records what was decided about a subject. It selects no claim;
 // detectors may read it.
 type Decision struct {
+	follows []record.ID // earlier decisions that its author's clock would put after it
+
 	Header
 	Subject string       `cbor:"-"`
 	Payload record.Value `cbor:"-"`

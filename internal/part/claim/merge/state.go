@@ -141,12 +141,35 @@ func (ev *evaluation) findActive() {
 		}
 	}
 
-	for _, d := range ev.ops.Decisions {
+	for _, d := range inOrder(ev.ops.Decisions) {
 		if ev.retractionOf(&d.Header, func(by record.Key) bool { return ev.rights().MayRetract(by, d.Author) }) == nil {
 			ev.Decisions = append(ev.Decisions, d)
 		}
 	}
-	slices.SortFunc(ev.Decisions, func(a, b *Decision) int { return byTime(&a.Header, &b.Header) })
+}
+
+// inOrder returns decisions by time, oldest first, except that each comes after those that it follows.
+func inOrder(decisions []*Decision) []*Decision {
+	rest := slices.SortedFunc(slices.Values(decisions), func(a, b *Decision) int { return byTime(&a.Header, &b.Header) })
+	followers := map[record.ID]int{}
+	for _, d := range rest {
+		for _, id := range d.follows {
+			followers[id]++
+		}
+	}
+	ordered := make([]*Decision, len(rest))
+	for len(rest) > 0 {
+		last := len(rest) - 1
+		for last > 0 && followers[rest[last].Record] > 0 {
+			last--
+		}
+		for _, id := range rest[last].follows {
+			followers[id]--
+		}
+		ordered[len(rest)-1] = rest[last]
+		rest = slices.Delete(rest, last, last+1)
+	}
+	return ordered
 }
 
 // topicsOf returns a topic for each key, in order, and the topic of each claim.

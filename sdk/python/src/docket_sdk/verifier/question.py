@@ -68,6 +68,9 @@ class Question:
     def currency(self, record: Record, kind: Kind) -> Finding:
         if kind.validity and not (self.at or self.known_at or kind.validity[0] <= self.now <= kind.validity[1]):
             return Finding("fail", "expired: the time of the check is outside its validity")
+        planned = record.kind in ("fact", "absence", "derivation") and record.time > record.signed
+        if planned and not (self.at or self.known_at) and record.time > self.now:
+            return Finding("fail", "expired: it is about a time that has not come")
         if self.max_age is None:
             return Finding("skipped", "there is nothing to consult")
         age = self.now - min(record.time, record.signed)
