@@ -72,7 +72,8 @@ type Claim struct {
 
 // A ClaimMark says that something which a claim rests on does not stand.
 type ClaimMark struct {
-	// Role is "evidence", or "origin" for a claim that it was derived from.
+	// Role is "evidence", "origin" for a claim that it was derived from, or "rival" for one that
+	// disagrees with it under another spelling of its key.
 	Role  string       `json:"role"`
 	Token record.Token `json:"token"`
 	// Status is "refused", "undecided", "stale", "erased", "retracted" or "banned". For genuine
@@ -81,6 +82,9 @@ type ClaimMark struct {
 }
 
 func (m ClaimMark) String() string {
+	if m.Role == "rival" {
+		return "it is in conflict with " + m.Token.String() + ", whose key is spelled otherwise"
+	}
 	if m.Status == "failed" || m.Status == "drift" {
 		return "its " + m.Role + " " + m.Token.String() + " has the outcome " + m.Status
 	}

@@ -93,6 +93,7 @@ func (r *reader) describeAdded(c *merge.Claim, added *api.AddedClaim) error {
 		return err
 	}
 	added.Claim = lines[0]
+	added.Notes = append(added.Notes, r.rivalNotes...)
 	added.Conflicts, err = r.conflictResults(slices.DeleteFunc(conflictsWith(view, e), (*merge.Conflict).Settled))
 	return err
 }

@@ -43,11 +43,20 @@ func (x *examiner) Brief() (lines []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := r.findRivals(view); err != nil {
+			return nil, err
+		}
 		for _, c := range slices.DeleteFunc(view.Conflicts, func(c *merge.Conflict) bool { return c.Settled() || open[c.ID] }) {
 			open[c.ID] = true
 			if len(open) <= core.BriefedLines {
 				lines = append(lines, briefConflict(view, c))
 			}
+		}
+	}
+	for _, note := range r.rivalNotes {
+		open[note] = true
+		if len(open) <= core.BriefedLines {
+			lines = append(lines, "- "+note)
 		}
 	}
 	if len(open) == 0 {

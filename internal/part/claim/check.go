@@ -78,13 +78,27 @@ func (x *examiner) dispute(c *verify.Case, q *verify.Question) verify.BadNews {
 	if err != nil || x.View == nil {
 		return verify.BadNews{}
 	}
-	switch e, err := x.entryAsked(said, q); {
-	case err != nil:
-		return verify.BadNews{} // the binding or the current rung meets the same error, and does not pass over it
-	case disputed(e):
+	// The binding or the current rung meets the same errors, and does not pass over them.
+	r, err := x.readerAsked(q)
+	if err != nil {
+		return verify.BadNews{}
+	}
+	e, _, err := r.entry(said)
+	if err != nil {
+		return verify.BadNews{}
+	}
+	if disputed(e) {
 		return verify.BadNews{Outcome: verify.OutcomeDisputed, Shows: "the claim is one side of an open dispute"}
 	}
-	return verify.BadNews{}
+	rival, err := r.rival(e)
+	if err != nil {
+		x.Fail(err)
+	}
+	if rival == nil {
+		return verify.BadNews{}
+	}
+	shows := "the claim is disputed by " + rival.Token().String() + ", whose key is spelled otherwise"
+	return verify.BadNews{Outcome: verify.OutcomeDisputed, Shows: shows}
 }
 
 // entryAsked returns what has become of a claim at the times in a question, or else now.

@@ -22,6 +22,9 @@ type reader struct {
 
 	views   map[merge.Key]*merge.View
 	origins map[merge.Ref]*api.ClaimMark // the answers of withdrawnInput
+
+	misspelled map[merge.Key]bool // the folded keys that rivalNotes are about
+	rivalNotes []string
 }
 
 // read calls use with a reader of the ledger.
@@ -58,7 +61,10 @@ func (x *examiner) newReader(s *store, contract string, q merge.Query, now recor
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{store: s, x: x, engine: engine, query: q, views: map[merge.Key]*merge.View{}, origins: map[merge.Ref]*api.ClaimMark{}}
+	r := &reader{
+		store: s, x: x, engine: engine, query: q,
+		views: map[merge.Key]*merge.View{}, origins: map[merge.Ref]*api.ClaimMark{}, misspelled: map[merge.Key]bool{},
+	}
 	if q.At.IsZero() {
 		r.now = &now
 	}
@@ -93,6 +99,7 @@ func (r *reader) viewOfKey(key merge.Key) (_ *merge.View, err error) {
 func (r *reader) forget() {
 	clear(r.views)
 	clear(r.origins)
+	r.spellings = spellings{}
 }
 
 // entry returns what has become of a stored claim, and the view of its key.
@@ -121,10 +128,10 @@ func (r *reader) claim(token record.Token) (*merge.Claim, error) {
 	return c, nil
 }
 
-// notes name what the reads so far have left out.
+// notes name what the reads so far have left out, and the rivals that they have met.
 func (r *reader) notes() (notes []string) {
 	for _, author := range r.untrustedAuthors {
 		notes = append(notes, fmt.Sprintf("records by %s are left out, as you do not trust that key for them", author))
 	}
-	return notes
+	return append(notes, r.rivalNotes...)
 }

@@ -29,6 +29,13 @@ func (r *reader) claimResults(statements []merge.Belief) ([]api.Claim, error) {
 		if result.Marks, err = r.marks(b.Claim); err != nil {
 			return nil, err
 		}
+		rival, err := r.rival(b.Entry)
+		if err != nil {
+			return nil, err
+		}
+		if rival != nil {
+			result.Marks = append(result.Marks, api.ClaimMark{Role: "rival", Token: rival.Token(), Status: string(merge.Disputed)})
+		}
 	}
 	return results, nil
 }

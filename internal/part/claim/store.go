@@ -17,6 +17,7 @@ type store struct {
 	trusted func(*ledger.Stored) bool // is also asked about tombstones
 	// untrustedAuthors signed the operations that were left out so far.
 	untrustedAuthors []record.Key
+	spellings        spellings
 }
 
 // add puts the trusted operations among records in a set.

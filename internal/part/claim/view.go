@@ -54,7 +54,7 @@ func (r *reader) viewResult(view *merge.View) (result *api.ClaimView, err error)
 	result = &api.ClaimView{
 		Contract: view.Engine.ID, Digest: pin.Digest, Operations: view.Ops.Len(), OperationSet: pin.Ops,
 		Authors: append([]record.Key{}, pin.Authors...), At: view.Query.At,
-		Bans: eventsOf(view.Bans), Decisions: eventsOf(view.Decisions), Ignored: ignoredIn(view), Notes: r.notes(),
+		Bans: eventsOf(view.Bans), Decisions: eventsOf(view.Decisions), Ignored: ignoredIn(view),
 	}
 	for _, e := range view.Entries {
 		if e.State == merge.Inapplicable {
@@ -68,6 +68,7 @@ func (r *reader) viewResult(view *merge.View) (result *api.ClaimView, err error)
 		return nil, err
 	}
 	result.Conflicts, err = r.conflictResults(view.Conflicts)
+	result.Notes = r.notes()
 	return result, err
 }
 
@@ -80,6 +81,9 @@ func Conflicts(ctx context.Context, session *core.Session, req api.ConflictsRequ
 	return read(ctx, session, req.Viewpoint, func(r *reader) (*api.ConflictsResult, error) {
 		view, err := r.view(merge.Key(req.ClaimKey))
 		if err != nil {
+			return nil, err
+		}
+		if err := r.findRivals(view); err != nil {
 			return nil, err
 		}
 		found := view.Conflicts
