@@ -18,8 +18,8 @@ type Reach struct {
 type Options struct {
 	// Ledger is where the records are: a folder, a postgres:// URL, or the URL of a
 	// server, whose log is then mirrored in Home. The default is $DOCKET_LEDGER, else
-	// a folder in the git directory of Dir's repository, else one in the user's data
-	// folder.
+	// a folder in the git directory of Dir's repository, else that of the folder which
+	// `docket init` has set up, else one in the user's data folder.
 	Ledger string
 	// Token is presented to a server. The default is $DOCKET_TOKEN.
 	Token string

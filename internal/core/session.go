@@ -114,6 +114,9 @@ func (session *Session) locateLedger(o api.Options) string {
 	case session.Repo.Root != "":
 		return ledgerOf(session.Repo)
 	}
+	if own := session.Home.FindProject(session.Dir); own != "" {
+		return own
+	}
 	// A home that is named stands for another user, who has data of their own.
 	user, err := os.UserHomeDir()
 	if o.Home != "" || os.Getenv("DOCKET_HOME") != "" || runtime.GOOS == "windows" || runtime.GOOS == "darwin" || err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/docket/docket/internal/face/hook"
 	"github.com/docket/docket/internal/face/mcp"
 	"github.com/docket/docket/internal/face/setup"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/trust/home"
 )
 
@@ -33,13 +34,16 @@ or else Claude Code. Codex's settings serve all your projects, so only --client 
 changes them, with --undo too.`,
 		Example: "  docket init\n  docket init --client cursor --dry-run",
 		Args:    expects(),
-		RunE: a.run(func(_ context.Context, d *docket.Docket, _ []string) error {
+		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			if err := locateSetup(&o, d.Root()); err != nil {
 				return err
 			}
 			changes, err := setup.Plan(o)
 			if err == nil && !dryRun {
 				err = setup.Apply(changes)
+			}
+			if err == nil && !dryRun && !o.Undo {
+				err = a.separateLedger(ctx, d)
 			}
 			if err != nil {
 				return err
@@ -52,6 +56,27 @@ changes them, with --undo too.`,
 	flags.BoolVar(&dryRun, "dry-run", false, "say what would change, and change nothing")
 	flags.BoolVar(&o.Undo, "undo", false, "take out what init added")
 	return cmd
+}
+
+// separateLedger gives a project that is not a git repository a ledger of its own.
+func (a *app) separateLedger(ctx context.Context, d *docket.Docket) error {
+	user, _ := os.UserHomeDir() // settings there are for all projects
+	if _, isRepo := source.FindRepo(d.Root()); isRepo || d.Root() == user {
+		return nil
+	}
+	own, err := home.Locate("")
+	if err != nil {
+		return err
+	}
+	added, err := own.AddProject(d.Root())
+	if err != nil || !added || a.ledger != "" || os.Getenv("DOCKET_LEDGER") != "" {
+		return err
+	}
+	if info, err := d.Info(ctx); err == nil && info.Records > 0 {
+		a.notef("note: this folder now has a ledger of its own. Earlier records stay in %s: "+
+			"name that with --ledger, or copy them here with `docket sync --pull`", info.Ledger)
+	}
+	return nil
 }
 
 // locateSetup fills in where things are on this machine.

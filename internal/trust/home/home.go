@@ -42,6 +42,34 @@ func (d Dir) KeyFile() string { return d.path("key") }
 // ServerDir returns the folder for what the user has seen of a server.
 func (d Dir) ServerDir(url string) string { return d.path("servers", fileName(url)) }
 
+// ProjectLedger returns the folder for the ledger of a project that is not a git repository.
+func (d Dir) ProjectLedger(project string) string {
+	if resolved, err := filepath.EvalSymlinks(project); err == nil {
+		project = resolved
+	}
+	return d.path("projects", fileName(project))
+}
+
+// AddProject gives a folder, and all below it, a ledger of its own. It reports whether it had none.
+func (d Dir) AddProject(project string) (added bool, _ error) {
+	if _, err := os.Stat(d.ProjectLedger(project)); err == nil {
+		return false, nil
+	}
+	return true, os.MkdirAll(d.ProjectLedger(project), 0o700)
+}
+
+// FindProject returns the ledger of the nearest project that a folder is in, or "".
+func (d Dir) FindProject(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(d.ProjectLedger(dir)); err == nil {
+			return d.ProjectLedger(dir)
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
 // WitnessFile returns the path of the database with a witness's key and what it has cosigned.
 func (d Dir) WitnessFile() string { return d.path("witness.db") }
 
