@@ -33,8 +33,8 @@ func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*a
 		if err != nil {
 			return err
 		}
-		for _, token := range tokens {
-			e.evicting[token.ID] = true
+		if tokens, err = e.withEchoes(ctx, tx.View, me, tokens); err != nil {
+			return err
 		}
 		done := map[record.ID]bool{}
 		for _, token := range tokens {
@@ -78,6 +78,51 @@ func withWholeRuns(v *ledger.View, named []record.Token) ([]record.Token, error)
 	return tokens, nil
 }
 
+// withEchoes adds the derivations that repeat the value of one of the records, and notes all as being evicted.
+func (e *evictor) withEchoes(ctx context.Context, v *ledger.View, me *ledger.Author, named []record.Token) ([]record.Token, error) {
+	tokens := slices.Clone(named)
+	for _, token := range named {
+		e.evicting[token.ID] = true
+	}
+	for _, token := range named {
+		s, err := v.Resolve(token)
+		if ledger.Absent(err) {
+			continue // which evicting it reports
+		}
+		if err != nil {
+			return nil, err
+		}
+		echoes, err := fact.Echoes(v, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, echo := range echoes {
+			if e.evicting[echo.ID] {
+				continue
+			}
+			if _, err := e.signerFor(ctx, v, me, echo); err != nil {
+				e.note("%s repeats the value of %s, and stays stored: %v", echo.Token(), s.Token(), err)
+				continue
+			}
+			e.note("%s repeats the value of %s, and is erased with it", echo.Token(), s.Token())
+			e.evicting[echo.ID] = true
+			tokens = append(tokens, echo.Token())
+		}
+	}
+	return tokens, nil
+}
+
+// signerFor returns which of the user's keys may evict a record: the present one, or else the former one that signed it.
+func (e *evictor) signerFor(ctx context.Context, v *ledger.View, me *ledger.Author, target *ledger.Stored) (*ledger.Author, error) {
+	switch former, err := e.session.OwnKey(target.Author); {
+	case err != nil:
+		return nil, err
+	case former != nil && target.Author != me.Public() && e.session.Entitle(ctx, v, me, target, "evict") != nil:
+		me = &ledger.Author{Key: former, Agent: me.Agent, Now: me.Now}
+	}
+	return me, e.session.Entitle(ctx, v, me, target, "evict")
+}
+
 // An evictor carries out one [api.EvictRequest].
 type evictor struct {
 	session  *core.Session
@@ -102,13 +147,7 @@ func (e *evictor) evict(ctx context.Context, tx *ledger.Tx, me *ledger.Author, t
 	if err != nil {
 		return err
 	}
-	switch former, err := e.session.OwnKey(target.Author); {
-	case err != nil:
-		return err
-	case former != nil && target.Author != me.Public() && e.session.Entitle(ctx, tx.View, me, target, "evict") != nil:
-		me = &ledger.Author{Key: former, Agent: me.Agent, Now: me.Now}
-	}
-	if err := e.session.Entitle(ctx, tx.View, me, target, "evict"); err != nil {
+	if me, err = e.signerFor(ctx, tx.View, me, target); err != nil {
 		return err
 	}
 	versions, err := e.versionsHolding(tx.View, target)

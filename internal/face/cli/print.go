@@ -113,6 +113,9 @@ func stated(value record.Value, unit, absent string) string {
 	if absent != "" {
 		return "is absent (" + plain.Cut(absent, 200) + ")"
 	}
+	if value == "" {
+		return "is withheld"
+	}
 	return "= " + measured(value, unit)
 }
 

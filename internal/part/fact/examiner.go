@@ -19,6 +19,7 @@ func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
 		tempos:      map[string]Tempo{},
 		searches:    map[topic]search{},
 		formulas:    map[string]compiled{},
+		erasedBelow: map[record.ID]bool{},
 		standings:   map[standingKey]verify.Currency{},
 	}, nil
 }
@@ -35,6 +36,8 @@ type Examiner struct {
 	documents documents
 	formulas  map[string]compiled
 	standings map[standingKey]verify.Currency
+
+	erasedBelow map[record.ID]bool // see [Examiner.restsOnErased]
 }
 
 // In returns an examination's judge of facts.

@@ -146,6 +146,10 @@ func (x *Examiner) recalled(s *ledger.Stored, aboutNow bool) api.Fact {
 	default:
 		f.Current = verify.Currency{Status: verify.Unknown, Detail: "the question is about the past"}
 	}
+	if s.Kind == KindDerivation && x.restsOnErased(s.Record) {
+		f.Value, f.Expr = "", "" // as in a check, since they may give the erased value away
+		f.Current = verify.Currency{Status: verify.Gone, Detail: "it rests on an erased record, so its value is withheld"}
+	}
 	return f
 }
 
