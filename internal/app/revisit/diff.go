@@ -11,6 +11,7 @@ import (
 	"github.com/docket/docket/internal/compute/memory"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/fact"
+	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -97,7 +98,7 @@ func compare(r *api.DiffResult, from, to memory.Visit) error {
 	if err := alike(&r.From.Fact, &r.To.Fact); err != nil {
 		return err
 	}
-	r.Changed = !from.Value.Equal(to.Value)
+	r.Changed = !from.Value.Equal(to.Value) || from.Value != to.Value && (isText(&r.From.Fact) || isText(&r.To.Fact))
 	r.Delta = memory.Difference(from.Value, to.Value)
 	if a, b := memory.Vector(from.Value), memory.Vector(to.Value); a != nil && b != nil {
 		switch distance, err := memory.Between(a, b); {
@@ -117,6 +118,12 @@ func compare(r *api.DiffResult, from, to memory.Visit) error {
 	}
 	r.Summary = summary
 	return nil
+}
+
+// isText reports whether a value is a piece of its source's text, whose spelling counts.
+func isText(f *api.Fact) bool {
+	s, err := selector.Parse(f.Select)
+	return err == nil && selector.Spelled(s.Method())
 }
 
 // alike returns why two values are not on one scale, or nil.

@@ -174,11 +174,12 @@ func (w *surveyWriter) member(ctx context.Context, o *sensing.Observation, mayEx
 }
 
 // existing finds the author's latest record for r's key and instant that decides
-// whether r is new. It returns that record if it says the same, and still stands.
+// whether r is new. It returns that record if it says the same, even if it was
+// corrected: storing it again would undo the correction.
 func (w *surveyWriter) existing(r *record.Record, decides func(*ledger.Stored) bool) (*ledger.Stored, error) {
 	q := fact.Query(r.Subject, r.Property, ledger.Bounds{At: record.Instant(r.Time)})
 	q.Kinds, q.Author = []record.Kind{r.Kind}, new(w.me.Public())
-	for s, err := range w.tx.History(q) {
+	for s, err := range w.tx.Latest(q, nil) {
 		switch {
 		case err != nil || s.Erased():
 			return nil, err
@@ -186,9 +187,6 @@ func (w *surveyWriter) existing(r *record.Record, decides func(*ledger.Stored) b
 			continue
 		case !fact.Identical(s.Record, r) || s.Agent != w.me.Agent:
 			return nil, nil
-		}
-		if withdrawers, err := w.tx.Superseding(s.ID); len(withdrawers) > 0 || err != nil {
-			return nil, err
 		}
 		return s, nil
 	}

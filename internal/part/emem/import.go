@@ -73,7 +73,7 @@ func (im *importer) store(original *Record, files [][]byte) (_ *ledger.Stored, e
 	if err != nil {
 		return nil, false, err
 	}
-	// The ledger would date each of the author's later records after it.
+	// It would hide the versions that emem signs until then.
 	if r.Signed > record.TimeOf(im.me.Now()) {
 		return nil, false, fmt.Errorf("it says that it was signed at %s, which is in the future", r.Signed)
 	}
@@ -82,6 +82,9 @@ func (im *importer) store(original *Record, files [][]byte) (_ *ledger.Stored, e
 		return nil, false, err
 	}
 	if earlier != nil {
+		if corrections, err := im.tx.Superseding(earlier.ID); len(corrections) > 0 || err != nil {
+			return earlier, true, err
+		}
 		r.Supersedes = []record.ID{earlier.ID}
 		r.Inputs = slices.DeleteFunc(slices.Clone(earlier.Inputs), func(id record.ID) bool {
 			_, err := im.tx.Get(id)
@@ -120,7 +123,8 @@ func (im *importer) file(data []byte) (record.ID, error) {
 	return s.ID, nil
 }
 
-// find returns the author's standing record with r's body, or nil.
+// find returns the author's record with r's body that no fuller copy supersedes, or nil. One that was
+// corrected is found too, since storing it again would undo the correction.
 func (im *importer) find(r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
 	q := ledger.Query{Kinds: []record.Kind{r.Kind}, Subject: r.Subject, Property: r.Property, Bounds: bounds, Author: new(im.me.Public())}
 	for s, err := range im.tx.History(q) {
@@ -130,7 +134,8 @@ func (im *importer) find(r *record.Record, bounds ledger.Bounds) (*ledger.Stored
 		if !bytes.Equal(s.Body, r.Body) {
 			continue
 		}
-		if later, err := im.tx.Superseding(s.ID); len(later) == 0 || err != nil {
+		isCopy := func(later *ledger.Stored) bool { return later.Kind == r.Kind && later.Author == s.Author }
+		if later, err := im.tx.Superseding(s.ID); !slices.ContainsFunc(later, isCopy) || err != nil {
 			return s, err
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // A cellWriter stores a table's cells as facts, over several transactions. A cell
 // whose author's latest record has the same source, selector and value keeps that
-// record while it stands, even if other cells of the file have changed.
+// record while it stands, even if other cells of the file have changed. So does a
+// cell whose record was corrected.
 type cellWriter struct {
 	Next   func() (table.Cell, error, bool) // yields the cells
 	Source string
@@ -21,8 +22,9 @@ type cellWriter struct {
 	Digest record.Digest
 	Dated  bool // the cells have times
 
-	Existing int  // how many cells were stored already
-	Cited    bool // whether a cell's record names Digest
+	Existing  int  // how many cells were stored already
+	Corrected int  // how many of those have been corrected
+	Cited     bool // whether a cell's record names Digest
 
 	// written is the log's size after the last transaction. As long as all of the
 	// log is this import's, there is nothing to look up.
@@ -46,7 +48,7 @@ type storedCell struct {
 }
 
 // Add stores the next n cells, and appends their tokens.
-func (w *cellWriter) Add(tx *ledger.Tx, me *ledger.Author, tokens []record.Token, n int) ([]record.Token, error) {
+func (w *cellWriter) Add(tx *ledger.Tx, me *ledger.Author, earlier *corrections, tokens []record.Token, n int) ([]record.Token, error) {
 	if err := tx.ReadFrom(w.Dir); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (w *cellWriter) Add(tx *ledger.Tx, me *ledger.Author, tokens []record.Token
 		if err != nil {
 			return nil, err
 		}
-		id, err := w.add(tx, me, &cell)
+		id, err := w.add(tx, me, earlier, &cell)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", cell.Line, err)
 		}
@@ -76,7 +78,7 @@ func (w *cellWriter) Add(tx *ledger.Tx, me *ledger.Author, tokens []record.Token
 	return tokens, err
 }
 
-func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, cell *table.Cell) (record.ID, error) {
+func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, earlier *corrections, cell *table.Cell) (record.ID, error) {
 	var at record.When
 	if w.Dated {
 		at = record.Instant(record.TimeOf(cell.Time))
@@ -99,6 +101,17 @@ func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, cell *table.Cell) (re
 	if err := r.SetBody(Body{Source: w.Source, Select: cell.Select, Options: cell.Options}); err != nil {
 		return record.ID{}, err
 	}
+	if w.shared && cell.Repeats <= 1 {
+		corrected, err := earlier.find(r, w.Dir, at, true)
+		if err != nil {
+			return record.ID{}, err
+		}
+		if corrected != nil {
+			w.Existing++
+			w.Corrected++
+			return corrected.ID, nil
+		}
+	}
 	s, err := tx.AddLatest(me, r, at, Kinds)
 	if err != nil {
 		return record.ID{}, err
@@ -118,7 +131,7 @@ func (w *cellWriter) lookUp(v *ledger.View, author record.Key, cell *table.Cell,
 	if cell.Repeats > 1 {
 		return w.lookUpRepeated(v, q, cell)
 	}
-	s, err := ledger.First(v.History(q))
+	s, err := ledger.First(v.Latest(q, anyAuthor))
 	if s == nil || s.Value != cell.Value || Summarize(s.Record).Select != cell.Select {
 		return nil, err
 	}
@@ -132,9 +145,10 @@ func (w *cellWriter) lookUpRepeated(v *ledger.View, q ledger.Query, cell *table.
 	all, row := w.hash(cell, q.At, ""), w.hash(cell, q.At, cell.Select)
 	intact, loaded := w.intact[all]
 	if !loaded {
-		history, err := ledger.Collect(v.History(q))
-		if len(history) > 0 {
-			intact, err = w.stands(v, history[0], q.At)
+		history, err := ledger.Collect(v.Latest(q, anyAuthor))
+		// Whatever came after the last of these rows has corrected it.
+		if i := slices.IndexFunc(history, func(s *ledger.Stored) bool { return Summarize(s.Record).Source == w.Source }); i >= 0 {
+			intact, err = w.readHere(v, history[i])
 		}
 		if err != nil {
 			return nil, err
@@ -157,15 +171,20 @@ func (w *cellWriter) lookUpRepeated(v *ledger.View, q ledger.Query, cell *table.
 // stands reports whether a record was read from this very file, and nothing has
 // replaced it. Otherwise its token would be stale, or follow another file.
 func (w *cellWriter) stands(v *ledger.View, s *ledger.Stored, at record.When) (bool, error) {
-	if dir, err := v.Dir(s.Pos); err != nil || dir != w.Dir || Summarize(s.Record).Source != w.Source {
+	if here, err := w.readHere(v, s); !here {
 		return false, err
 	}
-	latest, err := ledger.First(v.History(Query(s.Subject, s.Property, ledger.Bounds{At: at})))
+	latest, err := ledger.First(v.Latest(Query(s.Subject, s.Property, ledger.Bounds{At: at}), anyAuthor))
 	if latest == nil || latest.Erased() || latest.ID != s.ID && !agree(latest.Record, s.Record) {
 		return false, err
 	}
 	withdrawers, err := v.Superseding(s.ID)
 	return len(withdrawers) == 0 && err == nil, err
+}
+
+func (w *cellWriter) readHere(v *ledger.View, s *ledger.Stored) (bool, error) {
+	dir, err := v.Dir(s.Pos)
+	return err == nil && dir == w.Dir && Summarize(s.Record).Source == w.Source, err
 }
 
 func (w *cellWriter) stored(s *ledger.Stored) *storedCell {

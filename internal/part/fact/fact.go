@@ -97,7 +97,7 @@ func Identical(a, b *record.Record) bool {
 
 // agree reports whether two records give the same answer.
 func agree(a, b *record.Record) bool {
-	if !a.Value.Equal(b.Value) {
+	if !sameValue(a.Method, a.Value, b.Value) || !sameValue(b.Method, a.Value, b.Value) {
 		return false
 	}
 	x, y := Summarize(a), Summarize(b)

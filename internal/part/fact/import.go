@@ -50,7 +50,8 @@ func ImportTable(ctx context.Context, session *core.Session, req api.ImportReque
 	tokens := make([]record.Token, 0, min(core.ImportChunk, plan.CellCount))
 	for retain := !req.NoRetain; result.Facts < plan.CellCount; result.Facts += len(tokens) {
 		err := session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) (err error) {
-			tokens, err = cells.Add(tx, me, tokens[:0], min(core.ImportChunk, plan.CellCount-result.Facts))
+			earlier := &corrections{ctx: ctx, session: session, view: tx.View}
+			tokens, err = cells.Add(tx, me, earlier, tokens[:0], min(core.ImportChunk, plan.CellCount-result.Facts))
 			if err != nil || !retain || !cells.Cited {
 				return err
 			}
@@ -72,6 +73,10 @@ func ImportTable(ctx context.Context, session *core.Session, req api.ImportReque
 		session.Progress("importing", int64(result.Facts+len(tokens)), int64(plan.CellCount))
 	}
 	result.Existing = cells.Existing
+	if cells.Corrected > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf(
+			"unchanged cells that have been corrected (%d) keep their corrections, and their tokens are stale", cells.Corrected))
+	}
 	return result, nil
 }
 

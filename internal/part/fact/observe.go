@@ -42,7 +42,8 @@ func Observe(ctx context.Context, session *core.Session, req api.ObserveRequest)
 	r.Inputs = inputs
 	return core.Write(ctx, session, func(tx *ledger.Tx, me *ledger.Author) (*api.Written, error) {
 		written, err := Add(ctx, session, tx, me, Draft{Statement: req.Statement, Record: r, Dir: session.DirNote(origin)})
-		if err != nil || req.NoRetain {
+		// A note says that the record is a corrected one, which may name other bytes.
+		if err != nil || req.NoRetain || len(written.Notes) > 0 {
 			return written, err
 		}
 		var retainer core.Retainer

@@ -41,7 +41,7 @@ func Rereadable(r *record.Record) bool {
 
 // Reread judges a selector's record, whichever version of the reader made it.
 func (p *Renewer) Reread(s *ledger.Stored) Rereading {
-	var how reading
+	how := reading{method: s.Method}
 	err := s.DecodeBody(&how.Body)
 	if err == nil {
 		how.selector, err = selector.Parse(how.Select)

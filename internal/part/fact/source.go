@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,6 +19,7 @@ import (
 // A reading is how a fact says that it was read.
 type reading struct {
 	Body
+	method   string
 	digest   record.Digest
 	selector selector.Selector
 }
@@ -42,7 +44,11 @@ func fromDocument(d *selector.Document, digest record.Digest, s selector.Selecto
 	if _, lacking := selectEitherWay(d, s, body.Options); !orAbsent || !errors.Is(lacking, selector.ErrNoMatch) {
 		return nil, err
 	}
-	r.Kind, body.Measure, body.Reason = KindAbsence, Measure{}, NoMatch
+	if err := d.CheckText(body.Options); err != nil {
+		return nil, err
+	}
+	r.Kind, r.Method = KindAbsence, s.AbsenceMethod()
+	body.Measure, body.Reason = Measure{}, NoMatch
 	return r, r.SetBody(body)
 }
 
@@ -57,7 +63,7 @@ func secretRule(d *selector.Document, value record.Value) string {
 }
 
 func readingOf(r *record.Record) (*reading, error) {
-	var how reading
+	how := reading{method: r.Method}
 	err := r.DecodeBody(&how.Body)
 	if err == nil && ((r.Kind == KindAbsence) != (how.Reason != "") || r.Kind == KindAbsence && r.Value != "") {
 		return nil, errors.New("only and every absence has a reason, and none has a value")
@@ -71,7 +77,7 @@ func readingOf(r *record.Record) (*reading, error) {
 	if err == nil {
 		how.selector, err = selector.Parse(how.Select)
 	}
-	if err != nil || how.selector.Method() != r.Method || len(r.Sources) != 1 || how.Reason != "" && how.Reason != NoMatch {
+	if err != nil || !how.selector.ReadBy(r.Method) || len(r.Sources) != 1 || how.Reason != "" && how.Reason != NoMatch {
 		return nil, errors.New("the record does not say soundly which bytes it read, and how")
 	}
 	how.digest = r.Sources[0]
@@ -83,10 +89,15 @@ func readingOf(r *record.Record) (*reading, error) {
 func (how *reading) yields(d document, value record.Value) bool {
 	if how.Reason == NoMatch {
 		_, err := selectEitherWay(d.Document, how.selector, how.Options)
-		return errors.Is(err, selector.ErrNoMatch)
+		return errors.Is(err, selector.ErrNoMatch) && (!selector.NeedsText(how.method) || d.CheckText(how.Options) == nil)
 	}
 	got, _, err := d.Select(how.selector, how.Options)
-	return err == nil && got.Equal(value)
+	return err == nil && sameValue(how.method, got, value)
+}
+
+// sameValue reports whether two values are one reading for a reader.
+func sameValue(method string, a, b record.Value) bool {
+	return a == b || !selector.Spelled(method) && a.Equal(b)
 }
 
 // outcome says what a source does that bears the record out.
@@ -189,7 +200,7 @@ func (x *Examiner) reread(how *reading, live document, then record.Value) verify
 	case err != nil:
 		detail := name + " can no longer be read as it was; `docket observe` says why"
 		return verify.Currency{Status: verify.Gone, Then: then, Detail: detail}
-	case !now.Equal(then):
+	case !sameValue(how.method, now, then):
 		return verify.Currency{Status: verify.Changed, Then: then, Now: now, Detail: name + " now reads otherwise"}
 	case note != "":
 		return verify.Currency{Status: verify.Same, Detail: name + " has the same text, " + note}
@@ -200,6 +211,9 @@ func (x *Examiner) reread(how *reading, live document, then record.Value) verify
 func (x *Examiner) reselect(how *reading, live document, then record.Value) (now record.Value, note string, err error) {
 	if how.Reason == NoMatch {
 		now, err = selectEitherWay(live.Document, how.selector, how.Options) // there is no text to follow
+		if errors.Is(err, selector.ErrNoMatch) {
+			err = cmp.Or(live.CheckText(how.Options), err)
+		}
 		return now, "", err
 	}
 	return live.Reselect(how.selector, how.Options, then, x.retained(how.digest).Document)

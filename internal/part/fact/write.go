@@ -42,8 +42,20 @@ type Draft struct {
 	Renews bool
 }
 
-// Add is [Put] for an operation that answers with the fact.
+// Add is [Put] for an operation that answers with the fact. It does not repeat a reading that was corrected.
 func Add(ctx context.Context, session *core.Session, tx *ledger.Tx, me *ledger.Author, next Draft) (*api.Written, error) {
+	if !next.Renews && len(next.Supersedes) == 0 {
+		next.Record.Subject, next.Record.Property = next.Subject, next.Property
+		earlier := &corrections{ctx: ctx, session: session, view: tx.View}
+		corrected, err := earlier.find(next.Record, next.Dir, next.At, !next.At.IsZero())
+		if err != nil {
+			return nil, err
+		}
+		if corrected != nil {
+			f := Describe(corrected)
+			return &api.Written{Fact: f, Citation: f.Cite(), Existing: true, Notes: []string{correctedNote(f.Token)}}, nil
+		}
+	}
 	s, existing, err := Put(ctx, session, tx, me, next)
 	if err != nil {
 		return nil, err

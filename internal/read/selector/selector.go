@@ -87,20 +87,3 @@ func (s Selector) String() string {
 	}
 	return s.text
 }
-
-// Method returns the name and version of the reader for s, such as "json@1".
-func (s Selector) Method() string {
-	if s.kind == "" {
-		return "text@1"
-	}
-	return s.kind + "@1"
-}
-
-// IsMethod reports whether method is what [Selector.Method] gives for some selector.
-func IsMethod(method string) bool {
-	switch method {
-	case "text@1", "json@1", "yaml@1", "toml@1", "csv@1", "jsonl@1", "lines@1", "regexp@1", "css@1":
-		return true
-	}
-	return false
-}
