@@ -74,8 +74,9 @@ const (
 const (
 	CommandStep = "command" // the one step of a run of [ExecRecorder]
 	PromptStep  = "prompt"
-	CallStep    = "call"   // a tool is about to be called
-	ResultStep  = "result" // it was called, and this is how that ended
+	MessageStep = "message" // what the agent wrote at the end of a turn
+	CallStep    = "call"    // a tool is about to be called
+	ResultStep  = "result"  // it was called, and this is how that ended
 	GapStep     = "gap"
 )
 
@@ -118,6 +119,8 @@ type RunTree struct {
 	Digest record.Digest `cbor:"digest" json:"digest"`
 	Git    string        `cbor:"git" json:"git"`
 	Head   string        `cbor:"head,omitempty" json:"head,omitempty"`
+	// Edits is the retained source that says how the files differ from those of Head.
+	Edits *record.Digest `cbor:"edits,omitempty" json:"edits,omitempty"`
 }
 
 // A RunStep is one thing that happened.
@@ -136,6 +139,10 @@ type RunStep struct {
 	// Streams are a command's "stdout" and "stderr".
 	Streams  map[string]RunContent `cbor:"streams,omitempty" json:"streams,omitempty"`
 	Redacted []string              `cbor:"redacted,omitempty" json:"redacted,omitempty"`
+	// Tree is the work tree as a hook found it: before a call, after its result, or at a prompt or a message.
+	Tree *RunTree `cbor:"tree,omitempty" json:"tree,omitempty"`
+	// Dir is the agent's folder at that time, relative to the top of the repository.
+	Dir string `cbor:"dir,omitempty" json:"dir,omitempty"`
 
 	Token record.Token `cbor:"-" json:"token"`
 	Time  record.Time  `cbor:"-" json:"time"`

@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 
@@ -19,6 +20,8 @@ type CaptureRequest struct {
 	// Command names the run if Item is empty.
 	Command []string
 	Hashed  bool
+	// Dir is the folder that a hook's agent works in, which may be in another work tree of the repository.
+	Dir string
 
 	Steps []Step
 	// End closes the run after the steps.
@@ -42,6 +45,9 @@ type ExecRequest struct {
 	// Signals are passed on to the command.
 	Signals <-chan os.Signal
 }
+
+// ErrNotRecorded comes with an [ExecResult] that has only the exit code: the command ran, and recording it failed.
+var ErrNotRecorded = errors.New("the command ran, but was not recorded")
 
 // An ExecResult is how a command ended, and the token that says so.
 type ExecResult struct {

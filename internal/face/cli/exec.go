@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/docket/docket"
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/face/proxy"
 	"github.com/docket/docket/record"
 )
@@ -106,16 +107,13 @@ type wrapFunc func(ctx context.Context, d *docket.Docket, args []string, signals
 // and the exit status are then the other command's.
 func (a *app) wrapper(tokenFile *string, wrap wrapFunc) runE {
 	return a.run(func(ctx context.Context, d *docket.Docket, args []string) error {
-		// If this run is cut short, an earlier one's token must not stand in for it.
-		info, err := os.Lstat(*tokenFile)
-		if *tokenFile != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular()) {
-			if err := a.writeFile(*tokenFile, nil); err != nil {
-				return fmt.Errorf("the token file: %w", err)
-			}
-		}
+		tokenErr := a.clearTokenFile(*tokenFile)
 		end, err := wrap(context.WithoutCancel(ctx), d, args, relayedSignals())
 		if err == nil {
 			err = a.writeRunToken(end, *tokenFile)
+		} else if errors.Is(err, api.ErrNotRecorded) {
+			a.complain(err)
+			err = tokenErr
 		}
 		if end.status == 0 {
 			return err
@@ -125,6 +123,21 @@ func (a *app) wrapper(tokenFile *string, wrap wrapFunc) runE {
 		}
 		return exit(end.status)
 	})
+}
+
+// clearTokenFile empties the token file before a command runs, so that an earlier run's token does
+// not stand in for one that is cut short or not recorded. It fails only if such a token is left.
+func (a *app) clearTokenFile(name string) error {
+	info, err := os.Lstat(name)
+	switch {
+	case name != "" && errors.Is(err, fs.ErrNotExist):
+		_ = a.writeFile(name, nil) // writing the token will say what is wrong
+	case err == nil && info.Mode().IsRegular() && info.Size() > 0:
+		if err := a.writeFile(name, nil); err != nil {
+			return fmt.Errorf("the token file still holds what it held before: %w", err)
+		}
+	}
+	return nil
 }
 
 // relayedSignals keeps signals from ending this process, so that it can record how its

@@ -112,7 +112,7 @@ func (h *hook) handle(ctx context.Context, stdin io.Reader) (answer any, err err
 	}
 	defer d.Close()
 	_, err = d.Capture(ctx, docket.CaptureRequest{
-		Recorder: string(api.HookRecorder), Item: e.Session, Hashed: h.Hashed,
+		Recorder: string(api.HookRecorder), Item: e.Session, Hashed: h.Hashed, Dir: e.Dir,
 		Steps: append(steps, e.step(data)), End: e.Name == "SessionEnd",
 	})
 	if err != nil {

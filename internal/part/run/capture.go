@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +12,12 @@ import (
 	"github.com/docket/docket/record"
 )
 
-// treeTimeout is how long a hook waits for the work tree's hash. A run without
+// treeTimeout is how long a hook waits for the work tree's hash. A step without
 // one is better than an agent that is kept waiting.
 const treeTimeout = 2 * time.Second
 
-// Capture appends steps to a recorder's run in one commit.
+// Capture appends steps to a recorder's run in one commit. For a hook, it also
+// records the state of the work tree.
 func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest) (*api.RunProgress, error) {
 	recorder := api.RunRecorder(req.Recorder)
 	if recorder != api.HookRecorder && recorder != api.ProxyRecorder {
@@ -27,7 +27,7 @@ func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest)
 	if err != nil {
 		return nil, err
 	}
-	c := &recording{CaptureRequest: req, start: start, packer: packer}
+	c := &recording{CaptureRequest: req, session: session, start: start, packer: packer}
 	if c.start.Item == "" && len(req.Command) > 0 {
 		c.start.Item = c.packer.item(req.Command)
 	}
@@ -36,56 +36,61 @@ func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest)
 		c.steps = append(c.steps, packed)
 		c.packers = append(c.packers, p)
 	}
-
-	treeCtx, cancel := context.WithTimeout(ctx, treeTimeout)
-	defer cancel()
-	c.needsTree = recorder == api.HookRecorder && session.Repo.Root != ""
-	if req.End && c.needsTree {
-		c.end.After = treeAfter(treeCtx, session, c.start)
+	if recorder == api.HookRecorder {
+		// Git runs before the ledger is locked.
+		if err := c.watch(ctx); err != nil {
+			return nil, err
+		}
 	}
-	result, err := core.Write(ctx, session, c.write)
-	if errors.Is(err, errNeedsTree) {
-		tree, _ := findWorkTree(treeCtx, session, nil, req.Hashed)
-		c.start.Checkout, _ = tree.checkout(treeCtx)
-		c.needsTree = false
-		return core.Write(ctx, session, c.write)
-	}
-	return result, err
+	return core.Write(ctx, session, c.write)
 }
-
-// errNeedsTree leaves a transaction, so that git does not run while the ledger
-// is locked, nor at all for the many events that find their run open.
-var errNeedsTree = errors.New("a new run needs the work tree's hash")
 
 // A recording is a request with its secrets taken out.
 type recording struct {
 	api.CaptureRequest
-	start     api.RunStart
-	packer    *Packer // of the start
-	steps     []api.RunStep
-	packers   []*Packer
-	end       api.RunEnd
-	needsTree bool
+	session *core.Session
+	start   api.RunStart
+	packer  *Packer // of the start
+	steps   []api.RunStep
+	packers []*Packer
+	end     api.RunEnd
+	// edits is the source that a new state of the work tree names. The first record to state it holds it.
+	edits []byte
 }
 
 func (c *recording) write(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, error) {
-	w, err := c.writer(tx, me)
+	w, err := c.resume(tx, me)
 	if err != nil {
 		return nil, err
 	}
-	token, p := w.Run.ID, c.packer
-	for i := 0; i < len(c.steps) && err == nil; i++ {
-		p = c.packers[i]
-		token, err = w.Step(c.steps[i], p)
+	c.packer.edits = nil
+	edits := c.edits
+	if w == nil {
+		c.packer.edits, edits = edits, nil
+		if w, err = Begin(tx, me, c.start, c.packer); err != nil {
+			return nil, err
+		}
 	}
-	if c.End && err == nil {
-		token, err = w.End(c.end, NewPacker(c.start, nil))
+	token, p := w.Run.ID, c.packer
+	for i, step := range c.steps {
+		p = c.packers[i]
+		if step.Tree != nil {
+			p.edits, edits = edits, nil
+		}
+		if token, err = w.Step(step, p); err != nil {
+			return nil, err
+		}
+	}
+	if c.End {
+		endPacker := NewPacker(c.start, nil)
+		endPacker.edits = edits
+		token, err = w.End(c.end, endPacker)
 	}
 	return w.progress(token, p), err
 }
 
-// writer returns the writer of a run that has room for the steps.
-func (c *recording) writer(tx *ledger.Tx, me *ledger.Author) (w *Writer, err error) {
+// resume returns the writer of an open run that has room for the steps, or nil if a new run must begin.
+func (c *recording) resume(tx *ledger.Tx, me *ledger.Author) (w *Writer, err error) {
 	var last *api.Run
 	switch {
 	case c.start.Recorder == api.HookRecorder:
@@ -106,10 +111,7 @@ func (c *recording) writer(tx *ledger.Tx, me *ledger.Author) (w *Writer, err err
 		}
 	}
 	if errors.Is(err, errEnded) || ledger.Absent(err) {
-		err = nil
+		return nil, nil
 	}
-	if c.needsTree || err != nil {
-		return nil, cmp.Or(err, errNeedsTree)
-	}
-	return Begin(tx, me, c.start, c.packer)
+	return nil, err
 }

@@ -52,6 +52,7 @@ type Packer struct {
 	redactor *redact.Redactor // nil for a run that is replayed, since redaction would change its replay
 	hashed   bool
 	sources  [][]byte
+	edits    []byte   // see [Packer.keepEdits]
 	cleaned  []string // what it has redacted, which the ledger need not search again
 	err      error    // the first that packing met
 }

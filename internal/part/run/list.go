@@ -7,6 +7,7 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/worktree"
 	"github.com/docket/docket/internal/store/ledger"
 )
 
@@ -30,7 +31,7 @@ func List(ctx context.Context, session *core.Session, req api.RunsRequest) (*api
 func (x *Examiner) list(req api.RunsRequest) (*api.RunsResult, error) {
 	if req.Commit != "" {
 		// A commit that cannot be read is an error, not an empty list.
-		if _, err := x.snapshot(new(api.RunCheckout), req.Commit); err != nil {
+		if _, err := x.snapshot(worktree.Selection{}, req.Commit); err != nil {
 			return nil, err
 		}
 	}

@@ -24,12 +24,16 @@ func StartManual(ctx context.Context, session *core.Session, req api.StartRunReq
 	if err != nil {
 		return nil, err
 	}
-	tree, err := findWorkTree(ctx, session, nil, req.Hashed)
-	if err == nil {
-		start.Checkout, err = tree.checkout(ctx)
-	}
+	tree, err := findWorkTree(ctx, session, session.Dir, nil)
 	if err != nil {
 		return nil, err
+	}
+	if tree != nil {
+		before, err := tree.stateAfter(ctx, nil, nil, p)
+		if err != nil {
+			return nil, err
+		}
+		start.Checkout = tree.checkout(*before)
 	}
 	return begin(ctx, session, start, p)
 }
@@ -89,8 +93,10 @@ func EndManual(ctx context.Context, session *core.Session, req api.EndRunRequest
 		}
 		p.noteClean(string(end.Result))
 	}
-	if r.Checkout != nil {
-		end.After = treeAfter(ctx, session, r.Start)
+	// If the files cannot be hashed, the run ends without them, which is better than not at all.
+	if tree, _ := findWorkTree(ctx, session, session.Dir, nil); tree != nil && r.Checkout != nil {
+		tree.selection = selectionOf(r.Checkout)
+		end.After, _ = tree.stateAfter(ctx, &r.Checkout.Before, nil, p)
 	}
 	return resume(ctx, session, r, p, func(w *Writer) (record.Token, error) { return w.End(end, p) })
 }

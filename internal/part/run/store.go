@@ -141,7 +141,12 @@ func (w *Writer) add(r *record.Record, p *Packer) (record.ID, error) {
 		return record.ID{}, p.err
 	}
 	w.tx.SkipSearch(p.cleaned...)
-	for _, data := range p.sources {
+	sources := p.sources
+	if p.edits != nil {
+		sources = append(slices.Clip(sources), p.edits)
+		r.Sources = append(r.Sources, record.DigestOf(p.edits))
+	}
+	for _, data := range sources {
 		if _, err := w.tx.Retain(data); err != nil {
 			return record.ID{}, err
 		}

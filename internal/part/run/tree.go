@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/docket/docket/api"
@@ -10,11 +11,6 @@ import (
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
 )
-
-// treeOf returns a snapshot as a record states it.
-func treeOf(s *worktree.Snapshot) api.RunTree {
-	return api.RunTree{Digest: s.Digest, Git: s.Tree, Head: s.Head}
-}
 
 // selectionOf returns the files that the run's trees cover.
 func selectionOf(c *api.RunCheckout) worktree.Selection {
@@ -48,9 +44,9 @@ func (x *Examiner) checkout() (repo *worktree.Repo, err error) {
 	return x.repo, err
 }
 
-// snapshot hashes the files of c in a commit or, if rev is "", in the work tree.
-func (x *Examiner) snapshot(c *api.RunCheckout, rev string) (*worktree.Snapshot, error) {
-	key := fmt.Sprintf("%q %q %q", rev, c.Paths, c.Except)
+// snapshot hashes the selected files in a commit or, if rev is "", in the work tree.
+func (x *Examiner) snapshot(selection worktree.Selection, rev string) (*worktree.Snapshot, error) {
+	key := fmt.Sprintf("%q %#v", rev, selection)
 	if s, ok := x.trees[key]; ok {
 		return s, nil
 	}
@@ -60,9 +56,9 @@ func (x *Examiner) snapshot(c *api.RunCheckout, rev string) (*worktree.Snapshot,
 	}
 	var s *worktree.Snapshot
 	if rev == "" {
-		s, err = repo.Inspect(x.Ctx, selectionOf(c))
+		s, err = repo.Inspect(x.Ctx, selection)
 	} else {
-		s, err = repo.Commit(x.Ctx, rev, selectionOf(c))
+		s, err = repo.Commit(x.Ctx, rev, selection)
 	}
 	if err != nil {
 		return nil, err
@@ -71,25 +67,45 @@ func (x *Examiner) snapshot(c *api.RunCheckout, rev string) (*worktree.Snapshot,
 	return s, nil
 }
 
+// present hashes the receiver's work tree, to be compared with some recorded digests. The first
+// release also hashed reports and nested repositories, so that is tried if none matches.
+func (x *Examiner) present(c *api.RunCheckout, recorded ...record.Digest) (*worktree.Snapshot, error) {
+	selection := selectionOf(c)
+	now, err := x.snapshot(selection, "")
+	if err != nil || !now.HasBystanders || slices.Contains(recorded, now.Digest) {
+		return now, err
+	}
+	selection.Bystanders = true
+	if wider, err := x.snapshot(selection, ""); err == nil && slices.Contains(recorded, wider.Digest) {
+		return wider, nil
+	}
+	return now, nil
+}
+
 // RanOn reports whether a run began on exactly the files of a commit.
 func (x *Examiner) RanOn(r *api.Run, rev string) (bool, error) {
 	if r.Checkout == nil {
 		return false, nil
 	}
-	s, err := x.snapshot(r.Checkout, rev)
+	s, err := x.snapshot(selectionOf(r.Checkout), rev)
 	return err == nil && s.Digest == r.Checkout.Before.Digest, err
 }
 
 // differences names some files that are not as a run found them, if the
 // receiver's repository has the means to tell.
 func (x *Examiner) differences(c *api.RunCheckout, rev string) string {
-	s, err := x.snapshot(c, rev)
+	s, err := x.snapshot(selectionOf(c), rev)
+	if err != nil {
+		return ""
+	}
+	edits, _, _ := readEdits(&c.Before, x.Evidence.Source) // without them, git may still have the tree
+	before, err := rebuild(x.Ctx, x.repo, c.Before, edits, selectionOf(c))
 	if err != nil {
 		return ""
 	}
 	const most = 3
-	switch names, err := x.repo.Changed(x.Ctx, c.Before.Git, s, selectionOf(c)); {
-	case err != nil || len(names) == 0:
+	switch names := before.Changed(s); {
+	case len(names) == 0:
 		return ""
 	case len(names) > most:
 		return fmt.Sprintf("; it differs in %.200q and %d more", names[:most], len(names)-most)
@@ -146,7 +162,7 @@ func (x *Examiner) standing(r *api.Run, err error) verify.Currency {
 			Detail: "files that the command began with did not stay as they were until it ended"}
 	}
 	before := r.Checkout.Before.Digest
-	switch now, err := x.snapshot(r.Checkout, ""); {
+	switch now, err := x.present(r.Checkout, before, r.End.After.Digest); {
 	case errors.Is(err, worktree.ErrNoRepository):
 		return verify.Currency{Status: verify.Unknown, Detail: "there is no checkout here to compare with"}
 	case err != nil:

@@ -14,6 +14,7 @@ import (
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/worktree"
+	"github.com/docket/docket/record"
 )
 
 // A workTree is the part of a git checkout that a run covers. It is nil outside
@@ -21,30 +22,36 @@ import (
 type workTree struct {
 	repo      *worktree.Repo
 	selection worktree.Selection
-	// keep leaves the files' contents in git, so that they can be compared later.
-	keep   bool
-	before *worktree.Snapshot
 }
 
-// findWorkTree returns the files under paths, which are relative to the session's
-// folder, or else the whole checkout.
-func findWorkTree(ctx context.Context, session *core.Session, paths []string, hashed bool) (*workTree, error) {
+// errNoHash is wrapped by the errors that are no fault of the request.
+var errNoHash = errors.New("the work tree cannot be hashed")
+
+// findWorkTree returns the files under paths, which are relative to dir, or else
+// the whole checkout around dir.
+func findWorkTree(ctx context.Context, session *core.Session, dir string, paths []string) (*workTree, error) {
 	var repo *worktree.Repo
 	err := worktree.ErrNoRepository
 	if session.MayReadRepo() {
-		repo, err = worktree.Find(ctx, session.Dir)
+		repo, err = worktree.Find(ctx, dir)
 	}
 	if errors.Is(err, worktree.ErrNoRepository) && len(paths) == 0 {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the work tree cannot be hashed: %w", err)
+	if errors.Is(err, worktree.ErrNoRepository) {
+		return nil, fmt.Errorf("there are no paths to hash: %w", err)
 	}
-	t := &workTree{repo: repo, keep: !hashed}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoHash, err)
+	}
+	t := &workTree{repo: repo}
 	for _, name := range paths {
 		spec, ok := t.relative(name)
 		if !ok {
 			return nil, fmt.Errorf("%.200q lies outside the repository", name)
+		}
+		if matches, err := repo.Matches(ctx, spec); err != nil || !matches {
+			return nil, errors.Join(err, fmt.Errorf("the path %.200q matches no file, so no edit there could outdate the run", spec))
 		}
 		t.selection.Paths = append(t.selection.Paths, spec)
 	}
@@ -93,35 +100,45 @@ func (t *workTree) leaveOutFile(ctx context.Context, stream any) error {
 	return nil
 }
 
-// checkout hashes the files for the start of a run.
-func (t *workTree) checkout(ctx context.Context) (_ *api.RunCheckout, err error) {
-	if t == nil {
-		return nil, nil
-	}
-	if t.before, err = t.repo.Snapshot(ctx, t.selection, t.keep); err != nil {
-		return nil, fmt.Errorf("the work tree cannot be hashed: %w", err)
-	}
-	for _, spec := range t.selection.Paths {
-		if matches, err := t.repo.Matches(ctx, spec); err != nil || !matches {
-			return nil, errors.Join(err, fmt.Errorf("the path %.200q matches no file, so no edit there could outdate the run", spec))
-		}
-	}
-	return &api.RunCheckout{Dir: t.repo.Dir, Paths: t.selection.Paths, Except: t.selection.Except, Before: treeOf(t.before)}, nil
+// checkout returns what the start of a run says of its files.
+func (t *workTree) checkout(before api.RunTree) *api.RunCheckout {
+	return &api.RunCheckout{Dir: t.repo.Dir, Paths: t.selection.Paths, Except: t.selection.Except, Before: before}
 }
 
-// treeAfter hashes the files for the end of a run. If it cannot, the run ends
-// without them, which is better than not at all.
-func treeAfter(ctx context.Context, session *core.Session, start api.RunStart) *api.RunTree {
-	t, _ := findWorkTree(ctx, session, nil, start.Hashed)
-	if t == nil {
-		return nil
-	}
-	if start.Checkout != nil {
-		t.selection = selectionOf(start.Checkout)
-	}
-	after, err := t.repo.Snapshot(ctx, t.selection, t.keep)
+// hash returns the present state of the files, and how it differs from the commit that is checked out.
+func (t *workTree) hash(ctx context.Context) (*worktree.Snapshot, worktree.Edits, error) {
+	s, err := t.repo.Snapshot(ctx, t.selection)
 	if err != nil {
-		return nil
+		return nil, nil, fmt.Errorf("%w: %w", errNoHash, err)
 	}
-	return new(treeOf(after))
+	edits, err := t.repo.Edits(ctx, s)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", errNoHash, err)
+	}
+	return s, edits, nil
+}
+
+// stateAfter returns the present state of the files for a run whose latest is previous, or
+// nil, with the known edits. The Packer keeps a copy of each file that has changed since.
+func (t *workTree) stateAfter(ctx context.Context, previous *api.RunTree, known worktree.Edits, p *Packer) (*api.RunTree, error) {
+	s, err := t.repo.Snapshot(ctx, t.selection)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoHash, err)
+	}
+	if previous != nil && previous.Digest == s.Digest && previous.Head == s.Head {
+		return previous, nil
+	}
+	if p.hashed {
+		return new(treeOf(s, nil)), nil
+	}
+	edits, err := t.repo.Edits(ctx, s)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoHash, err)
+	}
+	return new(treeOf(s, p.keepEdits(edits, t.repo.Contents(ctx, edits, known)))), nil
+}
+
+// treeOf returns a snapshot as a record states it.
+func treeOf(s *worktree.Snapshot, edits *record.Digest) api.RunTree {
+	return api.RunTree{Digest: s.Digest, Git: s.Tree(), Head: s.Head, Edits: edits}
 }

@@ -69,6 +69,9 @@ func (s *survey) readDiff(ctx context.Context, u *unit) (err error) {
 		return nil
 	}
 	u.diff, err = s.objects.Diff(ctx, objectsOf(&u.Placement)...)
+	if err != nil && u.Run != "" && !errors.Is(err, gitrepo.ErrTooLarge) {
+		u.diff, err = s.runDiff(ctx, u)
+	}
 	switch {
 	case errors.Is(err, gitrepo.ErrTooLarge):
 		u.diff, u.gap = nil, gapAt(api.CauseTooLarge, u.Unit())

@@ -8,6 +8,7 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/part/scope/gitrepo"
 	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -89,6 +90,40 @@ func (s *survey) unplacedRuns(ctx context.Context) (units []*unit, err error) {
 		return err
 	})
 	return units, err
+}
+
+// writeRunTrees makes two trees that differ as those of a run do, from the ledger's redacted
+// copies of its uncommitted files. exact says that nothing in them was redacted or left out.
+func writeRunTrees(
+	ctx context.Context, v *ledger.View, dir string, objects *gitrepo.Objects, token record.Token,
+) (ids []string, exact bool, err error) {
+	r, err := run.Find(v, token)
+	if err == nil {
+		err = run.LoadEnd(v, r)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	if r.Checkout == nil || r.End == nil || r.End.After == nil {
+		return nil, false, run.ErrTreeUnknown
+	}
+	trees, err := run.OpenTrees(ctx, v, dir, token)
+	if err != nil {
+		return nil, false, err
+	}
+	return trees.Write(ctx, objects.Scratch(), r.Checkout.Before, *r.End.After)
+}
+
+// runDiff returns the diff of a run whose trees git does not have.
+func (s *survey) runDiff(ctx context.Context, u *unit) ([]byte, error) {
+	ids, err := core.Read(ctx, s.session, func(v *ledger.View) ([]string, error) {
+		ids, _, err := writeRunTrees(ctx, v, s.session.Dir, s.objects, record.Token{Kind: run.EndKind, ID: u.run})
+		return ids, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.objects.Diff(ctx, ids...)
 }
 
 // findRun returns the run that a token belongs to, or an error if it has not ended.

@@ -34,8 +34,8 @@ func (x *Examiner) checkout() (*gitrepo.Repo, error) {
 	return x.repo, nil
 }
 
-// withObjects calls compare if the receiver's checkout has the objects.
-func (x *Examiner) withObjects(ids []string, compare func(*gitrepo.Objects) verify.Finding) verify.Finding {
+// withObjects calls compare with the objects of the receiver's checkout.
+func (x *Examiner) withObjects(compare func(*gitrepo.Objects) verify.Finding) verify.Finding {
 	repo, err := x.checkout()
 	if err != nil {
 		return verify.NotRun("%v to hold it against", err)
@@ -45,10 +45,32 @@ func (x *Examiner) withObjects(ids []string, compare func(*gitrepo.Objects) veri
 		return verify.NotRun("%v", err)
 	}
 	defer objects.Close()
-	if has, _ := objects.Has(x.Ctx, ids...); !has {
-		return verify.NotRun("the checkout lacks %s", strings.Join(ids, " or "))
-	}
 	return compare(objects)
+}
+
+func lacking(ids ...string) verify.Finding {
+	return verify.NotRun("the checkout lacks %s", strings.Join(ids, " or "))
+}
+
+// objectsToDiff returns what gives the diff of a placement, or nil if the receiver does not have it. For
+// a run, the ledger's copies of uncommitted files do if they have the ids that the run's trees give them.
+func (x *Examiner) objectsToDiff(objects *gitrepo.Objects, r openedPlacement) (ids []string) {
+	if has, _ := objects.Has(x.Ctx, objectsOf(r.Placement)...); has {
+		return objectsOf(r.Placement)
+	}
+	token, err := record.ParseToken(r.Run)
+	if err != nil {
+		return nil
+	}
+	exact := false
+	err = x.inOwnLedger(func(v trustedView) (err error) {
+		ids, exact, err = writeRunTrees(x.Ctx, v.View, x.Place.Root, objects, token)
+		return err
+	})
+	if err != nil || !exact {
+		return nil
+	}
+	return ids
 }
 
 func independent(detail string) verify.Finding {
@@ -69,7 +91,10 @@ func (x *Examiner) anchorsFromGit(c *verify.Case) verify.Finding {
 	if err != nil || x.lanes[c.ID] == nil {
 		return verify.NotRun("its anchors cannot be read")
 	}
-	return x.withObjects([]string{s.AnchoredAt}, func(objects *gitrepo.Objects) verify.Finding {
+	return x.withObjects(func(objects *gitrepo.Objects) verify.Finding {
+		if has, _ := objects.Has(x.Ctx, s.AnchoredAt); !has {
+			return lacking(s.AnchoredAt)
+		}
 		listing, err := objects.List(x.Ctx, s.AnchoredAt, sensor.MaxFile)
 		if err != nil {
 			return verify.NotRun("%v", err)
@@ -94,9 +119,13 @@ func (x *Examiner) diffFromGit(c *verify.Case) verify.Finding {
 	if err != nil {
 		return verify.NotRun("its sealed diff cannot be read")
 	}
-	return x.withObjects(objectsOf(r.Placement), func(objects *gitrepo.Objects) verify.Finding {
+	return x.withObjects(func(objects *gitrepo.Objects) verify.Finding {
+		ids := x.objectsToDiff(objects, r)
+		if ids == nil {
+			return lacking(objectsOf(r.Placement)...)
+		}
 		// A failure outranks a skip, so that a missing object cannot hide a lie.
-		findings := []verify.Finding{x.sameDiff(objects, r), x.sameUnit(objects, r), x.anchorsOf(c.Inputs[0])}
+		findings := []verify.Finding{x.sameDiff(objects, ids, r), x.sameUnit(objects, r), x.anchorsOf(c.Inputs[0])}
 		for _, status := range []verify.Status{verify.Fail, verify.Skipped} {
 			if i := slices.IndexFunc(findings, func(f verify.Finding) bool { return f.Status == status }); i >= 0 {
 				return findings[i]
@@ -106,8 +135,8 @@ func (x *Examiner) diffFromGit(c *verify.Case) verify.Finding {
 	})
 }
 
-func (x *Examiner) sameDiff(objects *gitrepo.Objects, r openedPlacement) verify.Finding {
-	diff, err := objects.Diff(x.Ctx, objectsOf(r.Placement)...)
+func (x *Examiner) sameDiff(objects *gitrepo.Objects, ids []string, r openedPlacement) verify.Finding {
+	diff, err := objects.Diff(x.Ctx, ids...)
 	switch {
 	case err != nil && !errors.Is(err, gitrepo.ErrTooLarge):
 		return verify.NotRun("%v", err)
@@ -119,6 +148,9 @@ func (x *Examiner) sameDiff(objects *gitrepo.Objects, r openedPlacement) verify.
 	sameVerdict := err == nil && outcome.Verdict == r.Verdict
 	if sameVerdict && redact.Covers(string(r.diff), string(diff)) && slices.Equal(pathsIn(r.diff), pathsIn(diff)) {
 		return verify.Passed("the same bytes, but for what was redacted")
+	}
+	if sameVerdict && r.Run != "" && bytes.Contains(r.diff, []byte(redact.Mark)) {
+		return verify.NotRun("the sealed diff is of redacted copies of the run's files, and git's own has the same verdict")
 	}
 	// Another version of git may lay out the same change differently.
 	if sameVerdict && maps.Equal(netChange(diff), netChange(r.diff)) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/docket/docket/internal/read/git"
@@ -21,117 +20,154 @@ type scratchIndex struct {
 	file string
 }
 
-// newIndex returns an empty index, which must be removed. With keep, new objects
-// go into the repository. Otherwise they go into the temporary folder.
-func (r *Repo) newIndex(keep bool) (*scratchIndex, error) {
+// newIndex returns an empty index, which must be removed.
+func (r *Repo) newIndex() (*scratchIndex, error) {
 	tmp, err := os.MkdirTemp("", "docket-tree-")
 	if err != nil {
 		return nil, err
 	}
 	file := filepath.Join(tmp, "index")
-	runner := r.git.WithEnv("GIT_INDEX_FILE=" + file)
-	if !keep {
-		objects := r.objects
-		if strings.ContainsRune(objects, os.PathListSeparator) {
-			objects = strconv.Quote(objects)
-		}
-		runner = runner.WithEnv("GIT_OBJECT_DIRECTORY="+tmp, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+objects)
-	}
-	return &scratchIndex{runner, file}, nil
+	return &scratchIndex{r.git.WithEnv("GIT_INDEX_FILE=" + file), file}, nil
 }
 
 func (x *scratchIndex) remove() { _ = os.RemoveAll(filepath.Dir(x.file)) }
 
-// copyFrom copies another index, if it exists. It keeps that index's time, by
-// which git knows which files it cannot judge by their own times.
-func (x *scratchIndex) copyFrom(file string) error {
-	info, err := os.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) {
+func (x *scratchIndex) update(ctx context.Context, input []string, flags ...string) error {
+	if len(input) == 0 {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.WriteFile(x.file, data, 0o600), os.Chtimes(x.file, info.ModTime(), info.ModTime()))
-}
-
-// addWorkTree makes the index hold the tracked files as they are on disk, and the
-// selected untracked ones.
-func (x *scratchIndex) addWorkTree(ctx context.Context, selection Selection) error {
-	tagged, err := x.List(ctx, "ls-files", "-z", "-v", "--stage")
-	if err != nil {
-		return err
-	}
-	if err := x.clearMarks(ctx, tagged); err != nil {
-		return err
-	}
-	// git add would run git status in each submodule, under that repository's settings.
-	add := []string{"add", "--update", "--sparse", "--"}
-	var submodules []string
-	for _, line := range tagged {
-		if name, ok := checkedOutSubmodule(x.Dir, line[len("H "):]); ok && !throughLink(filepath.Join(x.Dir, name)) {
-			submodules = append(submodules, name)
-			add = append(add, ":(exclude,literal)"+name)
-		}
-	}
-	if _, err := x.Output(ctx, add...); err != nil {
-		return err
-	}
-	untracked, err := x.List(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, selection.Paths...)...)
-	if err != nil {
-		return err
-	}
-	untracked = slices.DeleteFunc(untracked, selection.leavesOut)
-	for i, name := range untracked {
-		untracked[i] = strings.TrimSuffix(name, "/") // a repository inside this one
-	}
-	return x.update(ctx, append(submodules, untracked...), "--add", "--remove", "--replace")
-}
-
-func throughLink(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	return err != nil || target != path
-}
-
-// clearMarks clears the marks that tell git not to look at a file, given what
-// "git ls-files -v --stage" lists. Files that a sparse checkout left out keep
-// theirs, or they would count as deleted.
-func (x *scratchIndex) clearMarks(ctx context.Context, tagged []string) error {
-	var assumed, skipped []string
-	for _, line := range tagged {
-		tag := line[0]
-		_, name, _ := strings.Cut(line, "\t")
-		if tag == 'h' || tag == 's' {
-			assumed = append(assumed, name)
-		}
-		if tag == 'S' || tag == 's' {
-			skipped = append(skipped, name)
-		}
-	}
-	if len(skipped) > 0 {
-		if sparse, _ := x.Output(ctx, "config", "--bool", "core.sparseCheckout"); sparse == "true" {
-			skipped = slices.DeleteFunc(skipped, func(name string) bool {
-				_, err := os.Lstat(filepath.Join(x.Dir, name))
-				return err != nil
-			})
-		}
-	}
-	return errors.Join(x.update(ctx, assumed, "--no-assume-unchanged"), x.update(ctx, skipped, "--no-skip-worktree"))
-}
-
-func (x *scratchIndex) entries(ctx context.Context, selection Selection) ([]string, error) {
-	return x.List(ctx, append([]string{"ls-files", "-z", "--stage", "--"}, selection.Paths...)...)
-}
-
-func (x *scratchIndex) update(ctx context.Context, names []string, flags ...string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	args := slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})
-	_, err := x.WithInput(bytes.NewReader(joinZ(names))).Output(ctx, args...)
+	_, err := x.WithInput(bytes.NewReader(joinZ(input))).Output(ctx, append([]string{"update-index", "-z"}, flags...)...)
 	return err
+}
+
+// copyIndex replaces one index with another. It keeps the index's time, by which
+// git knows which files it cannot judge by their own times.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	tmp, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+"-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(tmp.Name()) }()
+	_, err = tmp.Write(data)
+	if err := errors.Join(err, tmp.Close(), os.Chtimes(tmp.Name(), info.ModTime(), info.ModTime())); err != nil {
+		return err
+	}
+	return os.Rename(tmp.Name(), to)
+}
+
+// hash returns the entries that "git add" would make for some files, without storing their
+// contents. tracked holds the present entries of those that have one, since git takes a
+// file's mode and line ends from there on some systems.
+//
+// A recording remembers the ids and times of untracked files in r.cache, so that a large one
+// is not read again for each step of an agent.
+func (r *Repo) hash(ctx context.Context, names, tracked []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	useCache := !r.inspecting && len(names) > len(tracked)
+	entries, err := r.hashFrom(ctx, names, tracked, useCache)
+	if err != nil && useCache && ctx.Err() == nil && os.Remove(r.cache) == nil {
+		return r.hashFrom(ctx, names, tracked, useCache) // a crash may have left half of the cache
+	}
+	return entries, err
+}
+
+func (r *Repo) hashFrom(ctx context.Context, names, tracked []string, useCache bool) ([]string, error) {
+	index, err := r.newIndex()
+	if err != nil {
+		return nil, err
+	}
+	defer index.remove()
+	if useCache {
+		if err := copyIndex(r.cache, index.file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	if err := index.update(ctx, tracked, "--index-info"); err != nil {
+		return nil, err
+	}
+	if err := index.update(ctx, names, "--info-only", "--add", "--remove", "--replace", "--stdin"); err != nil {
+		return nil, err
+	}
+	entries, err := index.List(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	wanted := setOf(names)
+	var gone []string
+	entries = slices.DeleteFunc(entries, func(entry string) bool {
+		if !wanted[nameOf(entry)] {
+			gone = append(gone, nameOf(entry))
+		}
+		return !wanted[nameOf(entry)]
+	})
+	if useCache && index.update(ctx, gone, "--force-remove", "--stdin") == nil {
+		_ = copyIndex(index.file, r.cache) // a sandbox may keep the git directory read-only
+	}
+	return entries, nil
+}
+
+// An entry is a line of "git ls-files --stage": "MODE ID STAGE\tNAME".
+func nameOf(entry string) string { return entry[strings.IndexByte(entry, '\t')+1:] }
+
+func modeAndID(entry string) (mode, id string) {
+	mode, rest, _ := strings.Cut(entry, " ")
+	id, _, _ = strings.Cut(rest, " ")
+	return mode, id
+}
+
+// overlay returns the entries of base without those of the dropped names, and with
+// the added ones. Both lists and the result are in the order of their names.
+func overlay(base []string, dropped map[string]bool, added []string) []string {
+	entries := make([]string, 0, len(base)+len(added))
+	for _, entry := range base {
+		name := nameOf(entry)
+		for len(added) > 0 && nameOf(added[0]) < name {
+			entries = append(entries, added[0])
+			added = added[1:]
+		}
+		if !dropped[name] {
+			entries = append(entries, entry)
+		}
+	}
+	return append(entries, added...)
+}
+
+// search returns the place of the first entry whose name is not less than name.
+func search(entries []string, name string) (place int, found bool) {
+	return slices.BinarySearchFunc(entries, name, func(entry, name string) int { return strings.Compare(nameOf(entry), name) })
+}
+
+func setOf(items []string) map[string]bool {
+	set := make(map[string]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+func joinZ(lists ...[]string) []byte {
+	size := 0
+	for _, items := range lists {
+		for _, item := range items {
+			size += len(item) + 1
+		}
+	}
+	joined := make([]byte, 0, size)
+	for _, items := range lists {
+		for _, item := range items {
+			joined = append(joined, item...)
+			joined = append(joined, 0)
+		}
+	}
+	return joined
 }

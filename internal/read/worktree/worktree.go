@@ -2,12 +2,12 @@
 // uncommitted edits and untracked files included, so that the hash can later be
 // compared with the checkout or with a commit.
 //
-// It works in a copy of the index, and so changes nothing that git status shows.
-// Files that git ignores are not covered.
+// It writes neither the repository's index nor its objects, and copies no file.
+// Files that git ignores are not covered. Neither are untracked repositories inside
+// the checkout, and untracked reports that cite records.
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -30,15 +30,15 @@ type Repo struct {
 	Root string // the top folder
 	Dir  string // the folder that it was found from, relative to Root, with slashes
 
-	git            git.Runner // in Root
-	index, objects string
-	inspecting     bool // the repository's own filters are not run
+	git        git.Runner // in Root
+	format     objectFormat
+	cache      string // see [Repo.hash]
+	inspecting bool   // the repository's own filters are not run, and the cache is not used
 }
 
 // Find returns the checkout that holds dir.
 func Find(ctx context.Context, dir string) (*Repo, error) {
-	out, err := git.Runner{Dir: dir}.Output(ctx, "rev-parse", "--path-format=absolute",
-		"--show-toplevel", "--git-path", "index", "--git-path", "objects", "--show-prefix")
+	out, err := git.Runner{Dir: dir}.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-object-format", "--show-prefix")
 	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
 	}
@@ -51,22 +51,8 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	}
 	return &Repo{
 		Root: lines[0], Dir: filepath.ToSlash(filepath.Clean(lines[3])),
-		git: git.Runner{Dir: lines[0]}, index: lines[1], objects: lines[2],
+		git: git.Runner{Dir: lines[0]}, cache: filepath.Join(lines[1], "docket-untracked"), format: objectFormat(lines[2]),
 	}, nil
-}
-
-// A Selection says which files a hash covers.
-type Selection struct {
-	Paths []string // git pathspecs, relative to the root; none means every file
-	// Except are untracked files or folders to leave out, such as the file that
-	// takes a command's output.
-	Except []string
-}
-
-func (s Selection) leavesOut(name string) bool {
-	// Exporting the proof of a run must not make that run stale.
-	return strings.HasSuffix(name, ".docket") ||
-		slices.ContainsFunc(s.Except, func(except string) bool { return strings.HasPrefix(name+"/", except+"/") })
 }
 
 // A Snapshot is the state of the selected files.
@@ -74,74 +60,87 @@ type Snapshot struct {
 	// Digest is the hash of what "git ls-files --stage -z" prints for them,
 	// followed by the digest of each submodule that has uncommitted edits.
 	Digest record.Digest
-	// Tree is the git tree of all tracked files and the selected untracked ones.
-	Tree string
 	// Head is the commit that was checked out, if there was one.
 	Head string
+	// HasBystanders says that [Selection.Bystanders] would have selected more.
+	HasBystanders bool
 
-	entries []string
+	entries    []string // of the selected files
+	submodules []string // a line for each selected submodule that has edits
+	all        []string // the entries, and those of the tracked files that are not selected
+	unstaged   []string // the names that have other entries in the index
+	format     objectFormat
 }
+
+func (s *Snapshot) sum() { s.Digest = record.DigestOf(joinZ(s.entries, s.submodules)) }
 
 // Keeps reports whether every file of s is in later, unchanged.
 func (s *Snapshot) Keeps(later *Snapshot) bool {
-	kept := make(map[string]bool, len(later.entries))
-	for _, entry := range later.entries {
-		kept[entry] = true
+	return s.Digest == later.Digest || len(without(s.entries, later.entries)) == 0 && slices.Equal(s.submodules, later.submodules)
+}
+
+// Changed returns the names of the selected files that differ between two snapshots, in order.
+func (s *Snapshot) Changed(other *Snapshot) (names []string) {
+	ours, theirs := slices.Concat(s.entries, s.submodules), slices.Concat(other.entries, other.submodules)
+	for _, entry := range slices.Concat(without(ours, theirs), without(theirs, ours)) {
+		names = append(names, nameOf(entry))
 	}
-	edited := func(entry string) bool { return strings.HasPrefix(entry, dirtySubmodule) }
-	return !slices.ContainsFunc(s.entries, func(entry string) bool { return !kept[entry] }) &&
-		!slices.ContainsFunc(later.entries, func(entry string) bool { return edited(entry) && !slices.Contains(s.entries, entry) })
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Matches reports whether a pathspec selects any file that git does not ignore.
 func (r *Repo) Matches(ctx context.Context, pathspec string) (bool, error) {
-	names, err := r.git.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", pathspec)
+	names, err := r.matching(ctx, pathspec)
 	return len(names) > 0, err
 }
 
+func (r *Repo) matching(ctx context.Context, pathspecs ...string) ([]string, error) {
+	return r.git.List(ctx, append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs...)...)
+}
+
 const (
+	linkMode       = "120000"
 	submoduleMode  = "160000 "
 	dirtySubmodule = "edited "
 )
 
-// Snapshot hashes the checkout. With keep, the files' contents go into the
-// repository's object store, where "git diff" can read [Snapshot.Tree] until
-// git prunes unreachable objects. Otherwise the repository is only read.
-func (r *Repo) Snapshot(ctx context.Context, selection Selection, keep bool) (*Snapshot, error) {
-	index, err := r.newIndex(keep)
+// Snapshot hashes the checkout, at about the cost of "git status".
+func (r *Repo) Snapshot(ctx context.Context, selection Selection) (*Snapshot, error) {
+	scanned, err := r.scan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer index.remove()
-	if err := index.copyFrom(r.index); err != nil {
+	var selected map[string]bool
+	if len(selection.Paths) > 0 {
+		names, err := r.matching(ctx, selection.Paths...)
+		if err != nil {
+			return nil, err
+		}
+		selected = setOf(names)
+		scanned.untracked = slices.DeleteFunc(scanned.untracked, func(name string) bool { return !selected[name] })
+	}
+	s := &Snapshot{Head: scanned.head, format: r.format}
+	var untracked []string
+	untracked, s.HasBystanders = r.choose(scanned, selection)
+	if s.all, s.unstaged, err = r.entries(ctx, scanned, untracked); err != nil {
 		return nil, err
 	}
-	if err := index.addWorkTree(ctx, selection); err != nil {
+	s.entries = s.all
+	if selected != nil {
+		s.entries = slices.DeleteFunc(slices.Clone(s.all), func(entry string) bool {
+			return !selected[nameOf(entry)] && !selected[nameOf(entry)+"/"]
+		})
+	}
+	if s.submodules, err = r.submoduleEdits(ctx, s.entries, Selection{Bystanders: selection.Bystanders}); err != nil {
 		return nil, err
 	}
-	entries, err := index.entries(ctx, selection)
-	if err != nil {
-		return nil, err
-	}
-	edits, err := r.submoduleEdits(ctx, entries)
-	if err != nil {
-		return nil, err
-	}
-	entries = append(entries, edits...)
-	if r.inspecting {
-		return newSnapshot(entries, "", ""), nil
-	}
-	tree, err := index.Output(ctx, "write-tree", "--missing-ok") // a partial clone lacks some files
-	if err != nil {
-		return nil, err
-	}
-	head, _ := r.git.Resolve(ctx, "HEAD") // there is none before the first commit
-	return newSnapshot(entries, tree, head), nil
+	s.sum()
+	return s, nil
 }
 
-// Inspect is [Repo.Snapshot] for a check. It only reads, and runs no filter that
-// the settings of the repository or of a submodule name, so an edited file that
-// has one is hashed as it is on disk. The snapshot has no Tree and no Head.
+// Inspect is [Repo.Snapshot] for a check. It runs no filter that the settings of the
+// repository or of a submodule name, so an edited file that has one is hashed as it is on disk.
 func (r *Repo) Inspect(ctx context.Context, selection Selection) (*Snapshot, error) {
 	runner, err := r.git.WithoutRepositoryFilters(ctx)
 	if err != nil {
@@ -150,7 +149,7 @@ func (r *Repo) Inspect(ctx context.Context, selection Selection) (*Snapshot, err
 	inspected := *r
 	inspected.git = runner
 	inspected.inspecting = true
-	return inspected.Snapshot(ctx, selection, false)
+	return inspected.Snapshot(ctx, selection)
 }
 
 // Commit returns the snapshot that a clean checkout of rev would give.
@@ -159,46 +158,11 @@ func (r *Repo) Commit(ctx context.Context, rev string, selection Selection) (*Sn
 	if err != nil {
 		return nil, err
 	}
-	entries, err := r.treeEntries(ctx, commit, selection)
-	if err != nil {
-		return nil, err
+	s, err := r.Apply(ctx, commit, nil, selection)
+	if err == nil {
+		s.Head = commit
 	}
-	tree, err := r.git.Output(ctx, "rev-parse", commit+"^{tree}")
-	return newSnapshot(entries, tree, commit), err
-}
-
-func (r *Repo) treeEntries(ctx context.Context, tree string, selection Selection) ([]string, error) {
-	index, err := r.newIndex(false)
-	if err != nil {
-		return nil, err
-	}
-	defer index.remove()
-	if _, err := index.Output(ctx, "read-tree", "--end-of-options", tree); err != nil {
-		return nil, err
-	}
-	return index.entries(ctx, selection)
-}
-
-// Changed returns the names of the selected files that differ between a git
-// tree and a snapshot. It fails if the repository does not hold that tree.
-func (r *Repo) Changed(ctx context.Context, tree string, now *Snapshot, selection Selection) ([]string, error) {
-	then, err := r.treeEntries(ctx, tree, selection)
-	counts := map[string]int{}
-	for _, entry := range slices.Concat(then, now.entries) {
-		counts[entry]++
-	}
-	var names []string
-	for entry, count := range counts {
-		if _, name, _ := strings.Cut(entry, "\t"); count == 1 {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
-}
-
-func newSnapshot(entries []string, tree, head string) *Snapshot {
-	return &Snapshot{Digest: record.DigestOf(joinZ(entries)), Tree: tree, Head: head, entries: entries}
+	return s, err
 }
 
 // Untracked returns the name, relative to the root, of the untracked file that
@@ -213,26 +177,15 @@ func (r *Repo) Untracked(ctx context.Context, info fs.FileInfo) (string, error) 
 	return "", err
 }
 
-// checkedOutSubmodule returns the name in an index entry, if that is a submodule
-// which is checked out under root.
-func checkedOutSubmodule(root, entry string) (string, bool) {
-	if !strings.HasPrefix(entry, submoduleMode) {
-		return "", false
-	}
-	_, name, _ := strings.Cut(entry, "\t")
-	_, err := os.Stat(filepath.Join(root, name, ".git"))
-	return name, err == nil
-}
-
-// submoduleEdits returns an entry for each submodule whose files differ from its
+// submoduleEdits returns a line for each submodule whose files differ from its
 // commit, which is all that git records of it.
-func (r *Repo) submoduleEdits(ctx context.Context, entries []string) ([]string, error) {
+func (r *Repo) submoduleEdits(ctx context.Context, entries []string, selection Selection) ([]string, error) {
 	var edits []string
 	for _, entry := range entries {
-		name, ok := checkedOutSubmodule(r.Root, entry)
-		if !ok {
+		if !strings.HasPrefix(entry, submoduleMode) || !r.exists(nameOf(entry)+"/.git") {
 			continue
 		}
+		name := nameOf(entry)
 		sub, err := Find(ctx, filepath.Join(r.Root, name))
 		if err != nil {
 			return nil, fmt.Errorf("submodule %s: %w", name, err)
@@ -240,16 +193,15 @@ func (r *Repo) submoduleEdits(ctx context.Context, entries []string) ([]string, 
 		if sub.Root == r.Root {
 			continue // its .git is not a repository, so git passed over it
 		}
-		var now *Snapshot
+		snapshot := sub.Snapshot
 		if r.inspecting {
-			now, err = sub.Inspect(ctx, Selection{})
-		} else {
-			now, err = sub.Snapshot(ctx, Selection{}, false)
+			snapshot = sub.Inspect
 		}
+		now, err := snapshot(ctx, selection)
 		if err != nil {
 			return nil, err
 		}
-		committed, err := sub.Commit(ctx, "HEAD", Selection{})
+		committed, err := sub.Apply(ctx, now.Head, nil, selection)
 		if err != nil {
 			return nil, err
 		}
@@ -258,13 +210,4 @@ func (r *Repo) submoduleEdits(ctx context.Context, entries []string) ([]string, 
 		}
 	}
 	return edits, nil
-}
-
-func joinZ(items []string) []byte {
-	var joined bytes.Buffer
-	for _, item := range items {
-		joined.WriteString(item)
-		joined.WriteByte(0)
-	}
-	return joined.Bytes()
 }

@@ -1744,6 +1744,7 @@ export type RunTree = {
   digest: string;
   git: string;
   head?: string;
+  edits?: string;
 };
 
 export type RunCheckout = {
@@ -1764,6 +1765,8 @@ export type RunStep = {
   output?: RunContent;
   streams?: { [name: string]: RunContent };
   redacted?: string[];
+  tree?: RunTree;
+  dir?: string;
   token: string;
   time: string;
 };

@@ -35,8 +35,10 @@ func (r *Repo) Objects() (*Objects, error) {
 	// The limits keep git's own memory small while it reads a whole tree.
 	config := "[core]\nrepositoryformatversion = 1\nbare = true\npackedGitLimit = 128m\npackedGitWindowSize = 16m\n" +
 		"[extensions]\nobjectformat = " + r.format + "\n"
-	o := &Objects{git.Runner{Dir: dir, Isolated: true}.WithEnv("GIT_DIR="+dir, "GIT_OBJECT_DIRECTORY="+r.objects)}
+	o := &Objects{git.Runner{Dir: dir, Isolated: true}.WithEnv("GIT_DIR=" + dir)}
 	err = errors.Join(
+		os.MkdirAll(filepath.Join(o.Scratch(), "info"), 0o700),
+		os.WriteFile(filepath.Join(o.Scratch(), "info", "alternates"), []byte(r.objects+"\n"), 0o600),
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
 		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
@@ -47,6 +49,9 @@ func (r *Repo) Objects() (*Objects, error) {
 	}
 	return o, nil
 }
+
+// Scratch returns a folder for objects that are read like the repository's, and are gone after Close.
+func (o *Objects) Scratch() string { return filepath.Join(o.Dir, "objects") }
 
 // Close removes the temporary directory.
 func (o *Objects) Close() { _ = os.RemoveAll(o.Dir) }

@@ -1722,6 +1722,7 @@ class RunTree(TypedDict):
     digest: str
     git: str
     head: NotRequired[str]
+    edits: NotRequired[str]
 
 
 RunCheckout = TypedDict("RunCheckout", {
@@ -1743,6 +1744,8 @@ class RunStep(TypedDict):
     output: NotRequired[RunContent]
     streams: NotRequired[dict[str, RunContent]]
     redacted: NotRequired[list[str]]
+    tree: NotRequired[RunTree]
+    dir: NotRequired[str]
     token: str
     time: str
 

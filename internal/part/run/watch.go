@@ -1,0 +1,149 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/docket/docket/api"
+	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/read/worktree"
+	"github.com/docket/docket/internal/store/ledger"
+)
+
+// readingTools are the clients' tools that change no file and run no command. Any other tool may.
+var readingTools = []string{
+	"Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "update_plan", "view_image", "view", "grep", "glob",
+	"read_file", "read_many_files", "list_directory", "search_file_content", "grep_search", "web_fetch", "google_web_search", "write_todos",
+}
+
+// needsTree reports whether a hook's step states the work tree.
+func needsTree(step api.RunStep) bool {
+	if step.Type == api.CallStep || step.Type == api.ResultStep {
+		return !slices.Contains(readingTools, step.Name)
+	}
+	return step.Type == api.PromptStep || step.Type == api.MessageStep
+}
+
+// A past is what a hook needs to know of the run that it adds to.
+type past struct {
+	isOpen bool
+	tree   *api.RunTree // the latest that the run states
+	edits  worktree.Edits
+}
+
+// maxLookBack is how many steps a hook searches for an earlier one.
+const maxLookBack = 500
+
+func (c *recording) readPast(ctx context.Context) (*past, error) {
+	key, err := c.session.SigningKey(false)
+	if err != nil {
+		return nil, err
+	}
+	p := new(past)
+	err = c.session.Read(ctx, func(v *ledger.View) error {
+		r, err := latestStart(v, core.PublicKey(key), api.HookRecorder, c.start.Item)
+		if r == nil || err != nil {
+			return err
+		}
+		if ends, err := Ends(v, r); err != nil || len(ends) > 0 || r.Hashed != c.Hashed {
+			return err
+		}
+		p.isOpen = true
+		if r.Checkout != nil {
+			p.tree = &r.Checkout.Before
+		}
+		stated, err := latestStep(v, r, func(step api.RunStep) bool { return step.Tree != nil })
+		if err != nil {
+			return err
+		}
+		if stated != nil {
+			p.tree = stated.Tree
+		}
+		if p.edits, _, err = readEdits(p.tree, v.Source); ledger.Absent(err) {
+			p.tree, err = nil, nil
+		}
+		return err
+	})
+	if errors.Is(err, ledger.ErrNoLedger) || ledger.Absent(err) {
+		return new(past), nil
+	}
+	return p, err
+}
+
+// latestStep returns the latest of a run's recent steps that matches, or nil.
+func latestStep(v *ledger.View, r *api.Run, matches func(api.RunStep) bool) (*api.RunStep, error) {
+	seen := 0
+	for s, err := range steps(v, r) {
+		if seen++; err != nil || seen > maxLookBack {
+			return nil, err
+		}
+		if step, err := parseStep(s.ID, s.Record); err == nil && matches(step) {
+			return &step, nil
+		}
+	}
+	return nil, nil
+}
+
+// watch adds the state of the work tree to the records of a hook's event.
+func (c *recording) watch(ctx context.Context) error {
+	past, err := c.readPast(ctx)
+	if err != nil {
+		return err
+	}
+	var last *api.RunStep
+	if len(c.steps) > 0 && needsTree(c.steps[len(c.steps)-1]) {
+		last = &c.steps[len(c.steps)-1]
+	}
+	if last == nil && past.isOpen && !c.End {
+		return nil
+	}
+	dir := c.session.Path(c.Dir)
+	ctx, cancel := context.WithTimeout(ctx, treeTimeout)
+	defer cancel()
+	t, state := c.state(ctx, past, dir)
+	if state == nil {
+		return nil
+	}
+	c.start.Checkout = t.checkout(*state)
+	c.end.After = state
+	if last != nil {
+		last.Tree, last.Dir = state, c.packer.label(relativeTo(c.session.Root(), dir))
+	}
+	return nil
+}
+
+// state hashes the work tree that the agent works in. That is the one around dir if it
+// belongs to the session's repository, and otherwise the session's own. If hashing fails,
+// the state is nil, since the event must be recorded all the same.
+func (c *recording) state(ctx context.Context, past *past, dir string) (*workTree, *api.RunTree) {
+	if !inSameRepository(c.session, dir) {
+		dir = c.session.Dir
+	}
+	t, _ := findWorkTree(ctx, c.session, dir, nil)
+	if t == nil {
+		return nil, nil
+	}
+	p := NewPacker(c.start, os.Environ())
+	state, _ := t.stateAfter(ctx, past.tree, past.edits, p)
+	c.edits = p.edits
+	return t, state
+}
+
+// inSameRepository reports whether a folder is in a work tree of the session's repository.
+func inSameRepository(session *core.Session, dir string) bool {
+	repo, _ := source.FindRepo(dir)
+	theirs, err := os.Stat(repo.CommonDir)
+	ours, _ := os.Stat(session.Repo.CommonDir)
+	return err == nil && os.SameFile(ours, theirs)
+}
+
+// relativeTo returns a folder as seen from root, with slashes. It is absolute if there is no such path.
+func relativeTo(root, dir string) string {
+	relative, _ := filepath.Rel(root, dir)
+	return filepath.ToSlash(cmp.Or(relative, dir))
+}
