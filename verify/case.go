@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify/device"
@@ -142,7 +143,12 @@ func (c *Case) examineInputs() {
 	for _, id := range c.Record.Inputs {
 		input := v.examine(id)
 		c.Inputs = append(c.Inputs, input)
-		if t := input.asInput(); t != nil && (c.fault == nil || t.severity > c.fault.severity) {
+		t := input.asInput()
+		if t == nil && input.kind.unfinished != "" && slices.Contains(c.kind.inherits, OutcomeFailed) {
+			// It may yet fail, or have been killed, and c would then take that over.
+			t = &inputFault{input.Token(), inputUndecided, "undecided: " + input.kind.unfinished}
+		}
+		if t != nil && (c.fault == nil || t.severity > c.fault.severity) {
 			c.fault = t
 		}
 	}

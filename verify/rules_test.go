@@ -36,3 +36,18 @@ func TestRulesHoldWithoutACheckerOrAClock(t *testing.T) {
 		}
 	}
 }
+
+func TestABundleDoesNotPassOnARunThatNeverEnded(t *testing.T) {
+	const author prooftest.Author = "alice"
+	start := prooftest.Must((&record.Record{Version: 1, Kind: "run-start", Author: author.Public()}).Encode())
+	bundle := prooftest.Must((&record.Record{Version: 1, Kind: "bundle", Author: author.Public(), Inputs: []record.ID{record.IDOf(start)}}).Encode())
+	log := prooftest.NewLog("log")
+	proof := log.Prove(author.Sign(bundle, start))
+	options := verify.Options{
+		Trust:    prooftest.Must(verify.ParseTrust(author.Trust() + log.Trust())),
+		Checkers: map[record.Kind]verify.Checker{"bundle": {Recompute: func(*verify.Case) verify.Finding { return verify.Passed("well formed") }}},
+	}
+	if got := verify.Check(proof, proof.Questions(verify.Question{}), options).Results[0]; got.Verdict != verify.Undecided {
+		t.Errorf("got %s (%s)", got.Verdict, got.Reason)
+	}
+}

@@ -61,6 +61,13 @@ func TestInTotoNamesACommitOnlyIfTheCommandRanOnIt(t *testing.T) {
 	u.must(err)
 	u.write("run.docket", string(proof))
 	u.docket(0, "check", "run.docket", "--command", "git status", "--exit-code", "0", "--commit", head)
+	u.must(os.Remove(filepath.Join(u.dir, "run.docket")))
+
+	failed := u.attested("git", "diff", "--quiet", "--no-index", "code", ".git/HEAD")
+	stated := failed.Predicate.Fields["records"].GetListValue().Values[0].GetStructValue().AsMap()
+	if len(failed.Subject) != 1 || stated["verdict"] != "refused" || stated["outcome"] != "failed" {
+		t.Errorf("for a command that failed, the subjects are %v, and the record is %v", failed.Subject, stated)
+	}
 
 	u.write("code", "2")
 	if edited := u.attested("git", "status"); len(edited.Subject) != 1 {

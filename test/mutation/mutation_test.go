@@ -109,7 +109,7 @@ var relays = []mutation{
 	}},
 	{"M13 signed and logged under another key", both, "refused at signature", func(w *world) { w.offerFrom("mallory") }},
 	{"M13 in a log that bob trusts", both, "refused at signature", func(w *world) {
-		w.Trust += "log " + must(w.offerFrom("mallory").Whoami(w.bob.t.Context(), docket.WhoamiRequest{})).Log + "\n"
+		w.alsoTrust("log " + must(w.offerFrom("mallory").Whoami(w.bob.t.Context(), docket.WhoamiRequest{})).Log + "\n")
 	}},
 	{"M18 another unit", both, "refused at signature", func(w *world) { w.forge(body("unit", "percent")) }},
 	{"M19 the bare id of another plot's record", both, "refused at binding", func(w *world) {
@@ -309,7 +309,7 @@ func TestOnlyTheHashBindsTheBytes(t *testing.T) {
 	w := newWorld(t, false)
 	w.proof.Sources = nil
 	w.alter(w.honest, value("0.45"))
-	_, findings := verify.CheckBatch(&verify.Batch{Head: w.proof.Batches[0].Head, Logs: w.proof.Batches[0].Logs}, must(verify.ParseTrust(w.Trust)))
+	_, findings := verify.CheckBatch(&verify.Batch{Head: w.proof.Batches[0].Head, Logs: w.proof.Batches[0].Logs}, must(verify.ParseTrust(w.Trust.(string))))
 	if findings[0].Status != verify.Pass || findings[1].Status != verify.Pass {
 		t.Errorf("the signature or the log notices: %v", findings)
 	}

@@ -198,10 +198,12 @@ func (w *world) inputs() (nir, offset record.Token) {
 	return record.Token{Kind: fact.Kind, ID: ids[0]}, record.Token{Kind: fact.Kind, ID: ids[1]}
 }
 
+func (w *world) alsoTrust(lines string) { w.Trust = w.Trust.(string) + lines }
+
 // needWitness makes bob's trust require a witness, and returns it.
 func (w *world) needWitness() prooftest.Notary {
 	witness := prooftest.Witness("witness.example")
-	w.Trust += "witness w " + witness.VerifierKey() + "\nquorum w\n"
+	w.alsoTrust("witness w " + witness.VerifierKey() + "\nquorum w\n")
 	return witness
 }
 

@@ -63,8 +63,9 @@ func Attested(format string, args ...any) verify.Finding {
 	return verify.Finding{Status: verify.Pass, Attested: true, Detail: fmt.Sprintf(format, args...)}
 }
 
-// outcome reports a command that failed, or what the part that replays a run makes of it.
-// An agent's run has no outcome of its own: that some of its steps fail is in the nature of work.
+// outcome reports a command that failed, a run that ended with an error, or
+// what the part that replays a run makes of it.
+// A run does not take over its steps' outcomes: that some of them fail is in the nature of work.
 func (x *Examiner) outcome(c *verify.Case, q *verify.Question) verify.BadNews {
 	r, err := x.runOf(c)
 	if err != nil {
@@ -74,12 +75,22 @@ func (x *Examiner) outcome(c *verify.Case, q *verify.Question) verify.BadNews {
 		asked := q.Fields["exit_code"] != "" || q.Value != ""
 		return verify.BadNews{Outcome: verify.OutcomeFailed, Shows: describeFailure(command.ExitCode), Asked: asked}
 	}
+	if r.Recorder == api.ManualRecorder && statesError(r.End.Result) {
+		return verify.BadNews{Outcome: verify.OutcomeFailed, Shows: "the run ended with an error", Asked: q.Value != ""}
+	}
 	for replayer := range core.All[Replayer](x.Examination) {
 		if replayer.ReplayMethod() == r.Replay {
 			return replayer.Outcome(r)
 		}
 	}
 	return verify.BadNews{}
+}
+
+// statesError reports whether a result is {"error": TEXT}, with which the Python SDK ends a
+// run that raised an exception.
+func statesError(result record.Value) bool {
+	var members map[string]string
+	return result.Decode(&members) == nil && len(members) == 1 && members["error"] != ""
 }
 
 // describeFailure puts an exit status in words. A shell reports signal N as the status 128 + N.

@@ -21,12 +21,12 @@ export function verdictPanel(checked: Checked): HTMLElement {
   return h("div", { class: `verdict ${tone(verdict)} ${hearsay ? "hearsay" : ""}`, role: "status" },
     h("p", { class: "word" }, h("strong", {}, verdict), hearsay ? " on the server's word" : verdict === "accepted" && " by this browser, under your keys",
       badNews && " for what it shows. It is genuine"),
-    established && h("p", { class: "established" }, "Established: ", established, "."),
     says && [
       long ? valueBlock(says.value ?? null) : valueText(says) && h("p", { class: "said" }, valueText(says, 100)),
       now !== undefined && h("p", {}, "Now: ", h("code", { class: "value" }, valueText({ value: now, unit: says.unit }))),
       note([says.subject, says.property].filter(Boolean).map((name) => [name, " · "]), says.valid_time && when(says.valid_time)),
     ],
+    established && h("p", { class: "established" }, "Established: ", established, "."),
     reason && h("p", {}, withLinks(reason)),
     !says && note("The value is withheld."),
     hearsay && note("This browser could not decide (", withLinks(whyNot ?? browser?.reason ?? unbound ?? ""), ")."),

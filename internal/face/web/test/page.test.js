@@ -224,9 +224,17 @@ test("a report's citations are each judged", async (t) => {
   const [disputed] = JSON.parse(docket("claim", "view", "water", "--json")).conflicts[0].candidates;
   const hidden = `<script id="proof" type="text/plain">${readFileSync(exported("level")).toString("base64")}</script>`;
   await page.drop({ "report.md": `At [58](${tokens.level}), it is [${disputed.value}](${disputed.token}).\nIt holds [1](${tokens.capacity}).\n${hidden}` });
-  await page.shows(".answer", "refused 2 of 3 citations accepted");
+  await page.shows(".answer", "refused 1 of 3 citations accepted");
   await page.shows(".folded summary", "the text rounds it");
-  await page.shows(".folded summary", "may not hold now");
+  await page.shows(".folded summary", "one side of an open dispute");
+});
+
+test("a genuine record of bad news is not accepted, and is told apart from a forgery", async (t) => {
+  const page = await open(t, link);
+  const [disputed] = JSON.parse(docket("claim", "view", "water", "--json")).conflicts[0].candidates;
+  await page.visit(`#/record?token=${disputed.token}`);
+  assert.equal(await page.textContent(".word"), "undecided for what it shows. It is genuine");
+  await page.getByText("As stored").waitFor();
 });
 
 test("an exported page checks its proof with no network", async (t) => {
