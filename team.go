@@ -11,7 +11,8 @@ import (
 
 // Fetch asks a server for a proof, to be checked as any other. What the server
 // lacks is left out, and so is undecided. Name the tokens to the check as well:
-// the proof is about whichever the server chose.
+// the proof is about whichever the server chose. Also give the check the server as its
+// From, since a proof cannot show that a record was replaced or its key revoked.
 func (d *Docket) Fetch(ctx context.Context, req FetchRequest) ([]byte, error) {
 	return app.Fetch(ctx, d.session, req)
 }

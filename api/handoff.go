@@ -27,6 +27,9 @@ type CheckOptions struct {
 	Proof []byte `json:"proof,omitempty"`
 	// ProofSource names a file or URL to read the proof from instead.
 	ProofSource string `json:"proof_source,omitempty"`
+	// From is the URL of a server, such as the one that the proof was fetched from. What it
+	// knows against a record counts too: a replacement, a dispute, an erasure, a revocation.
+	From string `json:"-"`
 	// Trust, unless it is nil, replaces the user's own trust.
 	Trust TrustText `json:"trust,omitzero"`
 	// Require adds to the rungs that must pass.

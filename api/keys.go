@@ -98,6 +98,9 @@ type RevokeKeyRequest struct {
 	// default is its size now.
 	LogSize *int64 `json:"log_size,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+	// Keep adds the cutoff to the key's earlier revocations, so that its batches in this
+	// ledger stay valid as well.
+	Keep bool `json:"keep,omitempty"`
 }
 
 // A KeyStatus is what the ledger and the user's trust say of one key.

@@ -83,7 +83,9 @@ type SyncRequest struct {
 type SyncResult struct {
 	Received Transfer `json:"received"`
 	Sent     Transfer `json:"sent"`
-	Notes    []string `json:"notes,omitempty"`
+	// Forks describes each trusted log that is proven to have shown two histories.
+	Forks []string `json:"forks,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Transfer counts what was new in one direction.

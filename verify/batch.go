@@ -2,9 +2,6 @@ package verify
 
 import (
 	"errors"
-	"slices"
-
-	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/docket/docket/internal/base/merkle"
 	"github.com/docket/docket/record"
@@ -73,14 +70,10 @@ func (v *verification) signature(b *Batch) (record.Head, Finding) {
 	return head, Passed("signed by %s (%.8s…)", name, head.Author)
 }
 
-// revocations holds a batch against its key's cutoffs. Only a log can say what
-// came before one: whoever holds the key can write any time into a record.
+// revocations holds a batch against its key's cutoffs.
 func (v *verification) revocations(b *Batch, head record.Head, signed Finding) Finding {
-	for _, cutoff := range v.Trust.cutoffs[head.Author] {
-		under := func(in Inclusion) bool {
-			return merkle.Verify(in.Path, tlog.RecordHash(b.Head), in.Index, cutoff.Size, cutoff.Root, nil) == nil
-		}
-		if !slices.ContainsFunc(b.Logs, under) {
+	for _, revocation := range v.Trust.revocations[head.Author] {
+		if cutoff := revocation.Cutoffs[0]; !revocation.Spares(b) {
 			return Failed("key %s is revoked, and the batch is not proven under the cutoff, size %d of %s",
 				head.Author, cutoff.Size, cutoff.Origin)
 		}

@@ -32,6 +32,9 @@ type Options struct {
 	// verifier key. See [Report.Sightings].
 	Seen     func(log string) []Sighting
 	Checkers map[record.Kind]Checker
+	// Objections, if set, returns a server's result for a question, or nil. What that holds
+	// against the record counts, and nothing that it says in its favour does.
+	Objections func(q *Question) *Result
 }
 
 // A Checker runs the rungs that depend on a record's kind. Any of its functions
@@ -102,7 +105,7 @@ func Check(evidence Evidence, questions []Question, options Options) *Report {
 		results = v.answerAll(questions)
 	}
 	report := NewReport(results)
-	if _, alone := evidence.(*Proof); alone {
+	if _, alone := evidence.(*Proof); alone && options.Objections == nil {
 		report.DoesNotShow = append(report.DoesNotShow, "that the signer's key was not revoked later")
 	}
 	for _, h := range v.histories {
@@ -117,6 +120,9 @@ func (v *verification) answerAll(questions []Question) []Result {
 		q := &questions[i]
 		c := v.examine(q.Token.ID)
 		answer := c.answer(q)
+		if v.Objections != nil {
+			answer.heed(q, v.Objections(q))
+		}
 		if q.Citation == nil {
 			results[i] = answer.Conclude(v.Require)
 		} else {

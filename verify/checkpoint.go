@@ -63,3 +63,15 @@ func (t *Trust) OpenCheckpoint(signed []byte) (Checkpoint, error) {
 	checkpoint, _, err := t.open(signed)
 	return checkpoint, err
 }
+
+// LogSigned reports whether a trusted log has signed a note.
+func (t *Trust) LogSigned(signed []byte) bool {
+	for _, logs := range t.logs {
+		for _, log := range logs {
+			if _, err := note.Open(signed, note.VerifierList(log.verifier)); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -3,6 +3,7 @@ package verify
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/docket/docket/record"
@@ -24,7 +25,7 @@ func (p *trustParser) enrol(key record.Key, words []string) (name []string, err 
 			pins[artifact] = hash
 		}
 	}
-	p.devices[key] = append(p.devices[key], pins)
+	p.devices[key] = append(slices.Clip(p.devices[key]), pins)
 	return name, nil
 }
 

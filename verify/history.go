@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -121,4 +122,24 @@ func (h *history) news() []Sighting {
 		kept[seen.Size] = true
 	}
 	return news
+}
+
+// Forks holds the inclusions of some batches against each other, and against what was
+// seen before. It describes each trusted log among them that has shown two histories,
+// and returns the sightings to keep, as in [Report]. Only Trust and Seen are used of the options.
+func Forks(batches []*Batch, options Options) (forks []string, sightings []Sighting) {
+	v := newVerification(nil, options)
+	for _, b := range batches {
+		for _, in := range b.Logs {
+			v.include(b.Head, in, v.checkpoint(in.Checkpoint))
+		}
+	}
+	for _, h := range v.histories {
+		if h.fork != "" {
+			forks = append(forks, h.fork)
+		}
+		sightings = append(sightings, h.news()...)
+	}
+	slices.Sort(forks)
+	return forks, sightings
 }

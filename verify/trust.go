@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ const MaxTrustSize = 1 << 20
 //	author <key> [name]
 //	admin <key> [name]
 //	device <key> [artifact=sha256:hex]... [name]
-//	revoked <key> <origin> <size> <root>
+//	revoked <key> <origin> <size> <root> [<origin> <size> <root>]...
 //	emem <key>
 //	log <vkey> [url]
 //	witness <name> <vkey|emem key> [url]
@@ -37,13 +38,13 @@ const MaxTrustSize = 1 << 20
 //
 // The zero Trust believes nobody.
 type Trust struct {
-	authors map[record.Key]string
-	roles   map[role]bool
-	cutoffs map[record.Key][]Checkpoint
-	devices map[record.Key][]device.Pins
-	logs    map[string][]trustedLog // by origin
-	parties map[string]*party
-	quorum  *party
+	authors     map[record.Key]string
+	roles       map[role]bool
+	revocations map[record.Key][]Revocation
+	devices     map[record.Key][]device.Pins
+	logs        map[string][]trustedLog // by origin
+	parties     map[string]*party
+	quorum      *party
 }
 
 type role struct {
@@ -72,14 +73,42 @@ func ParseTrust(text string) (*Trust, error) {
 	if len(text) > MaxTrustSize {
 		return nil, fmt.Errorf("a trust file of %d bytes is over the limit of %d", len(text), MaxTrustSize)
 	}
-	p := trustParser{witnessKeys: map[string]bool{}, Trust: &Trust{
-		authors: map[record.Key]string{},
-		roles:   map[role]bool{},
-		cutoffs: map[record.Key][]Checkpoint{},
-		devices: map[record.Key][]device.Pins{},
-		logs:    map[string][]trustedLog{},
-		parties: map[string]*party{},
+	p := newTrustParser(new(Trust))
+	return p.parse(text, p.line)
+}
+
+// With returns a trust that also has the given lines. Each must name a key: author, admin,
+// device, revoked or emem. Their size has no limit.
+func (t *Trust) With(lines string) (*Trust, error) {
+	if lines == "" {
+		return t, nil
+	}
+	p := newTrustParser(t)
+	return p.parse(lines, func(keyword string, args []string) error {
+		if slices.Contains([]string{"log", "witness", "group", "quorum"}, keyword) {
+			return fmt.Errorf("a %s line cannot be added to a trust", keyword)
+		}
+		return p.line(keyword, args)
+	})
+}
+
+// newTrustParser returns a parser that adds to a copy of a trust.
+func newTrustParser(t *Trust) *trustParser {
+	return &trustParser{witnessKeys: map[string]bool{}, Trust: &Trust{
+		authors: copyOf(t.authors), roles: copyOf(t.roles), revocations: copyOf(t.revocations),
+		devices: copyOf(t.devices), logs: copyOf(t.logs), parties: copyOf(t.parties), quorum: t.quorum,
 	}}
+}
+
+// copyOf is [maps.Clone], but never returns nil.
+func copyOf[K comparable, V any](m map[K]V) map[K]V {
+	copied := make(map[K]V, len(m))
+	maps.Copy(copied, m)
+	return copied
+}
+
+// parse calls add for each distinct line of text.
+func (p *trustParser) parse(text string, add func(keyword string, args []string) error) (*Trust, error) {
 	seen, number := map[string]bool{}, 0
 	for line := range strings.Lines(text) {
 		number++
@@ -94,7 +123,7 @@ func ParseTrust(text string) (*Trust, error) {
 			continue
 		}
 		seen[line] = true
-		if err := p.line(words[0], words[1:]); err != nil {
+		if err := add(words[0], words[1:]); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 	}
@@ -117,7 +146,7 @@ type trustParser struct {
 func (p *trustParser) line(keyword string, args []string) error {
 	switch n := len(args); {
 	case (keyword == "author" || keyword == "admin" || keyword == "device") && n >= 1,
-		keyword == "emem" && n == 1, keyword == "revoked" && n == 4:
+		keyword == "emem" && n == 1, keyword == "revoked" && n >= 4 && n%3 == 1:
 		return p.key(keyword, args[0], args[1:])
 	case keyword == "log" && (n == 1 || n == 2):
 		return p.log(args[0])
@@ -149,11 +178,7 @@ func (p *trustParser) key(keyword, text string, rest []string) error {
 			p.authors[key] = strings.Join(rest, " ")
 		}
 	case "revoked":
-		cutoff, err := parseCheckpoint(strings.Join(rest, "\n") + "\n")
-		if err != nil {
-			return fmt.Errorf("bad cutoff: %w", err)
-		}
-		p.cutoffs[key] = append(p.cutoffs[key], cutoff)
+		return p.revoke(key, rest)
 	}
 	return nil
 }
@@ -250,9 +275,6 @@ func (t *Trust) Author(key record.Key) (name string, ok bool) {
 // Has reports whether a line that starts with keyword, such as "admin" or
 // "emem", names key.
 func (t *Trust) Has(keyword string, key record.Key) bool { return t.roles[role{keyword, key}] }
-
-// Cutoffs returns the checkpoints at which key was revoked.
-func (t *Trust) Cutoffs(key record.Key) []Checkpoint { return slices.Clone(t.cutoffs[key]) }
 
 // Witnessed returns the [Witness] finding for a log that is not Docket's, given
 // the keys whose cosignatures the caller has verified.

@@ -38,6 +38,7 @@ type Examination struct {
 	me        record.Key
 	examiners []Examiner
 	failure   error
+	sightings map[string][]verify.Sighting // by log
 }
 
 // Examine calls use with an examination of the proof in o, or else of the ledger.
@@ -103,7 +104,7 @@ func (session *Session) newExamination(ctx context.Context, o api.CheckOptions) 
 			return nil, err
 		}
 	}
-	x = &Examination{Ctx: ctx, Session: session, Options: o}
+	x = &Examination{Ctx: ctx, Session: session, Options: o, sightings: map[string][]verify.Sighting{}}
 	if x.Policy, err = session.Policy(ctx, o.Trust); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
@@ -34,15 +35,21 @@ func AnyOutcome() verify.Question {
 // CheckRequiring is [Examination.Check] with other rungs required than the receiver named.
 func (x *Examination) CheckRequiring(questions []verify.Question, require []verify.Rung) *verify.Report {
 	options := verify.Options{Trust: x.Trust, Require: require, Now: x.Now, Checkers: x.checkers()}
-	if x.View != nil {
+	if x.Auditing {
 		return verify.Check(x.Evidence, questions, options)
 	}
-	options.Seen = x.Session.Home.Seen
+	options.Seen = x.seen
+	if x.Options.From != "" {
+		var err error
+		if options.Objections, err = x.askServer(questions); err != nil {
+			x.Fail(err)
+		}
+	}
 	report := verify.Check(x.Evidence, questions, options)
 	if x.Session.Right != "" {
 		return report // a remote caller's proofs are not to fill the server's disk
 	}
-	if err := x.Session.Home.Remember(report.Sightings); err != nil {
+	if err := x.remember(report.Sightings); err != nil {
 		report.DoesNotShow = append(report.DoesNotShow, "a later fork of this log, since its checkpoint could not be kept: "+err.Error())
 	}
 	return report
@@ -80,15 +87,21 @@ func (x *Examination) Trusted(s *ledger.Stored) bool {
 	if !s.Erased() && x.Trust.Admits(s.Record, x.Record) != nil {
 		return false
 	}
-	if s.Erased() || len(x.Trust.Cutoffs(s.Author)) == 0 {
-		return true
-	}
-	_, batch, err := x.Evidence.Entry(s.ID)
-	if err != nil {
+	return !x.Revoked(s)
+}
+
+// Revoked reports whether a stored record's key is revoked, and the record is not proven
+// to be under the cutoff. Erasing a record does not change that.
+func (x *Examination) Revoked(s *ledger.Stored) bool {
+	revocations := x.Trust.Revocations(s.Author)
+	if len(revocations) == 0 {
 		return false
 	}
-	_, findings := verify.CheckBatch(batch, x.Trust)
-	return findings[0].Status == verify.Pass
+	_, batch, err := x.Evidence.Entry(s.ID)
+	if held, ok := x.Evidence.(*ledger.Evidence); ok && s.Erased() {
+		batch, err = held.BatchOfErased(s.ID)
+	}
+	return err != nil || slices.ContainsFunc(revocations, func(r verify.Revocation) bool { return !r.Spares(batch) })
 }
 
 // Sound returns the records that tokens name, for a new record to rest on. It is

@@ -3,10 +3,14 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
+	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
+	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
 )
 
 // ErrOperators means that an operation needs the ledger itself, and not a server of it.
@@ -30,6 +34,41 @@ func (session *Session) Client(address string) (*remote.Client, error) {
 		return remote.New(address, session.secret)
 	}
 	return c, nil
+}
+
+// askServer has the server of the option From check the records that questions name, under
+// its own trust. It is told only the tokens and the times that are asked about.
+func (x *Examination) askServer(questions []verify.Question) (func(*verify.Question) *verify.Result, error) {
+	c, err := x.Session.Client(x.Options.From)
+	if err != nil {
+		return nil, err
+	}
+	type times struct{ at, knownAt record.When }
+	type asked struct {
+		times
+		id record.ID
+	}
+	tokens := map[times][]record.Token{}
+	for _, q := range questions {
+		if when := (times{q.At, q.KnownAt}); q.Token != (record.Token{}) {
+			tokens[when] = append(tokens[when], q.Token)
+		}
+	}
+	results := map[asked]*verify.Result{}
+	for when, tokens := range tokens {
+		var report verify.Report
+		req := api.CheckRequest{Tokens: tokens, Question: verify.Question{At: when.at, KnownAt: when.knownAt}}
+		if err := c.Call(x.Ctx, "check", req, &report); err != nil {
+			return nil, err
+		}
+		if len(report.Results) != len(tokens) {
+			return nil, fmt.Errorf("%s was asked about %d records, and answered for %d", c.URL, len(tokens), len(report.Results))
+		}
+		for i, token := range tokens {
+			results[asked{when, token.ID}] = &report.Results[i]
+		}
+	}
+	return func(q *verify.Question) *verify.Result { return results[asked{times{q.At, q.KnownAt}, q.Token.ID}] }, nil
 }
 
 // Mirroring returns a session whose ledger is a mirror of a server's. The caller closes it.

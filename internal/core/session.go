@@ -55,6 +55,7 @@ type store struct {
 	Location    string // the address, as it may be shown
 	mu          sync.Mutex
 	opened      *ledger.Ledger
+	unwritable  error // why PreventFork failed, as it does on a read-only disk
 	homeKey     ed25519.PrivateKey
 	bearerCache bearer.Cache
 
@@ -175,9 +176,17 @@ func (session *Session) openLedger(ctx context.Context, create bool) (_ *ledger.
 	case session.opened != nil:
 	case session.Server == nil:
 		session.opened, err = ledger.Open(ctx, session.Address, create, session.IndexTerms)
+		if err == nil {
+			session.unwritable = session.PreventFork(ctx, session.opened, true)
+		}
 	default:
 		if session.Mirror, err = session.openMirror(ctx); err == nil {
 			session.opened = session.Mirror.Ledger
+		}
+	}
+	if err == nil && create && session.unwritable != nil {
+		if session.unwritable = session.PreventFork(ctx, session.opened, true); session.unwritable != nil {
+			return nil, session.unwritable
 		}
 	}
 	return session.opened, err

@@ -100,12 +100,11 @@ func (session *Session) Policy(ctx context.Context, given api.TrustText) (p Poli
 
 // In returns the policy as a ledger's rotations and revocations change it.
 func (p Policy) In(v *ledger.View) (Policy, error) {
-	text, err := keys.Apply(v, p.Text)
-	if err != nil || text == p.Text {
+	trust, added, err := keys.Apply(v, p.Trust, p.Text)
+	if err != nil || added == "" {
 		return p, err
 	}
-	trust, err := verify.ParseTrust(text)
-	return Policy{trust, text}, err
+	return Policy{trust, p.Text + "\n" + added}, nil
 }
 
 // TrustIn is [Session.Policy] under the key changes in a view.

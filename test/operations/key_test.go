@@ -3,7 +3,6 @@ package operations
 import (
 	"crypto/ed25519"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/docket/docket"
@@ -11,9 +10,10 @@ import (
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/keys"
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
 )
 
-func TestAnAdminCanRevokeAKeyWhoseRotationsAreOverTheLimit(t *testing.T) {
+func TestRotationsOfOneKeyStopNoOtherCheck(t *testing.T) {
 	ctx := t.Context()
 	must := func(_ any, err error) {
 		t.Helper()
@@ -31,7 +31,7 @@ func TestAnAdminCanRevokeAKeyWhoseRotationsAreOverTheLimit(t *testing.T) {
 	must(d.AddTrust(ctx, docket.AddTrustRequest{Text: fmt.Sprintf("admin %s\nauthor %s\n", core.PublicKey(me), stolen)}))
 	must(nil, sessionOf(t, d, docket.Options{}).Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
 		thief := &ledger.Author{Key: key, Now: me.Now}
-		for range 257 {
+		for range 300 {
 			_, next, _ := ed25519.GenerateKey(nil)
 			r, err := keys.Rotate(stolen, next).Record()
 			must(r, err)
@@ -39,11 +39,11 @@ func TestAnAdminCanRevokeAKeyWhoseRotationsAreOverTheLimit(t *testing.T) {
 		}
 		return nil
 	}))
-	if _, err := d.Trust(ctx); !strings.Contains(fmt.Sprint(err), "docket key revoke "+stolen.String()) {
-		t.Fatalf("got %v", err)
+	own, err := d.RevokeKey(ctx, docket.RevokeKeyRequest{Key: stolen})
+	must(own, err)
+	report, err := d.Check(ctx, docket.CheckRequest{Tokens: []record.Token{own.Token}})
+	must(report, err)
+	if report.Verdict != verify.Accepted {
+		t.Errorf("the user's own record is %s", report.Verdict)
 	}
-	change, err := d.RevokeKey(ctx, docket.RevokeKeyRequest{Key: stolen, LogSize: new(int64)})
-	must(change, err)
-	must(d.AddTrust(ctx, docket.AddTrustRequest{Text: change.Trust}))
-	must(d.Trust(ctx))
 }

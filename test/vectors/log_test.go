@@ -177,6 +177,11 @@ func revocationVectors(s *suite) {
 	s.add("a revoked key is not thereby trusted", within(before, atCutoff)).trust(log.Trust() + revoked).refused("p-Fp")
 	s.add("under both of two cutoffs", within(before, current, toCutoff)).also(revoked+log.Revoke(alice)).accepted("p-pp", level)
 	s.add("under one of two cutoffs", within(before, current, toCutoff)).also(tooEarly + revoked).refused("p-Fp")
+	elsewhere := prooftest.NewLog("other.example").Pad(2).Revoke(alice)
+	either := strings.TrimSpace(elsewhere) + strings.TrimPrefix(revoked, "revoked "+alice.Public().String())
+	s.add("under the second cutoff of one line", within(before, current, toCutoff)).also(either).accepted("p-pp", level)
+	s.add("under neither cutoff of one line", within(backdated, late)).also(either).refused("p-Fp")
+	s.add("under a cutoff of one line, and none of another", within(before, current, toCutoff)).also(either + elsewhere).refused("p-Fp")
 	s.add("a cutoff of size 0", within(before, current)).also(prooftest.NewLog(origin).Revoke(alice)).refused("p-Fp")
 
 	rewritten := newLog().Append(backdated).Pad(1)

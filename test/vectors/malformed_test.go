@@ -203,6 +203,7 @@ func trustVectors(s *suite) {
 	bad("a short key", "author "+key[1:]+"\n")
 	bad("a key whose spare bits are set", "author "+key[:51]+"b\n")
 	bad("a revocation without a cutoff", "revoked "+key+"\n")
+	bad("half of a second cutoff", strings.TrimSpace(revoked)+" other.example 2\n")
 	bad("a cutoff with a leading zero", strings.Replace(revoked, " 2 ", " 02 ", 1))
 	bad("a cutoff with a short root", "revoked "+key+" "+origin+" 2 AAAA\n")
 	bad("a log key under another name", "log x"+logKey+"\n")

@@ -43,6 +43,9 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 	if s.Ledger, err = session.Ledger(ctx, true); err != nil {
 		return nil, err
 	}
+	if err := admitOwnChanges(ctx, session, s.Ledger); err != nil {
+		return nil, err
+	}
 	if s.Peer, err = openPeer(ctx, session, req, s); err == nil {
 		err = errors.Join(s.Run(ctx), s.Peer.Close())
 	}
@@ -50,6 +53,9 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 		return nil, fmt.Errorf("syncing with %.200s: %w", withoutPassword(ledger.Describe(req.Peer)), err)
 	}
 	result := &api.SyncResult{Received: transferOf(s.Received), Sent: transferOf(s.Sent)}
+	if result.Forks, err = forksAfterSync(ctx, session, s.Ledger, req.Trust); err != nil {
+		return nil, err
+	}
 	if pack, ok := s.Peer.(*exchange.Pack); ok && pack.Incomplete > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf(
 			"the pack ended in %d bytes of a write or copy that was not completed; their writer sends them again", pack.Incomplete))
@@ -122,6 +128,11 @@ func openReplica(ctx context.Context, session *core.Session, location string, cr
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !s.PullOnly {
+		if err := session.PreventFork(ctx, other, false); err != nil {
+			return nil, errors.Join(err, other.Close())
+		}
 	}
 	if other.Origin() == s.Ledger.Origin() {
 		return nil, errors.Join(errors.New("it is this ledger, or a copy of its files, and one log cannot grow in two places; "+

@@ -87,11 +87,18 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 
 // newAuditor returns an examination that takes every author of the ledger at their
 // word, since an audit is of the ledger and not of the user's trust. It lists in r
-// the authors whom the user does not trust.
+// the authors whom the user does not trust, and the trusted logs that have forked.
 func newAuditor(ctx context.Context, session *core.Session, log string, v *ledger.View, r *api.AuditResult) (*core.Examination, error) {
 	own, err := session.TrustIn(ctx, v, nil)
 	if err != nil {
 		return nil, err
+	}
+	forks, err := session.FindForks(v, own, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, fork := range forks {
+		AddProblem(r, "fork: %s", fork)
 	}
 	authors, err := v.Authors()
 	if err != nil {

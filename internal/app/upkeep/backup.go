@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/docket/docket/api"
@@ -35,7 +36,8 @@ func Restore(ctx context.Context, session *core.Session, req api.RestoreRequest)
 		return nil, err
 	}
 	result := &api.RestoreResult{Ledger: session.Location, Log: l.VerifierKey()}
-	if err = l.Close(); err == nil {
+	// A log that is taken over goes on from the backup, whatever was written since.
+	if err = errors.Join(session.Home.ForgetLastWrite(l.Origin()), l.Close()); err == nil {
 		result.Audit, err = Audit(ctx, session)
 	}
 	if err != nil {

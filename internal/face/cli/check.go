@@ -143,6 +143,7 @@ func (a *app) check(ctx context.Context, d *docket.Docket, c *checkCall) error {
 	tokens, file, err := a.tokensOrFile(c.args)
 	if err == nil && c.from != "" {
 		c.Proof, err = c.fetchProof(ctx, d, tokens, file)
+		c.From = c.from
 	}
 	switch {
 	case err != nil:

@@ -36,5 +36,6 @@ func (a *app) printSync(r *docket.SyncResult) {
 	for _, refusal := range r.Sent.Refused {
 		a.notef("not sent: %s: %s", count(refusal.Records, "record"), refusal.Reason)
 	}
+	eachLine(a.notef, "fork: %s; a check refuses its records", r.Forks)
 	a.notes(r.Notes)
 }

@@ -97,13 +97,15 @@ func (a *app) keyRevokeCommand() *cobra.Command {
 		Short: "Refuse whatever a key signed after a place in the log",
 		Long: `Revoke a key of yours or, as an admin, anyone's. Only its batches under the cutoff
 stay valid, whatever time the others claim, in every ledger that gets the record.
-First sync this ledger with any other that holds good records of that key.`,
+What you wrote in your other ledgers on this machine stays valid too, unless you
+give --log-size. First sync with any further one that holds good records of the key.`,
 		Example: "  docket key revoke $KEY --log-size 1200 --reason 'laptop stolen'",
 		Args:    expects(publicKey(&req.Key, "not a public key, as `docket key list` shows them")),
 		RunE:    call(a, (*docket.Docket).RevokeKey, &req, a.printKeyChange),
 	}
 	cmd.Flags().Var(logSizeFlag(&req.LogSize), "log-size",
 		"the cutoff: the log's first `N` batches are from before the theft (default all so far)")
+	cmd.Flags().BoolVar(&req.Keep, "keep", false, "add this cutoff to the key's earlier revocation, so that more stays valid")
 	cmd.Flags().StringVar(&req.Reason, "reason", "", "`TEXT` that is logged for good")
 	return cmd
 }

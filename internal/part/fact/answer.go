@@ -92,8 +92,7 @@ func (x *Examiner) Withdrawer(id record.ID, author record.Key, bounds ledger.Bou
 	known := ledger.Bounds{KnownAt: bounds.KnownAt, LogSize: bounds.LogSize}
 	candidates = slices.DeleteFunc(candidates, func(s *ledger.Stored) bool {
 		entitled := s.Author == author || x.Trust.Has("admin", s.Author)
-		revoked := len(x.Trust.Cutoffs(s.Author)) > 0 && !x.Trusted(s)
-		return !entitled || revoked || !known.Admits(s)
+		return !entitled || x.Revoked(s) || !known.Admits(s)
 	})
 	if len(candidates) == 0 {
 		return nil, err

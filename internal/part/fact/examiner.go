@@ -31,6 +31,7 @@ type Examiner struct {
 	// MaxAge, if it is set, is how old a fact may be, whatever its tempo.
 	MaxAge time.Duration
 
+	anyAuthor bool // recall as a log does that trusts every author; see answerAgain
 	tempos    map[string]Tempo
 	searches  map[topic]search
 	documents documents

@@ -96,7 +96,11 @@ func (x *Examiner) answers(q ledger.Query, req api.RecallRequest, keep func(*led
 	if req.History {
 		return x.history(q, req.Limit, keep)
 	}
-	answer, err := x.Answer(q, keep)
+	// A record that the user does not trust is shown only where there is no other.
+	answer, err := x.Answer(q, func(s *ledger.Stored) bool { return keep(s) && (x.anyAuthor || !x.untrusted(s)) })
+	if answer == nil && err == nil {
+		answer, err = x.Answer(q, keep)
+	}
 	if answer == nil {
 		return nil, err
 	}
@@ -121,11 +125,14 @@ func (x *Examiner) history(q ledger.Query, limit int, keep func(*ledger.Stored) 
 	return all, nil
 }
 
-// filterOf returns a request's filter by author and source. A tombstone has no source or agent
-// left, so it passes any filter that its record might have.
+// filterOf returns a request's filter by author and source, which no revoked record passes. A
+// tombstone has no source or agent left, so it passes any filter that its record might have.
 func (x *Examiner) filterOf(req api.RecallRequest) func(*ledger.Stored) bool {
 	isKey := new(record.Key).UnmarshalText([]byte(req.Author)) == nil
 	return func(s *ledger.Stored) bool {
+		if !x.anyAuthor && x.Revoked(s) {
+			return false
+		}
 		name, _ := x.Trust.Author(s.Author)
 		byAuthor := req.Author == "" || strings.EqualFold(req.Author, s.Author.String()) ||
 			!isKey && (req.Author == name || req.Author == s.Agent || s.Erased())
@@ -136,7 +143,7 @@ func (x *Examiner) filterOf(req api.RecallRequest) func(*ledger.Stored) bool {
 // recalled returns a record with how it stands, if the question is about now.
 func (x *Examiner) recalled(s *ledger.Stored, aboutNow bool) api.Fact {
 	f := Describe(s)
-	f.Untrusted = !x.Trusted(s) || x.restatesUntrusted(s.Record)
+	f.Untrusted = x.untrusted(s)
 	switch {
 	case f.Untrusted:
 		// Only a trusted author's text may cause a file to be read.
@@ -155,6 +162,10 @@ func (x *Examiner) recalled(s *ledger.Stored, aboutNow bool) api.Fact {
 
 func erasedOf(s *ledger.Stored, property string) api.Erased {
 	return api.Erased{Token: s.Token(), Property: property, ValidTime: s.Time, SignedAt: s.Signed, Eviction: *s.Eviction}
+}
+
+func (x *Examiner) untrusted(s *ledger.Stored) bool {
+	return !x.Trusted(s) || !s.Erased() && x.restatesUntrusted(s.Record)
 }
 
 func (x *Examiner) restatesUntrusted(r *record.Record) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
 	"github.com/docket/docket/internal/trust/home"
+	"github.com/docket/docket/internal/trust/keys"
 	"github.com/docket/docket/internal/trust/receipt"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -113,16 +114,21 @@ func (x *Examiner) answerAgain(r *receipt.Receipt) (*api.ReceiptAudit, error) {
 		return audit, err
 	}
 	x.Now = audit.Time.UTC() // a value that was planned then may hold by now
-	question, answer := *audit.Question, new(api.RecallResult)
+	question := *audit.Question
 	question.LogSize = &r.Log.Size
-	if err := x.recall(question, answer); err != nil {
-		return nil, err
+	// The log may have trusted authors whom the auditor does not, so either answer is honest.
+	answer, byAnyAuthor := new(api.RecallResult), new(api.RecallResult)
+	for _, into := range []*api.RecallResult{answer, byAnyAuthor} {
+		x.anyAuthor = into == byAnyAuthor
+		if err := x.recall(question, into); err != nil {
+			return nil, err
+		}
+		if len(lacking(r.Tokens, tokensOf(into)))+len(lacking(tokensOf(into), r.Tokens)) == 0 {
+			return audit, x.askLater(r, audit)
+		}
 	}
 	audit.Hidden = lacking(r.Tokens, tokensOf(answer))
 	audit.Surplus = lacking(tokensOf(answer), r.Tokens)
-	if len(audit.Hidden)+len(audit.Surplus) == 0 {
-		return audit, x.askLater(r, audit)
-	}
 	audit.Verdict, audit.Detail = verify.Refused, "the log signed for an answer that its own records contradict"
 	if slices.ContainsFunc(audit.Surplus, x.wasPlanned) {
 		audit.Verdict, audit.Detail = verify.Undecided, "the log answered with a value for a time that had not come, as the first release does"
@@ -150,6 +156,17 @@ func (x *Examiner) wasPlanned(token record.Token) bool {
 func (x *Examiner) reasonToOmit(token record.Token, question api.RecallRequest, answer *api.RecallResult) (string, error) {
 	if slices.ContainsFunc(answer.Erased, func(e api.Erased) bool { return e.Token == token }) {
 		return "the answers differ in erased records, which may not have matched the question", nil
+	}
+	changes, err := keys.All(x.View)
+	if err != nil {
+		return "", err
+	}
+	for _, c := range changes {
+		by := func(f api.Fact) bool { return f.Token == token && f.Author == c.Key }
+		unheeded := c.Revokes() && !slices.Contains(x.Trust.Cutoffs(c.Key), *c.Cutoff)
+		if unheeded && c.Pos < ledger.FirstPos(*question.LogSize) && slices.ContainsFunc(answer.Facts, by) {
+			return fmt.Sprintf("the log may have let %s revoke a record's key; in your trust it may not", c.Author), nil
+		}
 	}
 	withdrawers, err := x.View.Superseding(token.ID)
 	known := ledger.Bounds{KnownAt: question.KnownAt, LogSize: question.LogSize}

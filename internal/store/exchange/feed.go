@@ -94,21 +94,16 @@ func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
 	leaf := p.From
 	p.From++
 	b, err := evidence.Batch(leaf)
-	if err != nil || p.Wanted != nil && !p.Wanted(b) {
+	if err != nil {
+		return err
+	}
+	wanted := p.Wanted == nil || p.Wanted(b)
+	if err := p.oweClearances(v, b, wanted); err != nil || !wanted {
 		return err
 	}
 	p.parcel.Batches = append(p.parcel.Batches, b)
 	p.size += b.Size()
 	for _, r := range b.Parsed() {
-		if change, ok := keys.Parse(r); ok && change.Cutoff != nil {
-			leaves, err := v.LeavesBy(change.Key)
-			if err != nil {
-				return err
-			}
-			for _, leaf := range leaves {
-				p.uncleared = append(p.uncleared, revoked{leaf, change.Cutoff})
-			}
-		}
 		if p.NoSources {
 			continue
 		}
@@ -124,6 +119,30 @@ func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
 			// A source that an earlier batch of this author cites travels with that batch.
 			if first == nil || first.Author != r.Author || first.Pos.Leaf() == leaf {
 				p.owed = append(p.owed, digest)
+			}
+		}
+	}
+	return nil
+}
+
+// oweClearances notes the batches that need a path to a cutoff that b names. A peer that
+// holds b already still needs the paths in this ledger's tree, which no other ledger can give.
+func (p *packing) oweClearances(v *ledger.View, b *ledger.Batch, sent bool) error {
+	for _, r := range b.Parsed() {
+		change, ok := keys.Parse(r)
+		if !ok {
+			break // a key change shares its batch with no other kind of record
+		}
+		for _, cutoff := range change.Cutoffs() {
+			if !sent && (p.Ledger == nil || cutoff.Origin != p.Ledger.Origin()) {
+				continue
+			}
+			leaves, err := v.LeavesBy(change.Key)
+			if err != nil {
+				return err
+			}
+			for _, leaf := range leaves {
+				p.uncleared = append(p.uncleared, revoked{leaf, &cutoff})
 			}
 		}
 	}

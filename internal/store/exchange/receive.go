@@ -17,11 +17,15 @@ import (
 // its records then cite, in one transaction. Call [ledger.Ledger.ScrubIfDue] after
 // the last parcel.
 func Receive(ctx context.Context, l *ledger.Ledger, trust *verify.Trust, p *Parcel) (tally *Tally, err error) {
+	trustFor, err := keys.Admitting(p.Batches, trust)
+	if err != nil {
+		return nil, err
+	}
 	err = l.Write(ctx, func(tx *ledger.Tx) (err error) {
 		tally = new(Tally)
 		for _, b := range p.Batches {
 			before := tx.Appended()
-			switch stored, err := tx.Admit(b, trust); {
+			switch stored, err := tx.Admit(b, trustFor(b)); {
 			case errors.Is(err, ledger.ErrInadmissible):
 				tally.refuse(b, strings.TrimPrefix(err.Error(), ledger.ErrInadmissible.Error()+": "))
 			case err != nil:
@@ -60,9 +64,7 @@ func (p *Parcel) Attach(tx *ledger.Tx) (sources int, err error) {
 	changes, err := keys.All(tx.View)
 	var cutoffs []verify.Checkpoint
 	for _, change := range changes {
-		if change.Cutoff != nil {
-			cutoffs = append(cutoffs, *change.Cutoff)
-		}
+		cutoffs = append(cutoffs, change.Cutoffs()...)
 	}
 	for i := 0; i < len(p.Clearances) && err == nil; i++ {
 		err = tx.AddCutoffProof(p.Clearances[i], cutoffs)

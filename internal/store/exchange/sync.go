@@ -31,6 +31,7 @@ type Sync struct {
 	Rewritten bool
 
 	memo memo
+	late lateClearances
 	held map[[sha256.Size]byte]bool // heads that the peer was seen to hold
 }
 
@@ -84,6 +85,7 @@ func (s *Sync) attempt(ctx context.Context) error {
 		return err
 	}
 	s.held = map[[sha256.Size]byte]bool{}
+	s.late = lateClearances{}
 	if err := s.pull(ctx, end); err != nil {
 		return err
 	}
@@ -170,11 +172,15 @@ func (s *Sync) receive(ctx context.Context, parcel *Parcel) error {
 	if err != nil {
 		return err
 	}
+	s.late.addTo(parcel)
 	tally, err := Receive(ctx, s.Ledger, trust, parcel)
 	if err != nil {
 		return err
 	}
 	s.Received.Add(tally)
+	if len(s.Received.Refused) > 0 && s.late.collect(parcel) {
+		s.memo.Policy = "" // so that what was turned away is read again
+	}
 	s.Progress("receiving", int64(s.Received.Records))
 	for _, b := range parcel.Batches {
 		// A peer that holds a spoilt copy of a batch does not hold the batch.

@@ -104,10 +104,9 @@ func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
 
 // appendForeign appends a batch that was signed elsewhere, with its paths in other logs.
 func (tx *Tx) appendForeign(a admission, logs []verify.Inclusion) (err error) {
-	if len(logs) > 0 {
-		if a.elsewhere, err = wire.Encode(logs); err != nil {
-			return err
-		}
+	// Even an empty list is stored, since it shows that the batch was not written here.
+	if a.elsewhere, err = wire.Encode(logs); err != nil {
+		return err
 	}
 	if err := tx.append(a); err != nil {
 		return err

@@ -83,13 +83,10 @@ func (v *View) finishRestore(takeover bool) error {
 	if !sound {
 		return errors.New("the backup is damaged: its log does not match its checkpoint")
 	}
-	if takeover {
-		return nil
-	}
-	if err := v.keep(Kept{v.ledger.Origin(), size, signed}); err != nil {
+	if err := v.Exec("DELETE FROM notes WHERE name = ?", fileNote); err != nil || takeover {
 		return err
 	}
-	return v.newOrigin(size)
+	return v.continueUnderNewOrigin()
 }
 
 // copyBytes is about how much copyLedger holds in memory.

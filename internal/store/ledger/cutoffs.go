@@ -53,6 +53,26 @@ func (v *View) LeavesBy(author record.Key) ([]int64, error) {
 	return column[int64](v, "SELECT leaf FROM batches WHERE substr(head, 2, 32) = ? ORDER BY leaf", author[:])
 }
 
+// A Signed is one of an author's batches.
+type Signed struct {
+	Leaf int64
+	Head []byte
+	// Arrived says that it came from another ledger.
+	Arrived bool
+}
+
+// SignedBy returns an author's batches in log order. It reads every head.
+func (v *View) SignedBy(author record.Key) (all []Signed, err error) {
+	const query = "SELECT leaf, head, coalesce(length(elsewhere), 0) > 0 FROM batches WHERE substr(head, 2, 32) = ? ORDER BY leaf"
+	err = v.Each(query, []any{author[:]}, func(row Scanner) error {
+		var b Signed
+		err := row.Scan(&b.Leaf, &b.Head, &b.Arrived)
+		all = append(all, b)
+		return err
+	})
+	return all, err
+}
+
 // CutoffProof returns nil unless the batch at a leaf can be shown to be older than a cutoff.
 func (e *Evidence) CutoffProof(leaf int64, cutoff verify.Checkpoint) (*CutoffProof, error) {
 	b, err := e.view.batch(leaf)

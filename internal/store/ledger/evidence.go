@@ -117,6 +117,23 @@ func (e *Evidence) Entry(id record.ID) (*verify.Entry, *verify.Batch, error) {
 	return &verify.Entry{ID: id, Bytes: r.data, Index: int64(r.pos.index()), Path: b.tree.Path(r.pos.index())}, &b.Batch, nil
 }
 
+// BatchOfErased returns the batch that an erased record was in, if the ledger holds it.
+func (e *Evidence) BatchOfErased(id record.ID) (*verify.Batch, error) {
+	copies, err := e.view.copies(id)
+	if err != nil {
+		return nil, err
+	}
+	if len(copies) == 0 {
+		return nil, verify.ErrNotFound
+	}
+	b, err := e.view.batch(copies[0].pos.Leaf())
+	if err != nil {
+		return nil, err
+	}
+	logs, err := e.inclusions(copies[0].pos.Leaf(), b)
+	return &verify.Batch{Head: b.head, Logs: logs}, err
+}
+
 // inclusions returns a batch's path in this log, then its paths in others.
 func (e *Evidence) inclusions(leaf int64, b *storedBatch) ([]verify.Inclusion, error) {
 	path, err := e.tree.path(leaf, e.size)

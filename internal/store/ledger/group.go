@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/docket/docket/record"
+	"github.com/docket/docket/verify"
 )
 
 // groupTime is how long a group stays open to further writes. It bounds how long
@@ -34,6 +35,7 @@ type group struct {
 	// They are inserted together.
 	*Tx
 	began   time.Time
+	before  int64 // the log's size when it began
 	members int
 	done    chan struct{}
 	err     error
@@ -77,6 +79,11 @@ func (l *Ledger) writeHere(ctx context.Context, write func(*Tx) error) error {
 		<-g.done
 		err = g.err
 	}
+	return l.explainWrite(err)
+}
+
+// explainWrite adds the cause to an error of the database.
+func (l *Ledger) explainWrite(err error) error {
 	if cause := l.engine.cause(err); cause != "" {
 		return fmt.Errorf("cannot write to the ledger at %s: %s: %w", l.location, cause, err)
 	}
@@ -116,7 +123,7 @@ func (l *Ledger) beginGroup(ctx context.Context) (*group, error) {
 	if err != nil {
 		return nil, l.finish(s, err)
 	}
-	return &group{Tx: &Tx{View: v, shared: v, end: end}, began: time.Now(), done: make(chan struct{})}, nil
+	return &group{Tx: &Tx{View: v, shared: v, end: end}, began: time.Now(), before: end.size, done: make(chan struct{})}, nil
 }
 
 // readEnd returns last, unless another process has written since.
@@ -244,8 +251,16 @@ func (l *Ledger) endGroup() {
 	if err == nil {
 		err = g.storeUpTo(g.end.size)
 	}
+	var state verify.Checkpoint
+	if err == nil && l.grown != nil && g.end.size > g.before {
+		state, err = l.checkpointAt(g.end.size, g.tree())
+	}
 	g.err = l.finish(g.session, err)
-	if g.err == nil {
-		l.writers.end = g.end
+	if g.err != nil {
+		return
+	}
+	l.writers.end = g.end
+	if state.Size > 0 {
+		l.grown(state)
 	}
 }

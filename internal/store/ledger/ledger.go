@@ -15,6 +15,8 @@ import (
 	"sync"
 
 	"golang.org/x/mod/sumdb/note"
+
+	"github.com/docket/docket/verify"
 )
 
 // ErrNoLedger means that [Open] found no ledger, and was not asked to create one.
@@ -27,7 +29,8 @@ type Ledger struct {
 	*pool
 	terms    Terms
 	writers  writers
-	diverted WriteFunc // see Divert
+	diverted WriteFunc               // see Divert
+	grown    func(verify.Checkpoint) // see OnGrowth
 }
 
 // An identity is what is chosen at random when a ledger is created.

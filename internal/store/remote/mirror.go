@@ -249,16 +249,20 @@ func (m *Mirror) copyBatch(tx *ledger.Tx, b *ledger.Batch) ([]record.ID, error) 
 	if err == nil {
 		err = tx.Flush()
 	}
+	var trust *verify.Trust
 	if err == nil {
-		text, err = keys.Apply(tx.View, text)
+		trust, err = verify.ParseTrust(text)
+	}
+	if err == nil {
+		trust, _, err = keys.Apply(tx.View, trust, text)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if trust, err := verify.ParseTrust(text); err != nil || !trust.Has("admin", b.Author()) {
-		return nil, errors.Join(err, &Breach{Reason: fmt.Sprintf(
+	if !trust.Has("admin", b.Author()) {
+		return nil, &Breach{Reason: fmt.Sprintf(
 			"in the log of %s, %s has evicted another's record; if that key may, add `admin %[2]s` to your trust file",
-			m.client.URL, b.Author())})
+			m.client.URL, b.Author())}
 	}
 	return tx.Copy(b, true)
 }

@@ -34,3 +34,21 @@ func (d Dir) OtherKeys() (keys []ed25519.PrivateKey, _ error) {
 func (d Dir) SetKey(key ed25519.PrivateKey) error {
 	return durable.WriteFile(d.KeyFile(), []byte(FormatKey(key)+"\n"), 0o600)
 }
+
+// AddKeyChange keeps the parcel of a change to one of the user's keys.
+func (d Dir) AddKeyChange(parcel []byte) error {
+	name := fmt.Sprintf("%08d-%s", len(d.files("changes")), fileName(string(parcel))) // so that names sort by age
+	return d.create(string(parcel), "changes", name)
+}
+
+// KeyChanges returns the parcels that [Dir.AddKeyChange] was given, oldest first.
+func (d Dir) KeyChanges() (parcels [][]byte, _ error) {
+	for _, path := range d.files("changes") {
+		parcel, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		parcels = append(parcels, parcel)
+	}
+	return parcels, nil
+}

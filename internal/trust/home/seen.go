@@ -1,9 +1,11 @@
 package home
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,18 +23,43 @@ const forkSuffix = ".fork.json"
 // passed over.
 func (d Dir) Seen(log string) (seen []verify.Sighting) {
 	for _, path := range d.files("seen", fileName(log)) {
-		var s verify.Sighting
-		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &s) == nil {
+		if s, ok := readSighting(path); ok {
 			seen = append(seen, s)
 		}
 	}
 	return seen
 }
 
+// Forked returns the batches of the sightings that prove a fork, of whichever log.
+func (d Dir) Forked() (batches []*verify.Batch) {
+	for _, log := range d.files("seen") {
+		for _, path := range d.files("seen", filepath.Base(log)) {
+			if !strings.HasSuffix(path, forkSuffix) {
+				continue
+			}
+			if s, ok := readSighting(path); ok {
+				batches = append(batches, &verify.Batch{Head: s.Head, Logs: []verify.Inclusion{s.Inclusion}})
+			}
+		}
+	}
+	return batches
+}
+
+func readSighting(path string) (s verify.Sighting, ok bool) {
+	data, err := os.ReadFile(path)
+	return s, err == nil && json.Unmarshal(data, &s) == nil
+}
+
 // Remember stores sightings. Each has a file of its own, so that checks running
 // at once lose none.
 func (d Dir) Remember(sightings []verify.Sighting) error {
-	for _, s := range sightings {
+	stored := map[string]int{} // by log
+	largestFirst := func(a, b verify.Sighting) int { return cmp.Compare(b.Size, a.Size) }
+	for _, s := range slices.SortedFunc(slices.Values(sightings), largestFirst) {
+		stored[s.Log]++
+		if stored[s.Log] > keptSightings && !s.Fork {
+			continue
+		}
 		data, err := json.Marshal(s)
 		if err != nil {
 			return err

@@ -626,6 +626,7 @@ export type RevokeKeyRequest = {
   key?: string;
   log_size?: number;
   reason?: string;
+  keep?: boolean;
 };
 
 export type LogRequest = {

@@ -63,8 +63,8 @@ export class Batches {
     let examined = this.#examined.get(batch);
     if (!examined) {
       const { head, logs } = batch;
-      const cutoffs = this.trust.cutoffs.get(base32(head.subarray(1, 33))) ?? [];
-      const revoked = cutoffs.some((cutoff) => !logs.some((inclusion) => follow(head, inclusion, cutoff)));
+      const lines = this.trust.cutoffs.get(base32(head.subarray(1, 33))) ?? [];
+      const revoked = lines.some((line) => !line.some((cutoff) => logs.some((inclusion) => follow(head, inclusion, cutoff))));
       examined = { signed: soundHead(head), revoked, under: this.#include(batch) };
       this.#examined.set(batch, examined);
     }

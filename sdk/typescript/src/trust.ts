@@ -14,7 +14,8 @@ export class Trust {
   /** The name that the receiver gave each author, or "". */
   readonly authors = new Map<string, string>();
   readonly devices = new Set<string>();
-  readonly cutoffs = new Map<string, Checkpoint[]>();
+  /** The cutoffs of each of a key's revoked lines. */
+  readonly cutoffs = new Map<string, Checkpoint[][]>();
   readonly logs: NoteKey[] = [];
   #quorum: string | undefined;
   readonly #parties = new Map<string, Party>();
@@ -59,8 +60,9 @@ export class Trust {
     } else if (is("device", 1, Infinity)) {
       this.devices.add(parseId(first));
       this.#author(parseId(first), rest.filter((word) => !word.includes("=")));
-    } else if (is("revoked", 4)) {
-      this.cutoffs.set(parseId(first), [...(this.cutoffs.get(parseId(first)) ?? []), parseCheckpoint(rest)]);
+    } else if (is("revoked", 4, Infinity) && rest.length % 3 === 0) {
+      const line = Array.from({ length: rest.length / 3 }, (_, i) => parseCheckpoint(rest.slice(3 * i, 3 * i + 3)));
+      this.cutoffs.set(parseId(first), [...(this.cutoffs.get(parseId(first)) ?? []), line]);
     } else if (is("emem", 1)) {
       parseId(first);
     } else if (is("log", 1, 2)) {

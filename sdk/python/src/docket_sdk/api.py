@@ -539,6 +539,7 @@ class RevokeKeyRequest(TypedDict):
     key: NotRequired[str]
     log_size: NotRequired[int]
     reason: NotRequired[str]
+    keep: NotRequired[bool]
 
 
 class LogRequest(TypedDict):

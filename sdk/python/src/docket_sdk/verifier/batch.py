@@ -62,8 +62,8 @@ class Batch:
         self._author, self._count, self._root = head[1:33], int.from_bytes(head[33:37]), head[37:69]
         well_formed = len(head) == 133 and head[0] == 1 and 1 <= self._count <= 1024
         self._signed = well_formed and signed_by(self._author, b"docket batch\n" + head[:69], head[69:])
-        cutoffs = self._trust.cutoffs.get(self._author, [])
-        self._revoked = not all(any(_leads(head, each, cutoff) for each in inclusions) for cutoff in cutoffs)
+        lines = self._trust.cutoffs.get(self._author, [])
+        self._revoked = not all(any(_leads(head, each, cutoff) for cutoff in line for each in inclusions) for line in lines)
         self._under = [opened for each in inclusions if (opened := logs.include(head, each))]
 
     def signature(self, entry: dict[str, Any], record: Record) -> Finding:

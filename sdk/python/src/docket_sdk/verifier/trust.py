@@ -24,7 +24,7 @@ class Trust:
     def __init__(self, file: str | bytes) -> None:
         self.authors: dict[bytes, str] = {}
         self.devices: set[bytes] = set()
-        self.cutoffs: dict[bytes, list[Checkpoint]] = {}
+        self.cutoffs: dict[bytes, list[list[Checkpoint]]] = {}  # a list for each revoked line
         self.logs: list[NoteKey] = []
         self._quorum = ""
         self._parties: dict[str, _Party] = {}
@@ -65,8 +65,9 @@ class Trust:
             case ("device", key, *rest):
                 self.devices.add(parse_id(key))
                 self._author(parse_id(key), [word for word in rest if "=" not in word])
-            case ("revoked", key, origin, size, root):
-                self.cutoffs.setdefault(parse_id(key), []).append(parse_checkpoint(origin, size, root))
+            case ("revoked", key, *rest) if rest and len(rest) % 3 == 0:
+                cutoffs = [parse_checkpoint(*rest[i : i + 3]) for i in range(0, len(rest), 3)]
+                self.cutoffs.setdefault(parse_id(key), []).append(cutoffs)
             case ("emem", key):
                 parse_id(key)
             case ("log", vkey) | ("log", vkey, _):
