@@ -165,7 +165,8 @@ func TestAPlacementSealsNoSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	diff, err := zstd.DecodeTo(nil, sealed.Zstd)
-	if stored := string(diff) + string(placement.Body); err != nil || strings.Count(stored, "[redacted]") != 2 || strings.Contains(stored, secret) {
+	stored := string(diff) + string(placement.Body)
+	if err != nil || strings.Count(stored, "[redacted]") != 2 || strings.Contains(stored, secret) {
 		t.Errorf("stored %q, %v", stored, err)
 	}
 }
