@@ -85,7 +85,8 @@ func (d *Docket) RevokeBearer(ctx context.Context, req RevokeBearerRequest) (*Be
 
 // Sync gives the ledger and a peer each what only the other has, of every kind of
 // record, if its author is trusted. It can be repeated, interrupted and done in
-// any order. Evictions travel, and what they erase is never stored again.
+// any order. Evictions travel, and what they erase is never stored again. Prompts,
+// messages, tool calls, output and untracked sources stay behind unless they are named.
 func (d *Docket) Sync(ctx context.Context, req SyncRequest) (*SyncResult, error) {
 	return app.Sync(ctx, d.session, req)
 }

@@ -231,6 +231,8 @@ type (
 	SyncResult         = api.SyncResult
 	Transfer           = api.Transfer
 	SyncRefusal        = api.SyncRefusal
+	Disclosure         = api.Disclosure
+	Completions        = api.Completions
 	Fork               = api.Fork
 )
 

@@ -11,6 +11,10 @@ type AuditResult struct {
 	LogSize int64 `json:"log_size"`
 	Records int   `json:"records"`
 	Erased  int   `json:"erased"`
+	// Withheld counts the records that are held only in outline. Lacking counts those that
+	// came erased, with no eviction that this ledger accepts.
+	Withheld int `json:"withheld,omitempty"`
+	Lacking  int `json:"lacking,omitempty"`
 	// Undecided counts intact records that the ledger alone cannot decide, such as
 	// those of an unknown kind, or of a run with no end.
 	Undecided int `json:"undecided"`

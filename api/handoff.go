@@ -111,7 +111,9 @@ type ExportResult struct {
 	Tokens []record.Token `json:"tokens"`
 	// Records counts the tokens' records and all that they rest on. Each is
 	// disclosed in full.
-	Records int              `json:"records"`
+	Records int `json:"records"`
+	// Private are those of them that hold prompts, messages, tool calls or their output.
+	Private []record.Token   `json:"private,omitempty"`
 	Sources []ExportedSource `json:"sources"`
 }
 

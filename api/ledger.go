@@ -105,6 +105,8 @@ type Entry struct {
 
 	// LogSize is the size that the log reached with this record.
 	LogSize int64 `json:"log_size"`
+	// Withheld says that this is only an outline: its author has not sent the content.
+	Withheld bool `json:"withheld,omitempty"`
 	// ErasedBy is the eviction, if only a tombstone is left.
 	ErasedBy *record.Token `json:"erased_by,omitempty"`
 }

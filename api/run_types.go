@@ -176,10 +176,12 @@ type RunContent struct {
 	// out of their middle.
 	Size int64 `cbor:"size,omitempty" json:"size,omitempty"`
 	Cut  int64 `cbor:"cut,omitempty" json:"cut,omitempty"`
+	// Withheld says that there is a value, which the run's author has not sent.
+	Withheld bool `cbor:"withheld,omitempty" json:"withheld,omitempty"`
 }
 
 // IsZero reports whether there is no content.
-func (c RunContent) IsZero() bool { return c.Value == "" && c.Digest == nil }
+func (c RunContent) IsZero() bool { return c.Value == "" && c.Digest == nil && !c.Withheld }
 
 // Retained reports whether the content is in a source.
 func (c RunContent) Retained() bool { return c.Digest != nil && c.Salt == nil }
@@ -195,6 +197,8 @@ func (c RunContent) Holds(v record.Value) bool {
 // Bytes returns the content, given a way to read retained bytes.
 func (c RunContent) Bytes(read func(record.Digest) ([]byte, error)) ([]byte, error) {
 	switch {
+	case c.Withheld:
+		return nil, errors.New("its author has withheld it")
 	case c.Retained():
 		return read(*c.Digest)
 	case c.Digest != nil:

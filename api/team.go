@@ -63,6 +63,15 @@ type LogState struct {
 	Checkpoint string `json:"checkpoint"`
 	// Earlier are the checkpoints that proofs also carry, such as cosigned ones.
 	Earlier []string `json:"earlier"`
+	// Completions tell a client which batches to ask for again.
+	Completions Completions `json:"completions,omitzero"`
+}
+
+// Completions are the times that a batch has gained a record or a source after it was logged.
+type Completions struct {
+	Count int64 `json:"count"`
+	// Leaves are those of the latest.
+	Leaves []int64 `json:"leaves"`
 }
 
 // A SyncRequest exchanges records with a peer.
@@ -73,7 +82,13 @@ type SyncRequest struct {
 	Peer string `json:"peer"`
 	// Pull only receives, and leaves the peer as it is.
 	Pull bool `json:"pull,omitempty"`
-	// NoSources keeps retained source bytes from being sent, now or later.
+	// Include names private content to send: "runs" for every prompt, message, tool call
+	// and output, "sources" for the sources that git does not track, or a token for that
+	// record, its run, what it rests on and their sources.
+	Include []string `json:"include,omitempty"`
+	// DryRun changes nothing, and only lists what would be sent.
+	DryRun bool `json:"dry_run,omitempty"`
+	// NoSources keeps every source from being sent this time.
 	NoSources bool `json:"no_sources,omitempty"`
 	// Trust, unless it is nil, replaces the user's own trust.
 	Trust TrustText `json:"trust,omitzero"`
@@ -85,14 +100,32 @@ type SyncResult struct {
 	Sent     Transfer `json:"sent"`
 	// Forks describes each trusted log that is proven to have shown two histories.
 	Forks []string `json:"forks,omitempty"`
-	Notes []string `json:"notes,omitempty"`
+	// Complete says that nothing was turned away, but for the records of revoked keys and
+	// of authors whom the request's Trust leaves out.
+	Complete bool `json:"complete"`
+	// Disclosure is what was offered to the peer, or would be.
+	Disclosure *Disclosure `json:"disclosure"`
+	Notes      []string    `json:"notes,omitempty"`
+}
+
+// A Disclosure lists what a sync sends, and what it keeps back.
+type Disclosure struct {
+	// Kinds counts the records that are sent whole.
+	Kinds map[record.Kind]int `json:"kinds,omitempty"`
+	// Private are those of them that hold prompts, messages, tool calls or their output.
+	Private []record.Token `json:"private,omitempty"`
+	// Outlines counts the records that are sent without their private content.
+	Outlines int              `json:"outlines"`
+	Sources  []ExportedSource `json:"sources"`
 }
 
 // A Transfer counts what was new in one direction.
 type Transfer struct {
 	Batches int `json:"batches"`
 	Records int `json:"records"`
-	Sources int `json:"sources"`
+	// Outlines counts those of the records that came without their private content.
+	Outlines int `json:"outlines,omitempty"`
+	Sources  int `json:"sources"`
 	// Refused is all that is still turned away, also from earlier syncs.
 	Refused []SyncRefusal `json:"refused"`
 }

@@ -19,6 +19,9 @@ type Case struct {
 	// Inputs are the cases of Record.Inputs, in that order. Each was checked on the
 	// same ladder, under the same trust.
 	Inputs []*Case
+	// Withheld says that Record is only the outline that its author has signed for it.
+	// Such a record is undecided, and only the end of its run can rest on it.
+	Withheld bool
 
 	verification *verification
 	kind         kind
@@ -63,15 +66,9 @@ func (v *verification) examine(id record.ID) *Case {
 		c.missing, c.found.Hash = err, NotRun("%v", err)
 		return c
 	}
-	if entry.ID != id || record.IDOf(entry.Bytes) != id {
-		c.found.Hash = Failed("the bytes are not the ones that the token names")
+	if !c.open(entry) {
 		return c
 	}
-	if c.Record, err = record.Parse(entry.Bytes); err != nil {
-		c.found.Hash = Failed("the bytes match the token, but are not a well-formed record")
-		return c
-	}
-	c.found.Hash = Passed(hashMatches)
 
 	checked := v.batch(batch)
 	c.found.Signature = checked.holds(entry, c.Record)
@@ -86,6 +83,10 @@ func (v *verification) examine(id record.ID) *Case {
 	c.understood = c.understood && c.Record.Version == record.Version && (c.kind.method == "" || c.kind.method == c.Record.Method)
 	c.found.Derived = !c.understood || c.kind.derived || len(c.Record.Inputs) > 0
 	switch {
+	case c.Withheld && c.genuine():
+		c.examineInputs()
+		c.found.Recompute, c.found.Source = c.found.Hash, c.found.Hash
+		c.found.Derived = false
 	case c.genuine():
 		// Only now may the record's own text cause reading, or computing.
 		c.checker = v.Checkers[c.Record.Kind]
@@ -143,7 +144,7 @@ func (c *Case) examineInputs() {
 	for _, id := range c.Record.Inputs {
 		input := v.examine(id)
 		c.Inputs = append(c.Inputs, input)
-		t := input.asInput()
+		t := input.asInput(c)
 		if t == nil && input.kind.unfinished != "" && slices.Contains(c.kind.inherits, OutcomeFailed) {
 			// It may yet fail, or have been killed, and c would then take that over.
 			t = &inputFault{input.Token(), inputUndecided, "undecided: " + input.kind.unfinished}
@@ -154,14 +155,17 @@ func (c *Case) examineInputs() {
 	}
 }
 
-// asInput returns what stops other records from resting on this one, or nil.
+// asInput returns what stops another record from resting on this one, or nil.
 // A failure at source is left out, because it shows on their own source rung.
-func (c *Case) asInput() *inputFault {
+func (c *Case) asInput(of *Case) *inputFault {
 	if errors.Is(c.missing, ErrErased) {
 		return &inputFault{c.Token(), inputErased, "erased"}
 	}
 	found := c.found
 	found.Source = Finding{}
+	if c.Withheld && c.genuine() && of.Record.Kind == "run" {
+		found.Hash = Passed("its author signed its outline") // which has all that the chain needs
+	}
 	if c.fault != nil {
 		found.Recompute, found.Derived = Finding{}, false // that rung only repeats the fault of its own input
 	}

@@ -105,6 +105,7 @@ func Check(evidence Evidence, questions []Question, options Options) *Report {
 		results = v.answerAll(questions)
 	}
 	report := NewReport(results)
+	report.DoesNotShow = append(report.DoesNotShow, v.unseen(questions)...)
 	if _, alone := evidence.(*Proof); alone && options.Objections == nil {
 		report.DoesNotShow = append(report.DoesNotShow, "that the signer's key was not revoked later")
 	}
@@ -149,7 +150,7 @@ func (c *Case) answer(q *Question) Answer {
 		a.news, a.basis = c.badNews(q), c.basis
 		a.news.Asked = a.news.Asked || q.Fields[OutcomeField] != ""
 	}
-	if c.Record != nil {
+	if c.Record != nil && !c.Withheld {
 		a.Binding = c.bind(q, a.news)
 	}
 	if c.genuine() {

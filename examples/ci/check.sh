@@ -12,7 +12,8 @@ trap 'rm -f "$trust"' EXIT
 git fetch --quiet origin "refs/heads/$base"
 git show FETCH_HEAD:.docket/trust >"$trust"
 
-docket sync git:origin --pull --trust "$trust"
+# Status 3 says that some record was left behind, which need not be one that matters here.
+docket sync git:origin --pull --trust "$trust" || [ $? = 3 ]
 
 runs=$(docket run list --commit HEAD --recorder exec --limit 1000)
 for token in $(printf '%s\n' "$runs" | cut -d ' ' -f 1); do

@@ -149,10 +149,14 @@ func Questions(q verify.Question, tokens []record.Token) []verify.Question {
 }
 
 // Peek returns a record from the evidence, before anything but its hash is checked.
+// Of a record that is withheld, it returns the outline.
 func (x *Examination) Peek(id record.ID) (*record.Record, error) {
 	entry, _, err := x.Evidence.Entry(id)
 	if err != nil {
 		return nil, err
+	}
+	if x.View != nil && record.IsOutline(entry.Bytes) {
+		return verify.OpenOutline(id, entry.Bytes)
 	}
 	if record.IDOf(entry.Bytes) != id {
 		return nil, fmt.Errorf("record %s does not match its id", id)

@@ -90,7 +90,12 @@ func (session *Session) MemoryOf(c *remote.Client) remote.Memory {
 // openMirror is called with session.mu held.
 func (session *Session) openMirror(ctx context.Context) (*remote.Mirror, error) {
 	progress := func(done, total int64) { session.Progress("mirroring", done, total) }
-	return remote.OpenMirror(ctx, session.Server, session.MemoryOf(session.Server), session.IndexTerms, session.Home.Trust, progress)
+	m, err := remote.OpenMirror(ctx, session.Server, session.MemoryOf(session.Server), session.IndexTerms, session.Home.Trust, progress)
+	if err != nil {
+		return nil, err
+	}
+	m.Policy = session.SendPolicy
+	return m, nil
 }
 
 // LogKey returns the verifier key of the log that others know the ledger by.

@@ -50,7 +50,7 @@ func replicas(t *testing.T, dirs ...string) []replica {
 
 func (r replica) sync(peer string) *docket.SyncResult {
 	r.t.Helper()
-	result, err := r.Sync(r.t.Context(), docket.SyncRequest{Peer: peer})
+	result, err := r.Sync(r.t.Context(), docket.SyncRequest{Peer: peer, Include: []string{"sources"}})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -250,7 +250,7 @@ func TestSyncsThatRaceLoseNothing(t *testing.T) {
 		var racers sync.WaitGroup
 		for _, r := range all {
 			racers.Go(func() {
-				if _, err := r.Sync(t.Context(), docket.SyncRequest{Peer: peer}); err != nil {
+				if _, err := r.Sync(t.Context(), docket.SyncRequest{Peer: peer, Include: []string{"sources"}}); err != nil {
 					t.Error(err)
 				}
 			})

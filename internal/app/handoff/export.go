@@ -107,6 +107,9 @@ func (p *proofBuilder) add(id record.ID) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if record.IsOutline(entry.Bytes) {
+		return nil, fmt.Errorf("%w: its author has withheld its content, which a proof needs", verify.ErrNotFound)
+	}
 	r, err := record.Parse(entry.Bytes)
 	if err != nil || record.IDOf(entry.Bytes) != id {
 		return nil, errors.New("the ledger's copy is damaged; run `docket audit`")
@@ -117,6 +120,9 @@ func (p *proofBuilder) add(id record.ID) (*record.Record, error) {
 	}
 	p.batches[batch].Entries = append(p.batches[batch].Entries, entry)
 	p.kinds[id] = r.Kind
+	if p.Session.PrivacyOf(r).Outline != nil {
+		p.result.Private = append(p.result.Private, record.Token{Kind: r.Kind, ID: id})
+	}
 	for _, digest := range r.Sources {
 		if err := p.addSource(digest, r); err != nil {
 			return nil, err

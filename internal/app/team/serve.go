@@ -32,6 +32,11 @@ func LogState(ctx context.Context, session *core.Session) (*api.LogState, error)
 			return err
 		}
 		state.Checkpoint = string(signed)
+		completions, err := v.Completions()
+		if err != nil {
+			return err
+		}
+		state.Completions = api.Completions(completions)
 		kept, err := v.Kept()
 		for _, k := range kept {
 			if string(k.Signed) != state.Checkpoint {
@@ -70,7 +75,7 @@ func SendBatches(ctx context.Context, session *core.Session, req BatchRange) (no
 	if err != nil {
 		return none, err
 	}
-	feed := exchange.Feed{Ledger: l, Trust: trust.Trust, From: req.From, To: req.To}
+	feed := &exchange.Feed{Ledger: l, Trust: trust.Trust, From: req.From, To: req.To}
 	return none, remote.WriteParcels(req.Into, feed.Parcels(ctx))
 }
 

@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/claim"
+	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
@@ -21,7 +23,7 @@ import (
 )
 
 func transferOf(t exchange.Tally) api.Transfer {
-	transfer := api.Transfer{Batches: t.Batches, Records: t.Records, Sources: t.Sources, Refused: []api.SyncRefusal{}}
+	transfer := api.Transfer{Batches: t.Batches, Records: t.Records, Outlines: t.Outlines, Sources: t.Sources, Refused: []api.SyncRefusal{}}
 	for _, r := range t.Refused {
 		transfer.Refused = append(transfer.Refused, api.SyncRefusal(r))
 	}
@@ -29,10 +31,13 @@ func transferOf(t exchange.Tally) api.Transfer {
 }
 
 // Sync gives the ledger and a peer each what only the other has, of every kind of
-// record, if its author is trusted.
+// record, if its author is trusted. Private content stays where it is, unless it is named.
 func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api.SyncResult, error) {
+	if req.Pull && req.DryRun {
+		return nil, errors.New("a dry run lists what would be sent, and a pull sends nothing")
+	}
 	s := &exchange.Sync{
-		PullOnly: req.Pull, NoSources: req.NoSources,
+		PullOnly: req.Pull, DryRun: req.DryRun,
 		Progress: func(work string, done int64) { session.Progress(work, done, 0) },
 		Trust: func(ctx context.Context) (*verify.Trust, string, error) {
 			p, err := session.TrustNow(ctx, req.Trust)
@@ -43,7 +48,12 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 	if s.Ledger, err = session.Ledger(ctx, true); err != nil {
 		return nil, err
 	}
-	if err := admitOwnChanges(ctx, session, s.Ledger); err != nil {
+	if !req.DryRun {
+		if err := admitOwnChanges(ctx, session, s.Ledger); err != nil {
+			return nil, err
+		}
+	}
+	if s.Policy, err = sendPolicy(ctx, session, req); err != nil {
 		return nil, err
 	}
 	if s.Peer, err = openPeer(ctx, session, req, s); err == nil {
@@ -52,7 +62,13 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 	if err != nil {
 		return nil, fmt.Errorf("syncing with %.200s: %w", withoutPassword(ledger.Describe(req.Peer)), err)
 	}
-	result := &api.SyncResult{Received: transferOf(s.Received), Sent: transferOf(s.Sent)}
+	result := &api.SyncResult{Received: transferOf(s.Received), Sent: transferOf(s.Sent), Disclosure: disclosureOf(&s.Manifest)}
+	trust, _, err := s.Trust(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unmeant := func(r api.SyncRefusal) bool { return !meant(r, trust, req.Trust != "") }
+	result.Complete = !slices.ContainsFunc(slices.Concat(result.Received.Refused, result.Sent.Refused), unmeant)
 	if result.Forks, err = forksAfterSync(ctx, session, s.Ledger, req.Trust); err != nil {
 		return nil, err
 	}
@@ -67,6 +83,13 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 		result.Notes = append(result.Notes, contract.Notes...)
 	}
 	return result, nil
+}
+
+// meant reports whether the user asked for a refusal: by revoking the author's key, or
+// by giving this sync a trust that leaves the author out.
+func meant(r api.SyncRefusal, trust *verify.Trust, trustGiven bool) bool {
+	_, trusted := trust.Author(r.Author)
+	return len(trust.Cutoffs(r.Author)) > 0 || trustGiven && !trusted
 }
 
 // withoutPassword leaves out what comes before the host of a URL.
@@ -86,7 +109,7 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 		if session.Repo.Root == "" || name == "" {
 			return nil, errors.New("git:REMOTE names a remote, and works inside a git repository")
 		}
-		return &exchange.GitRemote{Dir: session.Dir, Remote: name}, nil
+		return &exchange.GitRemote{Repo: session.Repo, Remote: name}, nil
 	}
 	if ledger.IsPostgres(req.Peer) {
 		return openReplica(ctx, session, req.Peer, !req.Pull, s)
@@ -102,6 +125,9 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 	path, create := session.Path(req.Peer), !req.Pull
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist) && create:
+		if req.DryRun {
+			return exchange.Nobody{}, nil
+		}
 		if filepath.Ext(req.Peer) != "" && filepath.Ext(path) != filepath.Base(path) {
 			return &exchange.Pack{Path: path}, nil
 		}
@@ -109,7 +135,7 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 		return nil, errors.Unwrap(err)
 	case !info.IsDir():
 		path, err = filepath.EvalSymlinks(path)
-		return &exchange.Pack{Path: path, ReadOnly: req.Pull}, err
+		return &exchange.Pack{Path: path, ReadOnly: req.Pull || req.DryRun}, err
 	default:
 		entries, _ := os.ReadDir(path)
 		if own := core.LedgerIn(path); own != path {
@@ -122,14 +148,17 @@ func openPeer(ctx context.Context, session *core.Session, req api.SyncRequest, s
 }
 
 func openReplica(ctx context.Context, session *core.Session, location string, create bool, s *exchange.Sync) (exchange.Peer, error) {
-	other, err := ledger.Open(ctx, location, create, session.IndexTerms)
+	other, err := ledger.Open(ctx, location, create && !s.DryRun, session.IndexTerms)
+	if errors.Is(err, ledger.ErrNoLedger) && create {
+		return exchange.Nobody{}, nil
+	}
 	if errors.Is(err, ledger.ErrNoLedger) {
 		return nil, errors.New("it holds no ledger")
 	}
 	if err != nil {
 		return nil, err
 	}
-	if !s.PullOnly {
+	if !s.PullOnly && !s.DryRun {
 		if err := session.PreventFork(ctx, other, false); err != nil {
 			return nil, errors.Join(err, other.Close())
 		}
@@ -138,5 +167,11 @@ func openReplica(ctx context.Context, session *core.Session, location string, cr
 		return nil, errors.Join(errors.New("it is this ledger, or a copy of its files, and one log cannot grow in two places; "+
 			"make a second ledger by syncing with an empty folder"), other.Close())
 	}
-	return &exchange.Replica{Ledger: other, Trust: s.Trust}, nil
+	// The other ledger's private content stays there as this one's stays here.
+	policy := *s.Policy
+	policy.NoSources = false
+	if repo, ok := source.FindRepo(location); ok && core.LedgerIn(repo.Root) == location {
+		policy.Root = repo.Root
+	}
+	return &exchange.Replica{Ledger: other, Trust: s.Trust, Policy: &policy}, nil
 }

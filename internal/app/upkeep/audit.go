@@ -60,6 +60,10 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 			result.Records += len(sound)
 			result.Erased += erased
 			for _, s := range sound {
+				if s.Withheld() {
+					result.Withheld++
+					continue
+				}
 				pending = append(pending, s.Token())
 			}
 			session.Progress("auditing", leaf+1, size)
@@ -69,7 +73,7 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 			return nil
 		}
 		addProblem := func(format string, args ...any) { AddProblem(result, format, args...) }
-		err = v.Audit(ledger.Audit{Problem: addProblem, Batch: addBatch})
+		err = v.Audit(ledger.Audit{Problem: addProblem, Lacking: func(record.ID) { result.Lacking++ }, Batch: addBatch})
 		if err != nil {
 			return err
 		}

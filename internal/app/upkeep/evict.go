@@ -10,6 +10,7 @@ import (
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -53,6 +54,9 @@ func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*a
 	}
 	if err := l.Scrub(ctx); err != nil {
 		return nil, fmt.Errorf("the eviction is logged, but the database's files may still hold the bytes; evict it again: %w", err)
+	}
+	if err := exchange.ForgetParcels(ctx, session.Repo); err != nil {
+		return nil, fmt.Errorf("the eviction is logged, but parcels in this clone may still hold the bytes; evict it again: %w", err)
 	}
 	e.result.Token = e.result.Tokens[0]
 	return &e.result, nil

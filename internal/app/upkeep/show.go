@@ -20,7 +20,7 @@ func entryOf(s *ledger.Stored) (api.Entry, error) {
 		Token: s.Token(), Kind: s.Kind, Subject: s.Subject, Property: s.Property, Value: s.Value,
 		ValidTime: s.Time, SignedAt: s.Signed, Author: s.Author, Agent: s.Agent, Method: s.Method,
 		Inputs: s.Inputs, Refs: s.Refs, Supersedes: s.Supersedes, Sources: s.Sources,
-		LogSize: s.Pos.Leaf() + 1, ErasedBy: s.Eviction,
+		LogSize: s.Pos.Leaf() + 1, ErasedBy: s.Eviction, Withheld: s.Withheld(),
 	}
 	var body map[string]any
 	err := s.DecodeBody(&body)

@@ -81,6 +81,12 @@ func (a *app) printAudit(r *docket.AuditResult) {
 		outcome = "failed with " + count(r.ProblemCount, "problem")
 	}
 	a.linef("%s: %s, %d erased, log size %d", outcome, count(r.Records, "record"), r.Erased, r.LogSize)
+	if r.Withheld > 0 {
+		a.notef("not seen: the content of %s, which is withheld", count(r.Withheld, "record"))
+	}
+	if r.Lacking > 0 {
+		a.notef("not seen: %s that came erased, with no eviction that is accepted here", count(r.Lacking, "record"))
+	}
 }
 
 func (a *app) auditServer(ctx context.Context, d *docket.Docket, from string) error {

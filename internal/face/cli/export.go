@@ -128,6 +128,7 @@ func (a *app) exported(result *docket.ExportResult, output string, withSources b
 	}
 	a.notef("wrote %s (%s). It discloses %s in full: subjects, values, times, source names and authors.",
 		output, size(result.Size), count(result.Records, "record"))
+	a.listPrivate(a.notef, "It discloses", result.Private)
 	if withSources {
 		result.Sources = a.noteParts(result.Sources)
 	}

@@ -37,7 +37,7 @@ func (a *app) showCommand() *cobra.Command {
 				}
 				return a.writeFile(sourceTo, data)
 			}
-			return a.emitVerdict(e, acceptedIf(e.ErasedBy == nil, verify.Undecided), func() { a.printEntry(e) })
+			return a.emitVerdict(e, acceptedIf(e.ErasedBy == nil && !e.Withheld, verify.Undecided), func() { a.printEntry(e) })
 		}),
 	}
 	cmd.Flags().StringVar(&sourceTo, "save-source", "", "write its retained source to `FILE` instead, or to standard output for -")
@@ -53,6 +53,9 @@ func (a *app) printEntry(e *docket.Entry) {
 	field("token", e.Token)
 	if e.ErasedBy != nil {
 		field("erased by", e.ErasedBy)
+	}
+	if e.Withheld {
+		field("withheld", "this is its outline; its author has not sent the content")
 	}
 	field("subject", e.Subject)
 	field("property", e.Property)

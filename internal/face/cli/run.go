@@ -237,6 +237,8 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 // content describes a prompt, an input or an output in a line.
 func content(c api.RunContent) string {
 	switch {
+	case c.Withheld:
+		return "(withheld by its author)"
 	case c.Retained() && c.Cut > 0:
 		return fmt.Sprintf("(%s retained, and %s left out of its middle)", size(c.Size), size(c.Cut))
 	case c.Retained():

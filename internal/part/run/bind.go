@@ -132,6 +132,8 @@ func bindPrompt(r *api.Run, want string) verify.Finding {
 		prompt = r.Steps[i].Input
 	}
 	switch {
+	case prompt.Withheld:
+		return verify.NotRun("the run's author has withheld its prompt")
 	case prompt.IsZero():
 		return verify.Failed("asked for a prompt, but the run has none")
 	case prompt.Holds(record.Text(want)):

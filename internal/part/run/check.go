@@ -47,6 +47,12 @@ func (x *Examiner) recompute(c *verify.Case) verify.Finding {
 	if gaps := r.Gaps(); gaps > 0 {
 		whole += fmt.Sprintf(", with %d %s where the recorder lost an event", gaps, plural(gaps, "gap"))
 	}
+	if n := c.WithheldInputs(); n > 0 {
+		whole += fmt.Sprintf(", but the content of %d of its records is withheld, and was not seen", n)
+		if r.Replay != "" {
+			return verify.NotRun("%s, so it cannot be replayed", whole)
+		}
+	}
 	if r.Replay == "" {
 		return Attested("%s; it cannot be replayed, so what it says rests on its signer", whole)
 	}

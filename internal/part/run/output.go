@@ -93,6 +93,8 @@ func (x *Examiner) Printed(fact *verify.Case, name string, digest record.Digest)
 		return verify.NotRun("%v", err)
 	case err != nil:
 		return Unreadable(err)
+	case content.Withheld:
+		return verify.NotRun("the run's author has withheld that output")
 	case content.Retained() && *content.Digest == digest,
 		content.Value != "" && record.DigestOf([]byte(content.Value)) == digest:
 		return verify.Passed("the bytes are that output")

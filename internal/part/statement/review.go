@@ -176,7 +176,7 @@ func judgeStep(v *ledger.View, step api.RunStep) (next judge.Step, isRead bool, 
 
 func contentOf(v *ledger.View, c api.RunContent) (data []byte, isKept bool, err error) {
 	if !c.Retained() {
-		return []byte(c.Value), c.Digest == nil, nil
+		return []byte(c.Value), c.Digest == nil && !c.Withheld, nil
 	}
 	data, err = v.Source(*c.Digest)
 	if ledger.Absent(err) {

@@ -44,6 +44,14 @@ func (r Runner) WithEnv(variables ...string) Runner {
 	return r
 }
 
+// WithSetting returns a runner with one more setting. The value is not on git's command line.
+func (r Runner) WithSetting(key, value string) Runner {
+	// Unlike -c, --config-env takes a key that has "=" in it.
+	variable := fmt.Sprint("DOCKET_GIT_SETTING_", len(r.options))
+	r.options = append(slices.Clip(r.options), "--config-env="+key+"="+variable)
+	return r.WithEnv(variable + "=" + value)
+}
+
 // WithInput returns a runner for one command, which reads input.
 func (r Runner) WithInput(input io.Reader) Runner {
 	r.input = input
@@ -68,10 +76,7 @@ func (r Runner) WithoutRepositoryFilters(ctx context.Context) (Runner, error) {
 		usersValue[key] = value
 	}
 	for key, value := range usersValue {
-		// Unlike -c, --config-env takes a key that has "=" in it.
-		variable := fmt.Sprint("DOCKET_GIT_SETTING_", len(r.options))
-		r.options = append(slices.Clip(r.options), "--config-env="+key+"="+variable)
-		r = r.WithEnv(variable + "=" + value)
+		r = r.WithSetting(key, value)
 	}
 	return r, nil
 }

@@ -2,7 +2,7 @@ package exchange
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/keys"
@@ -17,26 +17,43 @@ type Feed struct {
 	Trust *verify.Trust
 	// From and To are the first leaf, and the one after the last.
 	From, To int64
-	// NoSources leaves out retained bytes.
-	NoSources bool
-	// Wanted, if set, chooses among the batches.
+	Policy   *Policy
+	// Resend adds the sources that batches from before From cite too.
+	Resend bool
+	// Wanted, if set, chooses among the batches. It is asked about each, in order.
 	Wanted func(*ledger.Batch) bool
+	// Owed are sources from before From that could not be sent yet. Reading the feed
+	// takes out those that now are, and adds others.
+	Owed []Owed
+	// Refused counts the batches that cannot travel under the policy.
+	Refused Tally
+	// Manifest, if set, is told what the parcels hold and what stays behind.
+	Manifest *Manifest
+
+	held *holdings // what need not be sent
+}
+
+// An Owed source is a file that git did not track when it was last looked at.
+type Owed struct {
+	Pos    ledger.Pos    `json:"pos"` // of a record that cites it
+	Digest record.Digest `json:"digest"`
 }
 
 // Parcels yields the feed in log order. No transaction is open while the caller runs.
-func (f Feed) Parcels(ctx context.Context) Parcels {
-	return f.parcels(func(fill func(*ledger.View) error) error { return f.Ledger.Read(ctx, fill) })
+func (f *Feed) Parcels(ctx context.Context) Parcels {
+	return f.parcels(ctx, func(fill func(*ledger.View) error) error { return f.Ledger.Read(ctx, fill) })
 }
 
 // In is [Feed.Parcels] within a transaction.
-func (f Feed) In(v *ledger.View) Parcels {
-	return f.parcels(func(fill func(*ledger.View) error) error { return fill(v) })
+func (f *Feed) In(ctx context.Context, v *ledger.View) Parcels {
+	return f.parcels(ctx, func(fill func(*ledger.View) error) error { return fill(v) })
 }
 
-func (f Feed) parcels(read func(func(*ledger.View) error) error) Parcels {
+func (f *Feed) parcels(ctx context.Context, read func(func(*ledger.View) error) error) Parcels {
 	return failing(func(yield func(*Parcel) bool) error {
-		p := &packing{Feed: f, offered: map[citation]bool{}}
-		for p.From < p.To || len(p.owed)+len(p.uncleared) > 0 {
+		p := &packing{Feed: f, ctx: ctx, next: f.From, earlier: f.Owed, settled: map[citation]bool{}, owing: map[citation]bool{}}
+		f.Owed = nil
+		for p.next < p.To || len(p.earlier)+len(p.sources)+len(p.uncleared) > 0 {
 			p.parcel = new(Parcel)
 			p.size = 0
 			if err := read(p.fill); err != nil {
@@ -59,11 +76,15 @@ type citation struct {
 
 // A packing is the state of a feed that is being cut into parcels.
 type packing struct {
-	Feed
+	*Feed
+	ctx     context.Context
+	next    int64 // the leaf
 	parcel  *Parcel
 	size    int
-	offered map[citation]bool
-	owed    []record.Digest // sources of the last batch that are still to be packed
+	earlier []Owed            // still to be looked at again
+	settled map[citation]bool // sent, or not to be had
+	owing   map[citation]bool // in Feed.Owed
+	sources []record.Digest   // of the last batch, and still to be packed
 	// uncleared are the batches of the keys that the last batch revokes.
 	uncleared []revoked
 }
@@ -77,11 +98,13 @@ func (p *packing) fill(v *ledger.View) error {
 	evidence, err := v.Evidence(p.Trust)
 	for err == nil && p.size < fullParcel {
 		switch {
-		case len(p.owed) > 0:
+		case len(p.sources) > 0:
 			err = p.addSource(v)
 		case len(p.uncleared) > 0:
 			err = p.addClearance(evidence)
-		case p.From < p.To:
+		case len(p.earlier) > 0:
+			err = p.reconsiderOwed(v)
+		case p.next < p.To:
 			err = p.addBatch(v, evidence)
 		default:
 			return nil
@@ -91,38 +114,48 @@ func (p *packing) fill(v *ledger.View) error {
 }
 
 func (p *packing) addBatch(v *ledger.View, evidence *ledger.Evidence) error {
-	leaf := p.From
-	p.From++
+	leaf := p.next
+	p.next++
 	b, err := evidence.Batch(leaf)
 	if err != nil {
 		return err
 	}
 	wanted := p.Wanted == nil || p.Wanted(b)
-	if err := p.oweClearances(v, b, wanted); err != nil || !wanted {
+	if err := p.oweClearances(v, b, wanted && !p.held.has(b)); err != nil || !wanted {
 		return err
 	}
-	p.parcel.Batches = append(p.parcel.Batches, b)
-	p.size += b.Size()
-	for _, r := range b.Parsed() {
-		if p.NoSources {
-			continue
+	var records []*ledger.Stored
+	for i, r := range b.Parsed() {
+		records = append(records, &ledger.Stored{Record: r, ID: b.IDs[i], Pos: ledger.FirstPos(leaf) + ledger.Pos(i), Bytes: b.Records[i]})
+	}
+	if p.held.gainsBy(b) {
+		switch travels, err := p.Policy.withhold(b, records); {
+		case err != nil:
+			return err
+		case !travels && !p.held.has(b):
+			p.Refused.refuse(b, "they hold another author's prompts or tool calls, which only that author can leave out; "+
+				"--include runs sends them whole")
+			return nil
+		case travels && p.held.gainsBy(b): // an outline adds nothing to a peer that has one
+			p.pack(b, records)
 		}
-		for _, digest := range r.Sources {
-			if p.offered[citation{r.Author, digest}] {
-				continue
-			}
-			p.offered[citation{r.Author, digest}] = true
-			first, err := ledger.First(v.Citing(digest, ledger.BySources))
-			if err != nil {
+	}
+	for _, s := range records {
+		for _, digest := range s.Sources {
+			if err := p.offerSource(v, s, digest); err != nil {
 				return err
-			}
-			// A source that an earlier batch of this author cites travels with that batch.
-			if first == nil || first.Author != r.Author || first.Pos.Leaf() == leaf {
-				p.owed = append(p.owed, digest)
 			}
 		}
 	}
 	return nil
+}
+
+func (p *packing) pack(b *ledger.Batch, records []*ledger.Stored) {
+	p.parcel.Batches = append(p.parcel.Batches, b)
+	p.size += b.Size()
+	for _, s := range records {
+		p.Manifest.addRecord(p.Policy, s)
+	}
 }
 
 // oweClearances notes the batches that need a path to a cutoff that b names. A peer that
@@ -149,6 +182,66 @@ func (p *packing) oweClearances(v *ledger.View, b *ledger.Batch, sent bool) erro
 	return nil
 }
 
+// offerSource sends a source that a record cites, unless it has been sent or may not be.
+func (p *packing) offerSource(v *ledger.View, s *ledger.Stored, digest record.Digest) error {
+	cited := citation{s.Author, digest}
+	if p.settled[cited] || p.held.hasSource(cited) {
+		return nil
+	}
+	retained, err := v.Retained(digest)
+	if !retained || err != nil {
+		p.settled[cited] = true
+		return err
+	}
+	permit, err := p.Policy.permit(p.ctx, v, s, digest)
+	if err != nil {
+		return err
+	}
+	if permit != allowed {
+		if permit == notYet && !p.owing[cited] {
+			p.owing[cited] = true
+			p.Owed = append(p.Owed, Owed{s.Pos, digest})
+		}
+		p.Manifest.addSource(p.Policy, s, digest, false)
+		return nil
+	}
+	p.settled[cited] = true
+	if p.owing[cited] {
+		p.Owed = slices.DeleteFunc(p.Owed, func(o Owed) bool { return o.Digest == digest })
+	} else if sent, err := p.sentEarlier(v, s, digest); sent || err != nil {
+		return err
+	}
+	p.sources = append(p.sources, digest)
+	p.Manifest.addSource(p.Policy, s, digest, true)
+	return nil
+}
+
+// sentEarlier reports whether a source went with a batch of the same author from before the feed.
+func (p *packing) sentEarlier(v *ledger.View, s *ledger.Stored, digest record.Digest) (bool, error) {
+	if p.Resend || s.Pos.Leaf() < p.From { // the second is an owed one
+		return false, nil
+	}
+	first, err := ledger.First(v.Citing(digest, ledger.BySources))
+	if first == nil || first.Author != s.Author || first.Pos.Leaf() >= p.From {
+		return false, err
+	}
+	permit, err := p.Policy.permit(p.ctx, v, first, digest)
+	return permit == allowed, err
+}
+
+func (p *packing) reconsiderOwed(v *ledger.View) error {
+	owed := p.earlier[0]
+	p.earlier = p.earlier[1:]
+	s, err := v.At(owed.Pos)
+	if s == nil && err == nil { // it is erased, but another may cite the source
+		s, err = ledger.First(v.Citing(owed.Digest, ledger.BySources))
+	}
+	if s == nil || s.Pos.Leaf() >= p.From { // the feed will come to it
+		return err
+	}
+	return p.offerSource(v, s, owed.Digest)
+}
+
 func (p *packing) addClearance(evidence *ledger.Evidence) error {
 	next := p.uncleared[0]
 	p.uncleared = p.uncleared[1:]
@@ -161,13 +254,14 @@ func (p *packing) addClearance(evidence *ledger.Evidence) error {
 }
 
 func (p *packing) addSource(v *ledger.View) error {
-	digest := p.owed[0]
-	p.owed = p.owed[1:]
+	digest := p.sources[0]
+	p.sources = p.sources[1:]
 	data, err := v.Source(digest)
-	if errors.Is(err, verify.ErrNotFound) {
+	if ledger.Absent(err) {
 		return nil
 	}
 	p.parcel.Sources = append(p.parcel.Sources, verify.Retained{Digest: digest, Bytes: data})
 	p.size += len(digest) + len(data)
+	p.Manifest.setSize(digest, len(data))
 	return err
 }

@@ -7,57 +7,111 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/docket/docket/internal/read/git"
+	"github.com/docket/docket/internal/read/source"
 )
 
-// gitRef is where a remote keeps parcels: a line of commits, each with one file.
+// gitRef is where a remote keeps parcels: a line of commits, each with one parcel.
 const gitRef = "refs/docket/parcels"
 
-// A GitRemote is a [Peer] whose marks are commits. It touches no branch, tag,
-// index or work tree, here or there.
+// maxPiece is the most bytes in one file of a commit. GitHub warns of a file over
+// 50 MiB, and refuses one over 100 MiB.
+const maxPiece = 32 << 20
+
+// pieceNames are the files that a parcel is cut into, as many as it needs.
+var pieceNames = [MaxParcel/maxPiece + 1]string{"parcel", "parcel.1", "parcel.2", "parcel.3", "parcel.4", "parcel.5", "parcel.6"}
+
+// A GitRemote is a [Peer] whose marks are commits. It touches no branch, tag, index or
+// work tree, here or there. Parcels pass through a [scratch] repository, and never
+// enter the user's own.
 type GitRemote struct {
-	// Dir is in the repository whose remotes and credentials are used.
-	Dir string
+	// Repo is the repository whose remotes and credentials are used.
+	Repo source.Repo
 	// Remote is the name of one of its remotes, a URL or a path.
 	Remote string
 
-	tip Mark // "" if the remote has no parcels
+	scratch *scratch
+	tip     Mark     // "" if the remote has no parcels
+	commits []string // those that were fetched, from the tip back
+	whole   bool     // they reach the first
 }
 
 // Name implements [Peer]. It does not repeat a URL, which may hold a password.
 func (g *GitRemote) Name() string { return fmt.Sprintf("git:%.8x", sha256.Sum256([]byte(g.Remote))) }
 
-// mirror is the local copy of gitRef.
-func (g *GitRemote) mirror() string {
-	return "refs/docket/remotes/" + strings.TrimPrefix(g.Name(), "git:") + "/parcels"
+// Close implements [Peer].
+func (g *GitRemote) Close() error {
+	if g.scratch == nil {
+		return nil
+	}
+	defer func() { g.scratch = nil }()
+	return g.scratch.remove()
 }
 
-// Close implements [Peer].
-func (g *GitRemote) Close() error { return nil }
-
-// Open implements [Peer].
-func (g *GitRemote) Open(ctx context.Context, _ Mark) (Mark, error) {
-	// The refspec is a pattern, because fetching a name that the remote lacks is an error.
-	_, err := g.git().Output(ctx, "fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--refmap=", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-gc", "--", g.Remote, "+"+gitRef+"*:"+g.mirror()+"*")
-	if err != nil {
-		return "", err
+// Open implements [Peer]. It fetches nothing yet.
+func (g *GitRemote) Open(ctx context.Context, _ Mark) (_ Mark, err error) {
+	if g.scratch == nil {
+		if g.scratch, err = newScratch(ctx, g.Repo); err != nil {
+			return "", err
+		}
 	}
-	tip, err := g.git().Output(ctx, "for-each-ref", "--format=%(objectname)", g.mirror())
-	g.tip = Mark(tip)
+	g.commits, g.whole = nil, false
+	g.tip, err = g.remoteTip(ctx)
 	return g.tip, err
+}
+
+func (g *GitRemote) remoteTip(ctx context.Context) (Mark, error) {
+	listed, err := g.git().Output(ctx, "ls-remote", "--", g.Remote, gitRef)
+	for line := range strings.Lines(listed) {
+		if id, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); name == gitRef && git.IsID(id) {
+			return Mark(id), err
+		}
+	}
+	return "", err
+}
+
+// fetchBackTo fetches the commits from the tip back to a mark, or all if it is not among
+// them. It asks for more each time, so the cost is in proportion to what is new.
+func (g *GitRemote) fetchBackTo(ctx context.Context, mark Mark) error {
+	const everything = 1<<31 - 1 // as git's manual gives it
+	for g.tip != "" && !g.whole && !slices.Contains(g.commits, string(mark)) {
+		depth := max(4, 8*len(g.commits))
+		switch mark {
+		case g.tip:
+			depth = 1
+		case "":
+			depth = everything
+		}
+		_, err := g.git().Output(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", fmt.Sprint("--depth=", depth),
+			"--", g.Remote, "+"+gitRef+":"+gitRef)
+		if err != nil {
+			return err
+		}
+		listed, err := g.git().Output(ctx, "rev-list", "--first-parent", gitRef, "--")
+		if err != nil {
+			return err
+		}
+		g.commits = strings.Fields(listed)
+		if len(g.commits) == 0 || Mark(g.commits[0]) != g.tip {
+			return errOvertaken
+		}
+		g.whole = len(g.commits) < depth
+	}
+	return nil
 }
 
 // Knows implements [Peer].
 func (g *GitRemote) Knows(ctx context.Context, mark Mark) (bool, error) {
-	if mark == g.tip || mark == "" || g.tip == "" {
-		return mark == g.tip || mark == "", nil
+	if mark == g.tip || mark == "" {
+		return true, nil
 	}
-	known, _ := g.git().Reaches(ctx, string(g.tip), string(mark)) // it fails if the repository lacks the mark
-	return known, ctx.Err()
+	err := g.fetchBackTo(ctx, mark)
+	return slices.Contains(g.commits, string(mark)), err
 }
 
 // Since implements [Peer].
@@ -66,22 +120,36 @@ func (g *GitRemote) Since(ctx context.Context, mark Mark) Parcels {
 		if g.tip == mark {
 			return nil
 		}
-		commits, err := g.git().Output(ctx, "rev-list", "--reverse", strings.TrimPrefix(string(mark+".."+g.tip), ".."), "--")
-		if err != nil {
+		if err := g.fetchBackTo(ctx, mark); err != nil {
 			return err
 		}
-		var files []string
-		for commit := range strings.FieldsSeq(commits) {
-			files = append(files, commit+":parcel")
+		newer := g.commits
+		if i := slices.Index(newer, string(mark)); i >= 0 {
+			newer = newer[:i]
 		}
+		var files []string
+		for _, commit := range slices.Backward(newer) {
+			for _, name := range pieceNames {
+				files = append(files, commit+":"+name)
+			}
+		}
+		var data []byte
 		return g.git().ReadObjects(ctx, files, MaxParcel, func(i int, kind string, content []byte) error {
-			if kind != "blob" {
+			piece := i % len(pieceNames)
+			if kind != "blob" && (piece == 0 || kind != "missing") {
 				return fmt.Errorf("%s of %s is not a parcel: it is %s", files[i], gitRef, kind)
 			}
-			parcel, err := ParseParcel(content)
-			if err != nil {
-				return fmt.Errorf("%s of %s: %w", files[i], gitRef, err)
+			if data = append(data, content...); len(data) > len(pieceNames)*maxPiece {
+				return fmt.Errorf("%s of %s is over a parcel's limit of %d bytes", files[i], gitRef, MaxParcel)
 			}
+			if piece < len(pieceNames)-1 {
+				return nil
+			}
+			parcel, err := ParseParcel(data)
+			if err != nil {
+				return fmt.Errorf("%s of %s: %w", files[i-piece], gitRef, err)
+			}
+			data = data[:0]
 			if !yield(parcel) {
 				return errors.New("no more parcels are wanted") // it ends git, and failing drops it
 			}
@@ -104,25 +172,36 @@ func (g *GitRemote) Replace(ctx context.Context, parcels Parcels) (Mark, error) 
 // publish moves the remote's ref to new commits on a parent, if it is still where
 // Open saw it.
 func (g *GitRemote) publish(ctx context.Context, parent Mark, parcels Parcels) (Mark, error) {
-	seen := g.tip
-	tip, err := g.commit(ctx, parent, parcels)
-	if err != nil || tip == "" {
-		return seen, err
+	next, stop := iter.Pull2(parcels)
+	defer stop()
+	first, err, found := next()
+	if err != nil || !found { // with nothing to add, nothing need be fetched
+		return g.tip, err
 	}
-	// A pre-push hook is about code, and may itself sync.
-	_, err = g.git().Output(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no",
-		"--force-with-lease="+gitRef+":"+string(seen), "--", g.Remote, tip+":"+gitRef)
+	if parent != "" {
+		if err := g.fetchBackTo(ctx, parent); err != nil {
+			return "", err
+		}
+	}
+	tip, err := g.commit(ctx, parent, func(yield func(*Parcel, error) bool) {
+		for parcel, err, more := first, error(nil), true; more && yield(parcel, err); {
+			parcel, err, more = next()
+		}
+	})
 	if err != nil {
-		if now, again := g.Open(ctx, ""); again == nil && now != seen {
+		return "", err
+	}
+	_, err = g.git().Output(ctx, "push", "--quiet", "--force-with-lease="+gitRef+":"+string(g.tip), "--", g.Remote, tip+":"+gitRef)
+	if err != nil {
+		if now, again := g.remoteTip(ctx); again == nil && now != g.tip {
 			err = errOvertaken
 		}
 		return "", err
 	}
-	_, err = g.git().Output(ctx, "update-ref", g.mirror(), tip)
-	return Mark(tip), err
+	return Mark(tip), nil
 }
 
-// commit stores a commit for each parcel, and returns the last, or "" for none.
+// commit stores a commit for each parcel, and returns the last.
 func (g *GitRemote) commit(ctx context.Context, parent Mark, parcels Parcels) (string, error) {
 	script, w := io.Pipe()
 	written := make(chan error, 1)
@@ -139,24 +218,25 @@ func (g *GitRemote) commit(ctx context.Context, parent Mark, parcels Parcels) (s
 
 // writeCommits writes a script for git fast-import that prints the last commit.
 func writeCommits(script io.Writer, parent Mark, parcels Parcels) error {
-	const scratch = "refs/docket/scratch" // reset at the end, so it is never written
+	const ref = "refs/docket/outgoing"
 	w := bufio.NewWriter(script)
-	printLast := ""
 	if parent != "" {
-		fmt.Fprintf(w, "reset %s\nfrom %s\n", scratch, parent)
+		fmt.Fprintf(w, "reset %s\nfrom %s\n", ref, parent)
 	}
 	for data, err := range Encoded(parcels) {
 		if err != nil {
-			fmt.Fprint(w, "reset "+scratch+"\ndone\n")
+			fmt.Fprint(w, "reset "+ref+"\ndone\n")
 			return errors.Join(err, w.Flush())
 		}
 		const message = "Add signed batches\n"
-		fmt.Fprintf(w, "commit %s\nmark :1\ncommitter Docket <docket@invalid> %d +0000\ndata %d\n%sM 100644 inline parcel\ndata %d\n%s\n",
-			scratch, time.Now().Unix(), len(message), message, len(data), data)
-		printLast = "get-mark :1\n"
+		fmt.Fprintf(w, "commit %s\nmark :1\ncommitter Docket <docket@invalid> %d +0000\ndata %d\n%sdeleteall\n",
+			ref, time.Now().Unix(), len(message), message)
+		for i, piece := range slices.Collect(slices.Chunk(data, maxPiece)) {
+			fmt.Fprintf(w, "M 100644 inline %s\ndata %d\n%s\n", pieceNames[i], len(piece), piece)
+		}
 	}
-	fmt.Fprint(w, printLast+"reset "+scratch+"\ndone\n")
+	fmt.Fprint(w, "get-mark :1\nreset "+ref+"\ndone\n")
 	return w.Flush()
 }
 
-func (g *GitRemote) git() git.Runner { return git.Runner{Dir: g.Dir, Network: true} }
+func (g *GitRemote) git() git.Runner { return g.scratch.git }

@@ -67,6 +67,12 @@ type archive interface {
 	Replace(ctx context.Context, parcels Parcels) (Mark, error)
 }
 
+// A completing peer is a ledger. The marks of its places begin with their leaves.
+type completing interface {
+	// Completions returns those that Open saw.
+	Completions() ledger.Completions
+}
+
 var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 })

@@ -2,7 +2,6 @@ package exchange
 
 import (
 	"context"
-	"crypto/sha256"
 
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/verify"
@@ -26,7 +25,8 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	feed := Feed{Ledger: s.Ledger, Trust: trust, From: s.memo.Sent, NoSources: s.NoSources}
+	s.Manifest = Manifest{}
+	feed := &Feed{Ledger: s.Ledger, Trust: trust, From: s.memo.Sent, Policy: s.Policy, Owed: s.memo.Owed, Manifest: &s.Manifest, held: s.held}
 	var evicting bool
 	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
 		if feed.To, err = v.Size(); err != nil {
@@ -39,23 +39,22 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	offered := Tally{Refused: s.memo.Withheld}
+	offered := Tally{Refused: s.memo.Unsent}
 	feed.Wanted = func(b *ledger.Batch) bool {
-		if s.held[sha256.Sum256(b.Head)] {
-			return false
+		if s.held.has(b) {
+			return true // the peer may lack its sources, or have only outlines
 		}
-		if _, signature := b.Signature(trust); signature.Status != verify.Pass {
+		_, signature := b.Signature(trust)
+		if signature.Status != verify.Pass {
 			offered.refuse(b, signature.Detail)
-			return false
 		}
-		offered.count(b)
-		s.Progress("sending", int64(offered.Records))
-		return true
+		return signature.Status == verify.Pass
 	}
 	parcels := func(yield func(*Parcel, error) bool) {
 		for parcel, err := range feed.Parcels(ctx) {
 			if err == nil {
-				offered.Sources += len(parcel.Sources)
+				offered.countParcel(parcel)
+				s.Progress("sending", int64(offered.Records))
 			}
 			if !yield(parcel, err) {
 				return
@@ -67,11 +66,13 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if s.memo.Withheld == nil {
+	offered.note(feed.Refused.Refused...)
+	s.memo.Owed = feed.Owed
+	if s.memo.Unsent == nil {
 		s.memo.Resend = feed.From
 	}
 	s.memo.Sent = feed.To
-	s.memo.Withheld = offered.Refused
+	s.memo.Unsent = offered.Refused
 	s.Sent.Refused = nil
 	if taken == nil {
 		s.Sent.Add(&offered)
@@ -82,13 +83,21 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 	if len(taken.Refused) > 0 {
 		// The peer's trust cannot be known, so these are offered every time.
 		s.memo.Sent = s.memo.Resend
-		s.memo.Withheld = nil
+		s.memo.Unsent = nil
 	}
 	return len(taken.Refused) > 0, nil
 }
 
 // send returns what the peer made of the parcels, or nil if it just keeps them.
 func (s *Sync) send(ctx context.Context, parcels Parcels, evicting bool) (taken *Tally, err error) {
+	if s.DryRun {
+		for _, err := range parcels {
+			if err != nil {
+				return nil, err
+			}
+		}
+		return nil, nil
+	}
 	if a, ok := s.Peer.(archive); ok && evicting {
 		switch cleaned, err := purged(ctx, s.Ledger, a); {
 		case err != nil:

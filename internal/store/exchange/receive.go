@@ -24,15 +24,8 @@ func Receive(ctx context.Context, l *ledger.Ledger, trust *verify.Trust, p *Parc
 	err = l.Write(ctx, func(tx *ledger.Tx) (err error) {
 		tally = new(Tally)
 		for _, b := range p.Batches {
-			before := tx.Appended()
-			switch stored, err := tx.Admit(b, trustFor(b)); {
-			case errors.Is(err, ledger.ErrInadmissible):
-				tally.refuse(b, strings.TrimPrefix(err.Error(), ledger.ErrInadmissible.Error()+": "))
-			case err != nil:
+			if err := admit(tx, trustFor(b), b, tally); err != nil {
 				return err
-			case tx.Appended() > before:
-				tally.Batches++
-				tally.Records += len(stored)
 			}
 		}
 		tally.Sources, err = p.Attach(tx)
@@ -41,21 +34,50 @@ func Receive(ctx context.Context, l *ledger.Ledger, trust *verify.Trust, p *Parc
 	return tally, err
 }
 
+func admit(tx *ledger.Tx, trust *verify.Trust, b *ledger.Batch, tally *Tally) error {
+	appended, lacking := tx.Appended(), tx.Lacking()
+	stored, err := tx.Admit(b, trust)
+	if errors.Is(err, ledger.ErrInadmissible) {
+		tally.refuse(b, strings.TrimPrefix(err.Error(), ledger.ErrInadmissible.Error()+": "))
+		return nil
+	}
+	tally.Batches += tx.Appended() - appended
+	for _, s := range stored {
+		tally.count(s.Bytes)
+	}
+	if n := tx.Lacking() - lacking; n > 0 {
+		tally.note(Refusal{Author: b.Author(), Records: n,
+			Reason: "the rest of their batch was admitted, but they are missing, or are evictions by someone who is not an admin here"})
+	}
+	return err
+}
+
 // Attach stores the parcel's clearances, and the sources that the ledger wants,
 // which it counts. The parcel's batches must have been added.
 func (p *Parcel) Attach(tx *ledger.Tx) (sources int, err error) {
 	if err := tx.Flush(); err != nil {
 		return 0, err
 	}
+	size, err := tx.Size()
+	if err != nil {
+		return 0, err
+	}
 	for _, source := range p.Sources {
-		switch wanted, err := wants(tx.View, source.Digest); {
-		case err != nil:
+		citing, err := wantedBy(tx.View, source.Digest)
+		if err != nil {
 			return 0, err
-		case wanted:
-			if err := tx.AdmitSource(source.Digest, bytes.NewReader(source.Bytes)); err != nil {
-				return 0, fmt.Errorf("source %s: %w", source.Digest, err)
+		}
+		if citing == nil {
+			continue
+		}
+		if err := tx.AdmitSource(source.Digest, bytes.NewReader(source.Bytes)); err != nil {
+			return 0, fmt.Errorf("source %s: %w", source.Digest, err)
+		}
+		sources++
+		if leaf := citing.Pos.Leaf(); leaf < size-int64(tx.Appended()) {
+			if err := tx.NoteCompletion(leaf); err != nil {
+				return 0, err
 			}
-			sources++
 		}
 	}
 	if len(p.Clearances) == 0 {
@@ -72,14 +94,14 @@ func (p *Parcel) Attach(tx *ledger.Tx) (sources int, err error) {
 	return sources, err
 }
 
-// wants reports whether a ledger lacks a source that it cites and has not erased.
-func wants(v *ledger.View, digest record.Digest) (bool, error) {
+// wantedBy returns the first record that cites a source, or nil if the ledger has the
+// source or has erased it.
+func wantedBy(v *ledger.View, digest record.Digest) (*ledger.Stored, error) {
 	if retained, err := v.Retained(digest); retained || err != nil {
-		return false, err
+		return nil, err
 	}
 	if dropped, err := v.Dropped(digest); dropped || err != nil {
-		return false, err
+		return nil, err
 	}
-	citing, err := ledger.First(v.Citing(digest, ledger.BySources))
-	return citing != nil, err
+	return ledger.First(v.Citing(digest, ledger.BySources))
 }

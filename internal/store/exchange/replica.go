@@ -15,9 +15,24 @@ type Replica struct {
 	Ledger *ledger.Ledger
 	// Trust is as [Sync.Trust]. A ledger has no trust of its own.
 	Trust func(context.Context) (*verify.Trust, string, error)
+	// Policy says what may leave it.
+	Policy *Policy
 
-	size int64
-	end  Mark
+	size        int64
+	end         Mark
+	completions ledger.Completions
+	feed        *Feed // of the last Since
+}
+
+// Completions implements [completing].
+func (r *Replica) Completions() ledger.Completions { return r.completions }
+
+// refused returns, once, the batches that the last Since could not yield.
+func (r *Replica) refused() (refusals []Refusal) {
+	if r.feed != nil {
+		refusals, r.feed = r.feed.Refused.Refused, nil
+	}
+	return refusals
 }
 
 // Name implements [Peer].
@@ -44,6 +59,9 @@ func (mark Mark) Size() int64 {
 // Open implements [Peer].
 func (r *Replica) Open(ctx context.Context, _ Mark) (Mark, error) {
 	err := r.Ledger.Read(ctx, func(v *ledger.View) (err error) {
+		if r.completions, err = v.Completions(); err != nil {
+			return err
+		}
 		if r.size, err = v.Size(); err == nil {
 			r.end, err = markAt(v, r.size)
 		}
@@ -71,7 +89,8 @@ func (r *Replica) Since(ctx context.Context, mark Mark) Parcels {
 	if err != nil {
 		return failing(func(func(*Parcel) bool) error { return err })
 	}
-	return Feed{Ledger: r.Ledger, Trust: trust, From: mark.Size(), To: r.size}.Parcels(ctx)
+	r.feed = &Feed{Ledger: r.Ledger, Trust: trust, Policy: r.Policy, From: mark.Size(), To: r.size}
+	return r.feed.Parcels(ctx)
 }
 
 // Add implements [Peer].

@@ -21,32 +21,42 @@ type Sync struct {
 	// again as records arrive, since a key change alters it.
 	Trust func(context.Context) (*verify.Trust, string, error)
 	// PullOnly leaves the peer as it is.
-	PullOnly  bool
-	NoSources bool
+	PullOnly bool
+	// DryRun changes neither side. It receives nothing, and finds out what would be sent.
+	DryRun bool
+	// Policy says what may be sent. It is not nil.
+	Policy *Policy
 	// Progress is told how many records have moved.
 	Progress func(work string, done int64)
 
 	Received, Sent Tally
+	// Manifest lists what was offered to the peer, and what was kept back.
+	Manifest Manifest
 	// Rewritten says that erased bytes were taken out of a pack file or git remote.
 	Rewritten bool
 
 	memo memo
 	late lateClearances
-	held map[[sha256.Size]byte]bool // heads that the peer was seen to hold
+	held *holdings
 }
 
 // A memo is what a ledger remembers of a peer.
 type memo struct {
-	Read Mark  `json:"read"` // all before it was offered to the ledger
-	Sent int64 `json:"sent"` // all leaves before it were offered to the peer
+	Read Mark   `json:"read"` // all before it was offered to the ledger
+	Sent int64  `json:"sent"` // all leaves before it were offered to the peer
+	Owed []Owed `json:"owed,omitempty"`
+
+	// These count the [ledger.Completions] that have been acted on, here and at the peer.
+	Completed     int64 `json:"completed,omitempty"`
+	PeerCompleted int64 `json:"peer_completed,omitempty"`
 
 	// What was turned away is looked at again, from these places, only when the
 	// Policy changes: the trust, or the evictions and key changes in the ledger.
-	Policy   string    `json:"policy"`
-	Reread   Mark      `json:"reread,omitempty"`
-	Refused  []Refusal `json:"refused,omitempty"`
-	Resend   int64     `json:"resend,omitempty"`
-	Withheld []Refusal `json:"withheld,omitempty"`
+	Policy  string    `json:"policy"`
+	Reread  Mark      `json:"reread,omitempty"`
+	Refused []Refusal `json:"refused,omitempty"`
+	Resend  int64     `json:"resend,omitempty"`
+	Unsent  []Refusal `json:"unsent,omitempty"`
 }
 
 // errOvertaken means that someone else added to the peer since it was opened.
@@ -70,8 +80,9 @@ func (s *Sync) Run(ctx context.Context) (err error) {
 }
 
 func (s *Sync) attempt(ctx context.Context) error {
-	// Receiving alone does not show what the peer lacks, so it has a memo of its own.
-	name := fmt.Sprintf("peer %t %s", s.PullOnly, s.Peer.Name())
+	// Receiving alone does not show what the peer lacks, so it has a memo of its own. So
+	// has each policy, which thereby sends what another has left out.
+	name := fmt.Sprintf("peer %t %s %s", s.PullOnly, s.Policy.name(), s.Peer.Name())
 	var remembered string
 	err := s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
 		remembered, err = v.Note(name)
@@ -84,11 +95,19 @@ func (s *Sync) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.held = map[[sha256.Size]byte]bool{}
 	s.late = lateClearances{}
+	s.held = newHoldings()
+	if err := s.revisitCompleted(ctx); err != nil {
+		return err
+	}
 	if err := s.pull(ctx, end); err != nil {
 		return err
 	}
+	completions, err := s.completions(ctx)
+	if err != nil {
+		return err
+	}
+	s.memo.Completed = completions.Count // what has just come from the peer need not go back
 	if !s.PullOnly {
 		if err := s.push(ctx); err != nil {
 			return err
@@ -96,7 +115,7 @@ func (s *Sync) attempt(ctx context.Context) error {
 	}
 	s.Received.Refused = s.memo.Refused
 	note, err := json.Marshal(s.memo)
-	if err != nil || string(note) == remembered {
+	if err != nil || s.DryRun || string(note) == remembered {
 		return err
 	}
 	return s.Ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.SetNote(name, string(note)) })
@@ -118,6 +137,34 @@ func (s *Sync) open(ctx context.Context, remembered string) (end Mark, err error
 	return end, err
 }
 
+func (s *Sync) completions(ctx context.Context) (c ledger.Completions, err error) {
+	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
+		c, err = v.Completions()
+		return err
+	})
+	return c, err
+}
+
+// revisitCompleted goes back to batches that have gained content since they were exchanged.
+func (s *Sync) revisitCompleted(ctx context.Context) error {
+	m := &s.memo
+	if peer, ok := s.Peer.(completing); ok {
+		if leaf, found := peer.Completions().Since(m.PeerCompleted); found && leaf < m.Read.Size() {
+			m.Read = Mark(fmt.Sprint(leaf))
+		}
+		m.PeerCompleted = peer.Completions().Count
+	}
+	own, err := s.completions(ctx)
+	if leaf, found := own.Since(m.Completed); found && leaf < m.Sent {
+		m.Sent = leaf
+		m.Read = "" // to see what the peer has of them
+	}
+	if m.Refused != nil && m.Read == "" {
+		m.Refused = nil // they are about to be counted again
+	}
+	return err
+}
+
 // reconsider goes back to what was turned away, if the policy has changed.
 func (s *Sync) reconsider(ctx context.Context) error {
 	_, text, err := s.Trust(ctx)
@@ -135,9 +182,9 @@ func (s *Sync) reconsider(ctx context.Context) error {
 		m.Read = m.Reread
 		m.Refused = nil
 	}
-	if m.Policy != policy && m.Withheld != nil {
+	if m.Policy != policy && m.Unsent != nil {
 		m.Sent = min(m.Sent, m.Resend)
-		m.Withheld = nil
+		m.Unsent = nil
 	}
 	m.Policy = policy
 	return err
@@ -162,12 +209,21 @@ func (s *Sync) pull(ctx context.Context, end Mark) error {
 				return err
 			}
 		}
+		if replica, ok := s.Peer.(*Replica); ok {
+			s.Received.note(replica.refused()...)
+		}
 		s.memo.Read = end
 		s.memo.Refused = s.Received.Refused
 	}
 }
 
 func (s *Sync) receive(ctx context.Context, parcel *Parcel) error {
+	if !s.PullOnly {
+		s.held.add(parcel)
+	}
+	if s.DryRun {
+		return nil
+	}
 	trust, _, err := s.Trust(ctx)
 	if err != nil {
 		return err
@@ -182,11 +238,5 @@ func (s *Sync) receive(ctx context.Context, parcel *Parcel) error {
 		s.memo.Policy = "" // so that what was turned away is read again
 	}
 	s.Progress("receiving", int64(s.Received.Records))
-	for _, b := range parcel.Batches {
-		// A peer that holds a spoilt copy of a batch does not hold the batch.
-		if !s.PullOnly && b.Intact() {
-			s.held[sha256.Sum256(b.Head)] = true
-		}
-	}
 	return nil
 }

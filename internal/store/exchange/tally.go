@@ -9,10 +9,11 @@ import (
 
 // A Tally counts what moved in one direction, and what did not.
 type Tally struct {
-	Batches int       `json:"batches"`
-	Records int       `json:"records"`
-	Sources int       `json:"sources"`
-	Refused []Refusal `json:"refused"`
+	Batches  int       `json:"batches"`
+	Records  int       `json:"records"`
+	Outlines int       `json:"outlines"` // among the records
+	Sources  int       `json:"sources"`
+	Refused  []Refusal `json:"refused"`
 }
 
 // A Refusal counts the batches of one author that were turned away.
@@ -28,11 +29,22 @@ type Refusal struct {
 // maxRefusals bounds the list. The last entry, with no author, counts the rest.
 const maxRefusals = 100
 
-func (t *Tally) count(b *ledger.Batch) {
-	t.Batches++
-	for _, data := range b.Records {
-		if len(data) > 0 {
-			t.Records++
+// count counts the bytes of a record or of an outline.
+func (t *Tally) count(data []byte) {
+	if len(data) > 0 {
+		t.Records++
+	}
+	if record.IsOutline(data) {
+		t.Outlines++
+	}
+}
+
+func (t *Tally) countParcel(p *Parcel) {
+	t.Batches += len(p.Batches)
+	t.Sources += len(p.Sources)
+	for _, b := range p.Batches {
+		for _, data := range b.Records {
+			t.count(data)
 		}
 	}
 }
@@ -60,6 +72,7 @@ func (t *Tally) note(refusals ...Refusal) {
 func (t *Tally) Add(other *Tally) {
 	t.Batches += other.Batches
 	t.Records += other.Records
+	t.Outlines += other.Outlines
 	t.Sources += other.Sources
 	t.note(other.Refused...)
 }

@@ -47,26 +47,32 @@ func (e *Evidence) Batch(leaf int64) (*Batch, error) {
 
 // Holds reports whether the ledger has a batch, given its head and first id.
 func (v *View) Holds(head []byte, first record.ID) (bool, error) {
+	_, held, err := v.leafOf(head, first)
+	return held, err
+}
+
+func (v *View) leafOf(head []byte, first record.ID) (leaf int64, held bool, _ error) {
 	copies, err := v.copies(first)
 	if err != nil {
-		return false, err
+		return 0, false, err
 	}
 	for _, r := range copies {
 		var stored []byte
 		if err := v.Row("SELECT head FROM batches WHERE leaf = ?", r.pos.Leaf()).Scan(&stored); err != nil {
-			return false, err
+			return 0, false, err
 		}
 		if bytes.Equal(stored, head) {
-			return true, nil
+			return r.pos.Leaf(), true, nil
 		}
 	}
-	return false, nil
+	return 0, false, nil
 }
 
 // Admit appends a batch that was signed elsewhere, if trust accepts its author,
-// and returns its records. It returns none if the ledger holds it already. A
-// record that an eviction here names is not stored again, and one that comes
-// without its bytes must have such an eviction.
+// and returns its records. If the ledger holds it already, Admit is [Tx.Complete].
+// A record that an eviction here names is not stored again. One that comes without its
+// bytes and has no such eviction, or that is an eviction which its author may not make,
+// is left out and counted in [Tx.Lacking].
 func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
 	// A batch admitted earlier in this transaction must be visible below.
 	if err := tx.closeBatch(); err != nil {
@@ -78,8 +84,11 @@ func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
 	if len(b.IDs) == 0 || len(b.IDs) > record.MaxBatch || len(b.Records) != len(b.IDs) {
 		return nil, fmt.Errorf("%w: it has %d ids and %d records", ErrInadmissible, len(b.IDs), len(b.Records))
 	}
-	if held, err := tx.Holds(b.Head, b.IDs[0]); held || err != nil {
+	switch held, err := tx.Holds(b.Head, b.IDs[0]); {
+	case err != nil:
 		return nil, err
+	case held:
+		return tx.Complete(b, trust.Has("admin", b.Author()))
 	}
 
 	head, signature := b.Signature(trust)
@@ -90,15 +99,19 @@ func (tx *Tx) Admit(b *Batch, trust *verify.Trust) ([]*Stored, error) {
 		return nil, fmt.Errorf("%w: its ids are not the ones that were signed", ErrInadmissible)
 	}
 	a := admission{head: head, ids: b.IDs, records: make([]*Stored, len(b.IDs)), admin: trust.Has("admin", head.Author), trust: trust}
-	var err error
-	for i := range b.IDs {
-		if a.records[i], err = tx.admitRecord(row{id: b.IDs[i], data: b.Records[i]}, head.Author); err != nil {
-			return nil, err
-		}
+	lacking, err := tx.admitRecords(a, b)
+	if err != nil {
+		return nil, err
 	}
 	if err := tx.appendForeign(a, b.Logs); err != nil {
 		return nil, err
 	}
+	for _, id := range lacking {
+		if err := tx.SetNote(lackingNote(id), "since its batch was admitted"); err != nil {
+			return nil, err
+		}
+	}
+	tx.lacking += len(lacking)
 	return slices.DeleteFunc(a.records, func(s *Stored) bool { return s == nil }), nil
 }
 
@@ -151,12 +164,40 @@ func (tx *Tx) checkDevice(a admission) error {
 	return nil
 }
 
+// admitRecords fills in the records to store. Those that are erased or lacking stay nil.
+func (tx *Tx) admitRecords(a admission, b *Batch) (lacking []record.ID, _ error) {
+	var why error
+	for i, id := range b.IDs {
+		s, err := tx.admitRecord(row{id: id, data: b.Records[i]}, a.head.Author)
+		if err == nil && forbidden(s, a.admin) {
+			err = ErrNotAdmin
+		}
+		switch {
+		case errors.Is(err, ErrNotAdmin), errors.Is(err, errUnexplained):
+			lacking, why = append(lacking, id), err
+		case err != nil:
+			return nil, err
+		default:
+			a.records[i] = s
+		}
+	}
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	if may, err := tx.mayLack(a); !may || err != nil {
+		return nil, cmp.Or(err, why)
+	}
+	return lacking, nil
+}
+
+var errUnexplained = errors.New("no admitted eviction accounts for it")
+
 // admitRecord returns the record to store, or nil if it is to stay erased.
 func (tx *Tx) admitRecord(r row, author record.Key) (*Stored, error) {
 	s := &Stored{Record: &record.Record{Author: author}}
 	if len(r.data) > 0 {
 		var err error
-		if s, err = r.parse(); err != nil || s.Author != author {
+		if s, err = r.open(); err != nil || s.Author != author {
 			return nil, fmt.Errorf("%w: record %s is malformed, altered or another author's", ErrInadmissible, r.id)
 		}
 	}
@@ -164,7 +205,7 @@ func (tx *Tx) admitRecord(r row, author record.Key) (*Stored, error) {
 		return nil, err
 	}
 	if len(r.data) == 0 {
-		return nil, fmt.Errorf("%w: record %s is missing, and no admitted eviction accounts for it", ErrInadmissible, r.id)
+		return nil, fmt.Errorf("%w: record %s is missing, and %w", ErrInadmissible, r.id, errUnexplained)
 	}
 	return s, nil
 }

@@ -16,6 +16,8 @@ import (
 type Audit struct {
 	// Problem is called for each thing that is wrong.
 	Problem func(format string, args ...any)
+	// Lacking is called for each record that its batch was admitted without.
+	Lacking func(record.ID)
 	// Batch is called with each batch's sound records, and the number erased.
 	Batch func(leaf, size int64, sound []*Stored, erased int) error
 }
@@ -84,11 +86,10 @@ func (v *View) auditBatch(a Audit, leaf, size int64, rows []row) error {
 		if r := at[i]; r == nil || r.id != id {
 			a.Problem("batch %d: record %s is missing, with no eviction", leaf, id)
 		} else if r.data == nil {
-			erased++
-			if err := v.auditErased(a, r, headAuthor(b.head)); err != nil {
-				return err
+			if v.auditErased(a, r, headAuthor(b.head)) {
+				erased++
 			}
-		} else if s, err := r.parse(); err != nil || s.Author != headAuthor(b.head) {
+		} else if s, err := r.open(); err != nil || s.Author != headAuthor(b.head) {
 			a.Problem("batch %d: record %s is altered or malformed", leaf, id)
 		} else {
 			sound = append(sound, s)
@@ -110,14 +111,19 @@ func (v *View) auditKinds(a Audit, leaf int64, sound []*Stored) {
 	}
 }
 
-func (v *View) auditErased(a Audit, r *row, author record.Key) error {
+// auditErased reports whether an eviction explains why a record has no bytes.
+func (v *View) auditErased(a Audit, r *row, author record.Key) bool {
 	for eviction, err := range v.Citing(r.id, byEviction) {
 		if err == nil && evictionIn(eviction).Author == author {
-			return nil
+			return true
 		}
 	}
-	a.Problem("batch %d: record %s is missing, with no eviction", r.pos.Leaf(), r.id)
-	return v.ctx.Err()
+	if lacking, _ := v.lacks(r.id); lacking { // a failure to read shows as the problem below
+		a.Lacking(r.id)
+	} else {
+		a.Problem("batch %d: record %s is missing, with no eviction", r.pos.Leaf(), r.id)
+	}
+	return false
 }
 
 // auditLeaf checks the nodes that a leaf completes against the nodes below them.

@@ -12,7 +12,7 @@ import (
 type Batch struct {
 	Head    []byte             `cbor:"head"`
 	IDs     []record.ID        `cbor:"ids"`
-	Records [][]byte           `cbor:"records"` // empty where one is erased
+	Records [][]byte           `cbor:"records"` // empty where one is erased, and an outline where one is withheld
 	Logs    []verify.Inclusion `cbor:"logs"`    // first, the log that it was written to
 }
 
@@ -41,25 +41,33 @@ func (b *Batch) Size() int {
 	return size
 }
 
-// Parsed yields the records that have their bytes, by their index in the batch.
+// Parsed yields the records that have their bytes or an outline, by their index in the batch.
 func (b *Batch) Parsed() iter.Seq2[int, *record.Record] {
 	return func(yield func(int, *record.Record) bool) {
 		for i, data := range b.Records[:min(len(b.Records), len(b.IDs))] {
-			if r, err := record.Parse(data); err == nil && !yield(i, r) {
+			parse := record.Parse
+			if record.IsOutline(data) {
+				parse = record.ParseOutline
+			}
+			if r, err := parse(data); err == nil && !yield(i, r) {
 				return
 			}
 		}
 	}
 }
 
-// Intact reports whether the batch is as its author signed it, but for erasures.
+// Intact reports whether the batch is as its author signed it, but for erasures and outlines.
 func (b *Batch) Intact() bool {
 	head, err := record.OpenHead(b.Head)
 	if err != nil || head.Count != len(b.IDs) || len(b.Records) != len(b.IDs) || merkle.New(b.IDs).Root() != head.Root {
 		return false
 	}
 	for i, data := range b.Records {
-		if len(data) > 0 && record.IDOf(data) != b.IDs[i] {
+		if record.IsOutline(data) {
+			if shown, err := verify.OpenOutline(b.IDs[i], data); err != nil || shown.Author != head.Author {
+				return false
+			}
+		} else if len(data) > 0 && record.IDOf(data) != b.IDs[i] {
 			return false
 		}
 	}

@@ -185,10 +185,17 @@ func (v *View) rowsAndMissing(leaf int64, missing map[record.ID]record.Key) ([]r
 	rows, err := v.batchRows(leaf)
 	sound := map[record.ID]bool{}
 	for _, r := range rows {
-		sound[record.IDOf(r.data)] = true
+		sound[r.id] = record.IsOutline(r.data) || record.IDOf(r.data) == r.id
 	}
 	for _, id := range b.ids {
-		if !sound[id] {
+		if sound[id] {
+			continue
+		}
+		lacking, err := v.lacks(id)
+		if err != nil {
+			return nil, err
+		}
+		if !lacking {
 			missing[id] = headAuthor(b.head)
 		}
 	}

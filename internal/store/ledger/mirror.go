@@ -43,7 +43,7 @@ func (tx *Tx) Copy(b *Batch, admin bool) (missing []record.ID, err error) {
 			missing = append(missing, id)
 			continue
 		}
-		a.records[i], err = row{id: id, data: b.Records[i]}.parse()
+		a.records[i], err = row{id: id, data: b.Records[i]}.open()
 		if err != nil || a.records[i].Author != head.Author {
 			return nil, fmt.Errorf("%w: record %s is malformed or another author's", ErrInadmissible, id)
 		}

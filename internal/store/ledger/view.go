@@ -76,10 +76,13 @@ func (v *View) rows(query string, args ...any) (found []row, err error) {
 }
 
 func (r row) parse() (*Stored, error) {
-	if record.IDOf(r.data) != r.id {
+	parse := record.Parse
+	if record.IsOutline(r.data) {
+		parse = record.ParseOutline
+	} else if record.IDOf(r.data) != r.id {
 		return nil, fmt.Errorf("the ledger is damaged: record %s does not match its id; run `docket audit`", r.id)
 	}
-	parsed, err := record.Parse(r.data)
+	parsed, err := parse(r.data)
 	if err != nil {
 		return nil, fmt.Errorf("record %s: %w", r.id, err)
 	}
@@ -236,17 +239,24 @@ func (v *View) Recent(kind record.Kind, before Pos) iter.Seq2[*Stored, error] {
 		page := make([]*Stored, len(rows))
 		for i := 0; i < len(rows) && err == nil; i++ {
 			before = rows[i].pos
-			if rows[i].data != nil {
-				page[i], err = rows[i].parse()
-				continue
-			}
-			page[i], err = v.Tombstone(rows[i].id)
-			if err == nil && page[i] == nil {
-				err = fmt.Errorf("the ledger is damaged: record %s is missing; run `docket audit`", rows[i].id)
-			}
+			page[i], err = v.recordOrTombstone(rows[i])
 		}
-		return page, len(rows) == limit, err
+		return slices.DeleteFunc(page, func(s *Stored) bool { return s == nil }), len(rows) == limit, err
 	})
+}
+
+// recordOrTombstone returns nil for a record that its batch was admitted without.
+func (v *View) recordOrTombstone(r row) (*Stored, error) {
+	if r.data != nil {
+		return r.parse()
+	}
+	if tombstone, err := v.Tombstone(r.id); tombstone != nil || err != nil {
+		return tombstone, err
+	}
+	if lacking, err := v.lacks(r.id); lacking || err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("the ledger is damaged: record %s is missing; run `docket audit`", r.id)
 }
 
 // Stats counts what a ledger holds.

@@ -39,6 +39,9 @@ type Tx struct {
 	size    int       // of its records
 	leaves  int       // appended so far
 
+	lacking    int  // see Lacking
+	completing bool // see NoteCompletion
+
 	shared      *View // the group's view, for reads that need no savepoint
 	end         *logEnd
 	held        []admission // appended to the log, but not yet inserted
@@ -218,7 +221,7 @@ func (tx *Tx) append(a admission) error {
 	var evictions []*eviction
 	for _, s := range a.records {
 		if e := evictionIn(s); e != nil {
-			if e.Author != s.Author && !a.admin {
+			if forbidden(s, a.admin) {
 				return ErrNotAdmin
 			}
 			evictions = append(evictions, e)

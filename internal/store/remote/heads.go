@@ -74,7 +74,8 @@ func (m Memory) pin(c *Client, log string) error {
 		}
 	}
 	if err == nil && pinned != log {
-		return &Breach{Reason: fmt.Sprintf("%s now serves another log than before; if it was restored from a backup, remove %s", c.URL, m)}
+		return &Breach{Reason: fmt.Sprintf("%s now serves another log than before; "+
+			"if it was restored from a backup, move away %s, which has the only copy of your private content", c.URL, m)}
 	}
 	return err
 }

@@ -24,6 +24,8 @@ type Mirror struct {
 	*ledger.Ledger
 	// Log is the server's verifier key.
 	Log string
+	// Policy returns what of a write may go to the server. The rest stays in the mirror.
+	Policy func() (*exchange.Policy, error)
 
 	client       *Client
 	memory       Memory
@@ -32,8 +34,9 @@ type Mirror struct {
 	writeLocally ledger.WriteFunc
 
 	busy      sync.Mutex
-	refreshed time.Time         // when it last asked the server
-	dirs      map[string]string // where the batches that are on their way back were read, by head
+	refreshed time.Time          // when it last asked the server
+	dirs      map[string]string  // where the batches that are on their way back were read, by head
+	private   []*exchange.Parcel // those batches and their sources in full, if the server did not get it all
 }
 
 // fresh is how long one answer of the server serves. An operation reads many times.
@@ -77,9 +80,16 @@ func (m *Mirror) Refresh(ctx context.Context) error {
 }
 
 func (m *Mirror) refresh(ctx context.Context) error {
-	if err := m.writeLocally(ctx, func(tx *ledger.Tx) error { return m.catchUp(ctx, tx) }); err != nil {
+	err := m.writeLocally(ctx, func(tx *ledger.Tx) error {
+		if err := m.catchUp(ctx, tx); err != nil {
+			return err
+		}
+		return m.keepPrivate(tx)
+	})
+	if err != nil {
 		return err
 	}
+	m.private = nil
 	m.refreshed = time.Now()
 	return m.ScrubIfDue(context.WithValue(ctx, local{}, true))
 }
@@ -137,7 +147,11 @@ func (m *Mirror) write(ctx context.Context, write func(*ledger.Tx) error) error 
 func name(b *ledger.Batch) string { return string(b.IDs[0][:]) + string(b.Head) }
 
 func (m *Mirror) send(ctx context.Context, tx *ledger.Tx, from, to int64) (err error) {
-	feed := exchange.Feed{Trust: new(verify.Trust), From: from, To: to}
+	policy, err := m.Policy()
+	if err != nil {
+		return err
+	}
+	feed := &exchange.Feed{Trust: new(verify.Trust), From: from, To: to, Policy: policy, Manifest: new(exchange.Manifest)}
 	leaf := from
 	feed.Wanted = func(b *ledger.Batch) bool {
 		dir, dirErr := tx.Dir(ledger.FirstPos(leaf))
@@ -147,9 +161,14 @@ func (m *Mirror) send(ctx context.Context, tx *ledger.Tx, from, to int64) (err e
 		b.Logs = without(b.Logs, m.Origin()) // this state of the mirror is about to be undone
 		return true
 	}
-	taken, sendErr := m.client.submit(ctx, feed.In(tx.View))
-	if err = errors.Join(err, sendErr); err == nil && len(taken.Refused) == 0 {
-		return errSent
+	taken, sendErr := m.client.submit(ctx, feed.In(ctx, tx.View))
+	if err = errors.Join(err, sendErr); err == nil {
+		taken.Add(&feed.Refused)
+	}
+	if err == nil && len(taken.Refused) == 0 {
+		if err = m.setAside(ctx, tx, feed); err == nil {
+			return errSent
+		}
 	}
 	clear(m.dirs)
 	if err != nil {
@@ -182,6 +201,9 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 		}
 		if err == nil {
 			err = m.adopt(ctx, tx, state)
+		}
+		if err == nil {
+			err = m.fetchCompleted(ctx, tx, state.Completions, size)
 		}
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/docket/docket/internal/base/httpclient"
 	"github.com/docket/docket/internal/store/exchange"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/verify"
 )
 
@@ -96,8 +97,12 @@ func (c *Client) submit(ctx context.Context, parcels exchange.Parcels) (*exchang
 // A Peer is a server as an [exchange.Peer]. Its marks are its checkpoints.
 type Peer struct {
 	*Client
-	end verify.Checkpoint
+	end         verify.Checkpoint
+	completions ledger.Completions
 }
+
+// Completions returns those that Open saw.
+func (p *Peer) Completions() ledger.Completions { return p.completions }
 
 // Name implements [exchange.Peer].
 func (p *Peer) Name() string { return p.URL }
@@ -108,7 +113,7 @@ func (p *Peer) Close() error { return nil }
 // Open implements [exchange.Peer].
 func (p *Peer) Open(ctx context.Context, _ exchange.Mark) (exchange.Mark, error) {
 	state, err := p.state(ctx)
-	p.end = state.latest
+	p.end, p.completions = state.latest, state.Completions
 	return exchange.MarkOf(p.end), err
 }
 

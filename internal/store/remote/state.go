@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/verify"
 )
 
@@ -16,6 +17,8 @@ type State struct {
 	Checkpoint string `json:"checkpoint"`
 	// Earlier are the checkpoints that its proofs also carry.
 	Earlier []string `json:"earlier"`
+	// Completions are its batches that have gained content since they were logged.
+	Completions ledger.Completions `json:"completions"`
 }
 
 // An opened state has a checkpoint that its key has signed.
