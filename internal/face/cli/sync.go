@@ -93,7 +93,7 @@ func (a *app) printDisclosure(r *docket.SyncResult) {
 	}
 	for _, s := range d.Sources {
 		if !s.Included {
-			a.linef("  keeps back the bytes of %s", s.Name)
+			a.linef("  keeps back %s", s.Name)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"cmp"
+
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -59,19 +61,20 @@ func (m *Manifest) addSource(policy *Policy, s *ledger.Stored, digest record.Dig
 	if m == nil {
 		return
 	}
-	if i, ok := m.listed[digest]; ok {
-		m.Sources[i].Sent = m.Sources[i].Sent || sent
+	i, listed := m.listed[digest]
+	if listed && (m.Sources[i].Sent || !sent) {
 		return
 	}
-	if m.listed == nil {
-		m.listed = map[record.Digest]int{}
+	if !listed {
+		if m.listed == nil {
+			m.listed = map[record.Digest]int{}
+		}
+		i = len(m.Sources)
+		m.listed[digest] = i
+		m.Sources = append(m.Sources, ListedSource{})
 	}
-	name := policy.Privacy(s.Record).Source
-	if name == "" {
-		name = s.Token().String()
-	}
-	m.listed[digest] = len(m.Sources)
-	m.Sources = append(m.Sources, ListedSource{Name: name, Digest: digest, Sent: sent})
+	name := cmp.Or(policy.Privacy(s.Record).Source, "the content of "+s.Token().String())
+	m.Sources[i] = ListedSource{Name: name, Digest: digest, Sent: sent}
 }
 
 func (m *Manifest) setSize(digest record.Digest, size int) {

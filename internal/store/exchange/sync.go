@@ -171,12 +171,16 @@ func (s *Sync) reconsider(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	completions, err := s.completions(ctx) // one may have brought an eviction
+	if err != nil {
+		return err
+	}
 	var last int64
 	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
 		last, err = v.LastPermanent()
 		return err
 	})
-	policy := fmt.Sprintf("%x %d", sha256.Sum256([]byte(text)), last)
+	policy := fmt.Sprintf("%x %d %d", sha256.Sum256([]byte(text)), last, completions.Count)
 	m := &s.memo
 	if m.Policy != policy && m.Refused != nil {
 		m.Read = m.Reread

@@ -852,6 +852,8 @@ export type AuditResult = {
   log_size: number;
   records: number;
   erased: number;
+  withheld?: number;
+  lacking?: number;
   undecided: number;
   problems: string[];
   problem_count: number;
@@ -1568,6 +1570,7 @@ export type ExportResult = {
   size: number;
   tokens: string[];
   records: number;
+  private?: string[];
   sources: ExportedSource[];
 };
 
@@ -1576,6 +1579,7 @@ export type Attestation = {
   size: number;
   tokens: string[];
   records: number;
+  private?: string[];
   sources: ExportedSource[];
   envelope?: Value;
   public_key: string;
@@ -1672,6 +1676,7 @@ export type Entry = {
   sources?: string[];
   body?: Value;
   log_size: number;
+  withheld?: boolean;
   erased_by?: string;
 };
 
@@ -1680,10 +1685,16 @@ export type LogResult = {
   next?: number;
 };
 
+export type Completions = {
+  count: number;
+  leaves: number[];
+};
+
 export type LogState = {
   log: string;
   checkpoint: string;
   earlier: string[];
+  completions?: Completions;
 };
 
 export type Erased = {
@@ -1739,6 +1750,7 @@ export type RunContent = {
   salt?: string;
   size?: number;
   cut?: number;
+  withheld?: boolean;
 };
 
 export type RunTree = {

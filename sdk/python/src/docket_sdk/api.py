@@ -821,6 +821,8 @@ class AuditResult(TypedDict):
     log_size: int
     records: int
     erased: int
+    withheld: NotRequired[int]
+    lacking: NotRequired[int]
     undecided: int
     problems: list[str]
     problem_count: int
@@ -1546,6 +1548,7 @@ class ExportResult(TypedDict):
     size: int
     tokens: list[str]
     records: int
+    private: NotRequired[list[str]]
     sources: list[ExportedSource]
 
 
@@ -1554,6 +1557,7 @@ class Attestation(TypedDict):
     size: int
     tokens: list[str]
     records: int
+    private: NotRequired[list[str]]
     sources: list[ExportedSource]
     envelope: NotRequired[Any]
     public_key: str
@@ -1650,6 +1654,7 @@ class Entry(TypedDict):
     sources: NotRequired[list[str]]
     body: NotRequired[Any]
     log_size: int
+    withheld: NotRequired[bool]
     erased_by: NotRequired[str]
 
 
@@ -1658,10 +1663,16 @@ class LogResult(TypedDict):
     next: NotRequired[int]
 
 
+class Completions(TypedDict):
+    count: int
+    leaves: list[int]
+
+
 class LogState(TypedDict):
     log: str
     checkpoint: str
     earlier: list[str]
+    completions: NotRequired[Completions]
 
 
 class Erased(TypedDict):
@@ -1717,6 +1728,7 @@ class RunContent(TypedDict):
     salt: NotRequired[str]
     size: NotRequired[int]
     cut: NotRequired[int]
+    withheld: NotRequired[bool]
 
 
 class RunTree(TypedDict):
