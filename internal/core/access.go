@@ -73,7 +73,7 @@ func (session *Session) ReadAll(ctx context.Context, name string, input io.Reade
 // DirNote returns the folder to note beside records that were read from origin.
 // A repository's own files need none: whichever work tree asks reads its own.
 func (session *Session) DirNote(origin source.Origin) string {
-	if session.inOwnRepo() && origin.Dir == session.Repo.Root {
+	if session.InOwnRepo() && origin.Dir == session.Repo.Root {
 		return ""
 	}
 	return origin.Dir
@@ -112,7 +112,7 @@ func (session *Session) MayReadRepo() bool {
 	return session.Repo.Root != "" && session.Access.Covers(session.Repo.Root)
 }
 
-// inOwnRepo reports whether the ledger is that of the repository that the session works in.
-func (session *Session) inOwnRepo() bool {
+// InOwnRepo reports whether the ledger is that of the repository that the session works in.
+func (session *Session) InOwnRepo() bool {
 	return session.Repo.Root != "" && session.Location == ledgerOf(session.Repo)
 }

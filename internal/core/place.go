@@ -46,7 +46,7 @@ func (x *Examination) Locate(id record.ID, r *record.Record) Place {
 	}
 	switch dir, err := x.View.DirOf(id); {
 	case err != nil || dir == "" || r.Author != x.me:
-		place.Expected = dir == "" && session.inOwnRepo() && place.Root == session.Repo.Root
+		place.Expected = dir == "" && session.InOwnRepo() && place.Root == session.Repo.Root
 	case !session.Access.Covers(dir):
 		place.Root = ""
 	default:

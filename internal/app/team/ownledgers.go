@@ -61,7 +61,7 @@ func (r *revoker) closeOthers() {
 }
 
 func (r *revoker) noteLeftOut(dir, why string) {
-	r.note("not all of the key's records in the ledger at %s stay valid, since %s; "+
+	r.note("some of the key's records in the ledger at %s may be refused, since %s; "+
 		"to keep them, run `docket key revoke %s --keep [--log-size N]` with that ledger", dir, why, r.req.Key)
 }
 

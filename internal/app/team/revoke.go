@@ -37,6 +37,11 @@ func RevokeKey(ctx context.Context, session *core.Session, req api.RevokeKeyRequ
 	if err != nil {
 		return nil, err
 	}
+	if r.own != nil && req.LogSize == nil && session.GivenKey == nil && !session.Confined() {
+		if err := session.Home.AddRetirement(r.result.Token.ID); err != nil {
+			return nil, err
+		}
+	}
 	return r.result, saveOwnChange(ctx, session, r.logged...)
 }
 

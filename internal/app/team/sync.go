@@ -56,6 +56,9 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 	if s.Policy, err = sendPolicy(ctx, session, req); err != nil {
 		return nil, err
 	}
+	if err := keepRetiredRecords(ctx, session, s.Ledger); err != nil {
+		return nil, err
+	}
 	if s.Peer, err = openPeer(ctx, session, req, s); err == nil {
 		err = errors.Join(s.Run(ctx), s.Peer.Close())
 	}

@@ -4,8 +4,10 @@ import (
 	"crypto/ed25519"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/docket/docket/internal/base/durable"
+	"github.com/docket/docket/record"
 )
 
 // AddOtherKey keeps a key that is no longer, or not yet, the signing key. Its records
@@ -51,4 +53,18 @@ func (d Dir) KeyChanges() (parcels [][]byte, _ error) {
 		parcels = append(parcels, parcel)
 	}
 	return parcels, nil
+}
+
+// AddRetirement notes a revocation by which the user vouched for all that their key had signed.
+func (d Dir) AddRetirement(id record.ID) error { return d.create("", "retired", id.String()) }
+
+// Retirements returns the revocations that [Dir.AddRetirement] was given.
+func (d Dir) Retirements() (ids []record.ID) {
+	for _, path := range d.files("retired") {
+		var id record.ID
+		if id.UnmarshalText([]byte(filepath.Base(path))) == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
