@@ -36,8 +36,8 @@ def validity(record: Record) -> tuple[int, int]:
 
 
 def _has_key(record: Record) -> bool:
-    namespace = record.text("namespace")
-    return len(namespace.encode()) <= 512 and all(part and "\0" not in part for part in (namespace, record.subject, record.property))
+    key = (record.text("namespace"), record.subject, record.property)
+    return len(key[0].encode()) <= 512 and all(part and "\0" not in part for part in key)
 
 
 def _in_order(record: Record) -> bool:

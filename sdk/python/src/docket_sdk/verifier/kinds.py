@@ -22,9 +22,13 @@ class Kind(NamedTuple):
     """The first and the last microsecond at which a claim holds."""
 
 
+def _sound_absence(record: Record) -> bool:
+    return bool(record.text("reason")) and not record.value
+
+
 _KINDS = {
     "fact": Kind(("unit", "source", "select", "checkpoint"), ("scene",), sound=lambda record: not record.text("reason")),
-    "absence": Kind(("source", "select", "reason"), ("scene",), sound=lambda record: bool(record.text("reason")) and not record.value),
+    "absence": Kind(("source", "select", "reason"), ("scene",), sound=_sound_absence),
     "derivation": Kind(("unit", "expr", "checkpoint"), derived=True),
     "bundle": Kind(("purpose", "unit"), ("period",), derived=True),
     "state": Kind(derived=True),
