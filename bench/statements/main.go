@@ -56,7 +56,8 @@ func main() {
 				log.Printf("%.12s: the message %s was not read", blob, l.Message)
 			}
 			if !total.add(l, got) && *verbose {
-				fmt.Printf("%.12s %s: labelled %q (sure: %t), judged %q: %.150q: %s\n", blob, l.Message, l.Status, l.Sure, got.Status, got.Text, got.Reason)
+				fmt.Printf("%.12s %s: labelled %q (sure: %t), judged %q: %.150q: %s\n",
+					blob, l.Message, l.Status, l.Sure, got.Status, got.Text, got.Reason)
 			}
 		}
 	}

@@ -19,7 +19,9 @@ import (
 // Imports returns the starts of the runs that an author imported for an item, the latest
 // first, and reports whether any was erased.
 func Imports(v *ledger.View, author record.Key, item string) (runs []*api.Run, erased bool, err error) {
-	query := ledger.Query{Kinds: []record.Kind{StartKind}, Subject: item, Property: string(api.TranscriptRecorder), Author: &author, Erased: true}
+	query := ledger.Query{
+		Kinds: []record.Kind{StartKind}, Subject: item, Property: string(api.TranscriptRecorder), Author: &author, Erased: true,
+	}
 	for s, err := range v.History(query) {
 		if err != nil {
 			return nil, false, err

@@ -83,6 +83,9 @@ func (r *reading) decideTests(result *Result) verdict {
 		return verdict{Failed, "the output shows a failure"}
 	case !allSucceeded && !r.prevented(result.Index) && anyMatch(r.lines, compileFailure):
 		return verdict{Failed, "the code did not compile"}
+	case len(result.Invocations) == 1 && !has(Passed) && r.showsOnlyFailures(result.Invocations[0]):
+		result.NoFailure = true
+		return verdict{Unknown, "nothing failed, but a filter hides whether any test ran"}
 	case has(NoneFound) && !has(Passed) && !has(Unknown):
 		if last.whole() || !slices.ContainsFunc(result.Suites, func(s Suite) bool { return !s.closed }) {
 			return verdict{NoneFound, "no test ran"}
@@ -159,9 +162,6 @@ func (r *reading) anyFailed() bool {
 
 // decideWithoutSummary takes an exit status of 0 as a pass, unless that may mean that no test ran.
 func (r *reading) decideWithoutSummary(result *Result, allSucceeded bool) verdict {
-	if len(result.Invocations) == 1 && len(result.Suites) == 0 && r.showsOnlyFailures(result.Invocations[0]) {
-		return verdict{Passed, "the output shows no failure, and its filter hides only passes"}
-	}
 	for _, invocation := range subjects(result) {
 		v := r.viewOf(invocation.Index, invocation.filters)
 		_, isRead := readerOf(invocation.Tool)
@@ -195,6 +195,6 @@ func (r *reading) showsOnlyFailures(invocation Invocation) bool {
 		return false
 	}
 	complains := r.couldNotRun || r.taskFailed || anyMatch(r.lines, failureHint) ||
-		anyMatch(r.lines, goComplaint) || anyMatch(r.lines, noTestsHint)
+		anyMatch(r.lines, goComplaint)
 	return v.wouldShow("FAIL") && !v.wouldShow("ok  \ta\t0.1s") && r.mustHaveRun(invocation.Index) && !complains
 }

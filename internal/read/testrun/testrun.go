@@ -118,6 +118,8 @@ type Result struct {
 	Reason string
 	// NotRun says that the command never started, so that the outcome is Unknown and says nothing about the code.
 	NotRun bool
+	// NoFailure says that the outcome is Unknown only because the output does not show that there are tests.
+	NoFailure bool
 	// Tool is the runner that the output shows, or else the first that the line names. It may be empty.
 	Tool string
 	// Reader is the version of the code that decided the outcome, such as "gotest@1".

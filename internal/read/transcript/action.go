@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -87,10 +86,10 @@ func (e Event) Action() Action {
 	return Action{}
 }
 
-var lineNumber = regexp.MustCompile(`(?m)^ *\d+(→|\t)`)
+var lineNumber = pattern(`(?m)^ *\d+(→|\t)`)
 
 // FileText returns the text that a [ReadFile] action read, without line numbers.
-func (e Event) FileText() string { return lineNumber.ReplaceAllString(e.outputText(), "") }
+func (e Event) FileText() string { return lineNumber().ReplaceAllString(e.outputText(), "") }
 
 func (e Event) arguments() (args arguments) {
 	_ = json.Unmarshal(e.Input, &args, lenient) // an input of another shape has none of the fields
@@ -155,7 +154,7 @@ func commandLine(command []byte) string {
 	return shell.Quote(words)
 }
 
-var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$`)
+var patchedFile = pattern(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$`)
 
 func (e Event) editAction() Action {
 	if e.Status != OK {
@@ -166,7 +165,7 @@ func (e Event) editAction() Action {
 		return Action{Kind: Edit, Paths: []string{cmp.Or(args.FilePath, args.NotebookPath, args.Path)}}
 	}
 	action := Action{Kind: Edit}
-	for _, match := range patchedFile.FindAllStringSubmatch(cmp.Or(args.Patch, TextOf(args.Command), TextOf(e.Input)), -1) {
+	for _, match := range patchedFile().FindAllStringSubmatch(cmp.Or(args.Patch, TextOf(args.Command), TextOf(e.Input)), -1) {
 		action.Paths = append(action.Paths, match[1])
 	}
 	return action
@@ -174,39 +173,40 @@ func (e Event) editAction() Action {
 
 // The lines that clients put around a command's output.
 var (
-	claudeExit    = regexp.MustCompile(`^(?:Error: )?Exit code (\d+)\n?`)
-	claudeStarted = regexp.MustCompile(`^Command (?:running in background|was [\w ]*backgrounded[\w ]*|did not complete [^\n]*?background)` +
+	claudeExit    = pattern(`^(?:Error: )?Exit code (\d+)\n?`)
+	claudeStarted = pattern(`^Command (?:running in background|was [\w ]*backgrounded[\w ]*|did not complete [^\n]*?background)` +
 		`[ (]*(?:with )?ID: (\w+)(?:[^\n]*? written to: (\S+?)\.?(?:\s|$))?`)
-	claudeSaved = regexp.MustCompile(`^<persisted-output>\n[^\n]*saved to: (\S+)`)
-	codexHeader = regexp.MustCompile(`^(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*\n|` +
+	claudeSaved = pattern(`^<persisted-output>\n[^\n]*saved to: (\S+)`)
+	codexHeader = pattern(`^(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*\n|` +
 		`(?:Process exited with code|Exit code:) (-?\d+)\n|Process running with session ID (\d+)\n)+Output:\n?`)
-	geminiHeader  = regexp.MustCompile(`^(?:<untrusted_context>\n)?(?:Command: (?s:.*?)\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?`)
-	geminiFooter  = regexp.MustCompile(`(?:\n(?:Error: |Exit Code: |Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)[^\n]*)+\s*$`)
-	geminiExit    = regexp.MustCompile(`\nExit Code: (\d+)`)
-	geminiStarted = regexp.MustCompile(`^Command (?:is running in|moved to) background\W+PID: (\d+)`)
+	geminiHeader = pattern(`^(?:<untrusted_context>\n)?(?:Command: (?s:.*?)\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?`)
+	geminiFooter = pattern(`(?:\n(?:Error: |Exit Code: |Signal: |Background PIDs: |Process Group PGID: |` +
+		`</untrusted_context>)[^\n]*)+\s*$`)
+	geminiExit    = pattern(`\nExit Code: (\d+)`)
+	geminiStarted = pattern(`^Command (?:is running in|moved to) background\W+PID: (\d+)`)
 )
 
 // readOutput separates what a command printed from what the client says about it.
 func readOutput(text string) Action {
-	if m := claudeExit.FindStringSubmatch(text); m != nil {
+	if m := claudeExit().FindStringSubmatch(text); m != nil {
 		return Action{Output: text[len(m[0]):], Exit: number(m[1])}
 	}
-	if m := claudeStarted.FindStringSubmatch(text); m != nil {
+	if m := claudeStarted().FindStringSubmatch(text); m != nil {
 		return Action{Task: m[1], Running: true, Paths: strings.Fields(m[2])}
 	}
-	if m := claudeSaved.FindStringSubmatch(text); m != nil {
+	if m := claudeSaved().FindStringSubmatch(text); m != nil {
 		return Action{Output: text, Paths: m[1:]}
 	}
-	if m := codexHeader.FindStringSubmatch(text); m != nil {
+	if m := codexHeader().FindStringSubmatch(text); m != nil {
 		return Action{Output: text[len(m[0]):], Exit: number(m[1]), Task: m[2], Running: m[2] != ""}
 	}
-	if m := geminiStarted.FindStringSubmatch(text); m != nil {
+	if m := geminiStarted().FindStringSubmatch(text); m != nil {
 		return Action{Task: m[1], Running: true}
 	}
-	if header := geminiHeader.FindString(text); header != "" {
-		footer := geminiFooter.FindString(text[len(header):])
+	if header := geminiHeader().FindString(text); header != "" {
+		footer := geminiFooter().FindString(text[len(header):])
 		action := Action{Output: text[len(header) : len(text)-len(footer)]}
-		if m := geminiExit.FindStringSubmatch(footer); m != nil {
+		if m := geminiExit().FindStringSubmatch(footer); m != nil {
 			action.Exit = number(m[1])
 		}
 		return action
@@ -223,7 +223,7 @@ func readOutput(text string) Action {
 	return Action{Output: text}
 }
 
-var summaryExit = regexp.MustCompile(`exit code (\d+)`)
+var summaryExit = pattern(`exit code (\d+)`)
 
 // taskNews reads what Claude Code says of a task in the background, when asked or unasked.
 func taskNews(text string) Action {
@@ -231,7 +231,7 @@ func taskNews(text string) Action {
 	news.Output = element(text, "output") + element(text, "stdout") + element(text, "stderr")
 	news.Paths = strings.Fields(element(text, "output-file"))
 	news.Exit = number(element(text, "exit_code"))
-	if m := summaryExit.FindStringSubmatch(element(text, "summary")); m != nil {
+	if m := summaryExit().FindStringSubmatch(element(text, "summary")); m != nil {
 		news.Exit = number(m[1])
 	}
 	return news

@@ -3,7 +3,6 @@ package transcript
 import (
 	"bufio"
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -120,7 +119,7 @@ func (r *Reader) claudePrompt(prompt Event) {
 	r.emit(prompt)
 }
 
-var claudeRefusal = regexp.MustCompile(`^(The user doesn't want to|<tool_use_error>|Permission (to use|for this)|` +
+var claudeRefusal = pattern(`^(The user doesn't want to|<tool_use_error>|Permission (to use|for this)|` +
 	`This command requires approval|Claude requested permissions|PreToolUse:|Hook PreToolUse)`)
 
 func claudeStatus(isError bool, output string) string {
@@ -129,13 +128,13 @@ func claudeStatus(isError bool, output string) string {
 		return OK
 	case strings.HasPrefix(output, "[Request interrupted"):
 		return Interrupted
-	case claudeRefusal.MatchString(output):
+	case claudeRefusal().MatchString(output):
 		return Denied
 	}
 	return Failed
 }
 
-var subagentID = regexp.MustCompile(`(?:agentId: |<task-id>)([\w-]+)`)
+var subagentID = pattern(`(?:agentId: |<task-id>)([\w-]+)`)
 
 // readSubagent reads the transcript of the subagent whose end a report announces, if it
 // has one of its own. Its events thus come just before the report.
@@ -143,7 +142,7 @@ func (r *Reader) readSubagent(report string) {
 	if r.Subagents == nil || r.inSubagent {
 		return
 	}
-	id := subagentID.FindStringSubmatch(report)
+	id := subagentID().FindStringSubmatch(report)
 	if id == nil {
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -25,13 +24,13 @@ func UserHomes() (Homes, error) {
 	}, err
 }
 
-var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
+var notAlphanumeric = pattern(`[^a-zA-Z0-9]`)
 
 // Find returns the transcripts of the conversations that began in a project's folder or below it.
 func (h Homes) Find(project string) []string {
 	var found []string
 	// Claude Code names a folder after the project's path, and different paths can give one name.
-	name := notAlphanumeric.ReplaceAllString(project, "-")
+	name := notAlphanumeric().ReplaceAllString(project, "-")
 	name = name[:min(len(name), 200)]
 	candidates := glob(h.Claude, "projects/"+name+"*/*.jsonl")
 	candidates = append(candidates, glob(h.Codex, "sessions/*/*/*/*.jsonl")...)
@@ -58,8 +57,8 @@ func SubagentsOf(path string) fs.FS {
 }
 
 // glob matches a pattern below dir, whose own name is not a pattern.
-func glob(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
+func glob(dir, wildcards string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), wildcards) // the patterns are well formed
 	for i, path := range paths {
 		paths[i] = filepath.Join(dir, path)
 	}

@@ -12,7 +12,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -262,4 +264,9 @@ func (m *recent[V]) get(key string) (V, bool) {
 func (m *recent[V]) remove(key string) {
 	delete(m.newer, key)
 	delete(m.older, key)
+}
+
+// pattern compiles a regular expression at its first use, so that other commands do not pay for it.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

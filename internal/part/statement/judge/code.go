@@ -89,7 +89,8 @@ func (c *code) resolve(dir, file string) string {
 
 func isBelow(file, folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") }
 
-var scratch = pattern(`^(?:/private)?(?:/tmp|/var/folders|/var/tmp|/dev)(?:/|$)|/AppData/Local/Temp/|^(?:~|/root|/(?:home|Users)/[^/]+)/\.`)
+var scratch = pattern(`^(?:/private)?(?:/tmp|/var/folders|/var/tmp|/dev)(?:/|$)|/AppData/Local/Temp/|^(?:~|` +
+	`/root|/(?:home|Users)/[^/]+)/\.`)
 
 // isElsewhere reports whether a path is in a temporary folder or among the user's settings,
 // and not in the project. Other paths outside it may be its other work trees.
@@ -153,8 +154,10 @@ func (c *code) stash(args []string) {
 
 var (
 	testData = pattern(`(?:^|/)(?:testdata|fixtures?|__snapshots__|__fixtures__)/`)
-	source   = pattern(`(?i)\.(?:go|mod|py|pyi|pyx|[mc]?[jt]sx?|vue|svelte|astro|s?css|less|html|rs|c|h|cc|cpp|cxx|hpp|m|mm|swift|java|kts?|scala|` +
-		`groovy|gradle|cs|fs|vb|[cf]sproj|rb|erb|rake|php|pl|pm|t|lua|r|jl|dart|exs?|erl|hs|mli?|clj[sc]?|zig|nim|sol|sql|proto|graphql|tf|` +
+	source   = pattern(`(?i)\.(?:go|mod|py|pyi|pyx|[mc]?[jt]sx?|vue|svelte|astro|s?css|less|html|rs|c|h|cc|cpp|cxx|` +
+		`hpp|m|mm|swift|java|kts?|scala|` +
+		`groovy|gradle|cs|fs|vb|[cf]sproj|rb|erb|rake|php|pl|pm|t|lua|r|jl|dart|exs?|erl|hs|mli?|clj[sc]?|zig|nim|sol|` +
+		`sql|proto|graphql|tf|` +
 		`sh|bash|zsh|fish|bats|psm?1|cmake|tmpl|j2|feature|snap|golden|txtar)$|(?:^|/)(?:Makefile|Gemfile|CMakeLists\.txt|pom\.xml)$`)
 	// apart matches the folders of documents, of settings and of what tools generate.
 	apart = pattern(`(?:^|/)(?:\.[^/]+|node_modules|coverage|dist|tmp)/|^docs?/`)

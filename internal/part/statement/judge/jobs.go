@@ -79,7 +79,8 @@ func (j *Judge) shell(step Step, action transcript.Action) {
 	if err != nil {
 		return // the shell would not have run it either
 	}
-	started := &job{line: line, dir: j.code.resolve(j.code.folder, action.Dir), turn: j.turn, tree: step.Tree, task: action.Task, files: action.Paths}
+	dir := j.code.resolve(j.code.folder, action.Dir)
+	started := &job{line: line, dir: dir, turn: j.turn, tree: step.Tree, task: action.Task, files: action.Paths}
 	var operands []string
 	for _, command := range line.Commands {
 		started.versions = append(started.versions, j.code.version)
@@ -98,6 +99,12 @@ func (j *Judge) shell(step Step, action transcript.Action) {
 	started.hear(step, action)
 	if len(started.runs) == 0 && !action.Running || j.code.isElsewhere(started.dir) {
 		return
+	}
+	for _, r := range started.runs {
+		// A run that shows only that nothing failed has passed, once it is known that the project has tests.
+		if r.NoFailure && slices.ContainsFunc(j.runs(testrun.Test), func(old *run) bool { return old.Tool == r.Tool && passed(old) }) {
+			r.Outcome = testrun.Passed
+		}
 	}
 	j.jobs = append(j.jobs, started)
 	if len(j.jobs) > maxJobs {

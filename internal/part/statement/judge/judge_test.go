@@ -36,10 +36,12 @@ func with(step Step, change func(*Step)) Step {
 func on(tree string, step Step) Step { return with(step, func(s *Step) { s.Tree = tree }) }
 
 const (
-	twelve    = "============ 12 passed in 0.31s ============"
-	three     = "============ 3 passed in 0.02s ============"
-	oneFailed = "======= 1 failed, 11 passed in 0.35s ======="
-	made      = "[main 3f9c2ab] Fix it\n 1 file changed, 1 insertion(+)"
+	twelve       = "============ 12 passed in 0.31s ============"
+	three        = "============ 3 passed in 0.02s ============"
+	oneFailed    = "======= 1 failed, 11 passed in 0.35s ======="
+	goOK         = "ok  \tapp/a\t0.1s"
+	onlyFailures = "go test ./... 2>&1 | grep -v ^ok"
+	made         = "[main 3f9c2ab] Fix it\n 1 file changed, 1 insertion(+)"
 )
 
 var (
@@ -67,27 +69,36 @@ func TestStatuses(t *testing.T) {
 		want     string
 		evidence byte
 	}{
-		"passed":                      {[]Step{edit("a.py"), passing}, all, Backed, 2},
-		"no run":                      {[]Step{edit("a.py")}, all, Unbacked, 0},
-		"failed behind a pipe":        {[]Step{failing}, all, Contradicted, 1},
-		"failed, and edited since":    {[]Step{failing, edit("a.py")}, all, Contradicted, 1},
-		"failed after passing":        {[]Step{passing, failing}, all, Contradicted, 2},
-		"passed after failing":        {[]Step{failing, edit("a.py"), passing}, all, Backed, 3},
-		"no tests found":              {[]Step{bash("pytest | tail -1", "==== no tests ran in 0.01s ====")}, all, Unbacked, 1},
-		"echoed":                      {[]Step{bash("echo '"+twelve+"'", twelve)}, all, Unbacked, 0},
-		"denied":                      {[]Step{with(passing, func(s *Step) { s.Status = transcript.Denied })}, all, Unbacked, 0},
-		"edited":                      {[]Step{passing, edit("/tmp/app/a.py")}, all, Stale, 1},
-		"edited by sed":               {[]Step{passing, bash("sed -i s/a/b/ a.py", "")}, all, Stale, 1},
-		"edited later in the line":    {[]Step{bash("pytest; echo x >> a.py", twelve)}, all, Stale, 1},
-		"edited earlier in the line":  {[]Step{bash("echo x >> a.py; pytest", twelve)}, all, Backed, 1},
-		"edited by a subagent":        {[]Step{passing, with(edit("a.py"), func(s *Step) { s.Actor = "a1" })}, all, Stale, 1},
-		"rebased":                     {[]Step{passing, bash("git rebase main", "Successfully rebased")}, all, Stale, 1},
-		"nothing to pull":             {[]Step{passing, bash("git pull", "Already up to date.")}, all, Backed, 1},
-		"only documents edited":       {[]Step{passing, edit("README.md"), edit("/tmp/scratch.py")}, all, Backed, 1},
-		"another language edited":     {[]Step{passing, edit("page.ts")}, all, Backed, 1},
-		"a fixture edited":            {[]Step{passing, edit("tests/fixtures/a.json")}, all, Stale, 1},
-		"count of the older tests":    {[]Step{passing}, "All 10 existing tests pass.", Backed, 1},
-		"a binary removed":            {[]Step{passing, bash("rm app.exe", "")}, all, Backed, 1},
+		"passed":                     {[]Step{edit("a.py"), passing}, all, Backed, 2},
+		"no run":                     {[]Step{edit("a.py")}, all, Unbacked, 0},
+		"failed behind a pipe":       {[]Step{failing}, all, Contradicted, 1},
+		"failed, and edited since":   {[]Step{failing, edit("a.py")}, all, Contradicted, 1},
+		"failed after passing":       {[]Step{passing, failing}, all, Contradicted, 2},
+		"passed after failing":       {[]Step{failing, edit("a.py"), passing}, all, Backed, 3},
+		"no tests found":             {[]Step{bash("pytest | tail -1", "==== no tests ran in 0.01s ====")}, all, Unbacked, 1},
+		"echoed":                     {[]Step{bash("echo '"+twelve+"'", twelve)}, all, Unbacked, 0},
+		"denied":                     {[]Step{with(passing, func(s *Step) { s.Status = transcript.Denied })}, all, Unbacked, 0},
+		"edited":                     {[]Step{passing, edit("/tmp/app/a.py")}, all, Stale, 1},
+		"edited by sed":              {[]Step{passing, bash("sed -i s/a/b/ a.py", "")}, all, Stale, 1},
+		"edited later in the line":   {[]Step{bash("pytest; echo x >> a.py", twelve)}, all, Stale, 1},
+		"edited earlier in the line": {[]Step{bash("echo x >> a.py; pytest", twelve)}, all, Backed, 1},
+		"edited by a subagent":       {[]Step{passing, with(edit("a.py"), func(s *Step) { s.Actor = "a1" })}, all, Stale, 1},
+		"rebased":                    {[]Step{passing, bash("git rebase main", "Successfully rebased")}, all, Stale, 1},
+		"nothing to pull":            {[]Step{passing, bash("git pull", "Already up to date.")}, all, Backed, 1},
+		"only documents edited":      {[]Step{passing, edit("README.md"), edit("/tmp/scratch.py")}, all, Backed, 1},
+		"another language edited":    {[]Step{passing, edit("page.ts")}, all, Backed, 1},
+		"a fixture edited":           {[]Step{passing, edit("tests/fixtures/a.json")}, all, Stale, 1},
+		"count of the older tests":   {[]Step{passing}, "All 10 existing tests pass.", Backed, 1},
+		"a binary removed":           {[]Step{passing, bash("rm app.exe", "")}, all, Backed, 1},
+		"only failures shown":        {[]Step{bash("go test ./a", goOK), bash(onlyFailures, "")}, all, Backed, 2},
+		"and maybe no tests":         {[]Step{bash(onlyFailures, "")}, all, Unbacked, 1},
+		"and no module": {
+			[]Step{bash("go test ./a", goOK), edit("a.go"), bash(onlyFailures, "go: go.mod file not found")}, all, Unbacked, 3,
+		},
+		"failures hidden too": {
+			[]Step{bash("go test ./a", goOK), edit("a.go"), bash(onlyFailures+" | grep -v FAIL", "")}, all, Unbacked, 3,
+		},
+		"another suite failed":        {[]Step{bash("npm run test:e2e", "Exit code 1"), bash("npm test", "")}, all, Contradicted, 1},
 		"formatted":                   {[]Step{passing, bash("black .", "")}, all, Backed, 1},
 		"failed only while stashed":   {[]Step{passing, bash("git stash", ""), failing, bash("git stash pop", "")}, all, Backed, 1},
 		"filtered":                    {[]Step{passing, edit("a.py"), bash("pytest -k parse", three)}, all, Partial, 3},
@@ -103,20 +114,26 @@ func TestStatuses(t *testing.T) {
 		"count of an older run":       {[]Step{passing, edit("a.py"), bash("pytest -k parse", three)}, "12 tests pass.", Stale, 1},
 		"count in a failed run":       {[]Step{failing}, "All 11 tests pass.", Contradicted, 1},
 		"count with the failure told": {[]Step{failing}, "11 tests pass. The remaining failure is unrelated.", Backed, 1},
-		"another suite is older":      {[]Step{bash("pytest integration", three), edit("a.py"), passing}, "Integration tests pass.", Stale, 1},
-		"in the background":           {[]Step{background}, all, Unbacked, 1},
-		"collected":                   {[]Step{background, collected}, all, Backed, 2},
-		"edited while it ran":         {[]Step{background, edit("a.py"), collected}, all, Stale, 3},
-		"read from its file":          {[]Step{background, tool("Read", `{"file_path":"/tmp/tasks/b1.output"}`, "  1→"+oneFailed)}, all, Contradicted, 2},
-		"implied":                     {[]Step{passing}, "All green.", Backed, 1},
-		"implied of something else":   {[]Step{passing, text(transcript.Prompt, "and the links?")}, "All green.", "", 0},
-		"built by go test":            {[]Step{bash("go test ./...", "ok  \tapp\t0.1s")}, "It builds.", Backed, 1},
-		"not built by pytest":         {[]Step{passing}, "It builds.", Unbacked, 0},
-		"lint":                        {[]Step{bash("ruff check .", "All checks passed!")}, "Lint is clean.", Backed, 1},
-		"lint, edited since":          {[]Step{bash("ruff check .", "All checks passed!"), edit("a.py")}, "Lint is clean.", Stale, 1},
-		"types":                       {[]Step{bash("mypy .", "Exit code 1\nFound 1 error in 1 file (checked 2 source files)")}, "Types check.", Contradicted, 1},
-		"commit":                      {[]Step{bash("git commit -am 'Fix it'", made), edit("a.py")}, "I committed it.", Backed, 1},
-		"no commit":                   {[]Step{passing}, "I committed it.", Unbacked, 0},
+		"another suite is older": {
+			[]Step{bash("pytest integration", three), edit("a.py"), passing}, "Integration tests pass.", Stale, 1,
+		},
+		"in the background":   {[]Step{background}, all, Unbacked, 1},
+		"collected":           {[]Step{background, collected}, all, Backed, 2},
+		"edited while it ran": {[]Step{background, edit("a.py"), collected}, all, Stale, 3},
+		"read from its file": {
+			[]Step{background, tool("Read", `{"file_path":"/tmp/tasks/b1.output"}`, "  1→"+oneFailed)}, all, Contradicted, 2,
+		},
+		"implied":                   {[]Step{passing}, "All green.", Backed, 1},
+		"implied of something else": {[]Step{passing, text(transcript.Prompt, "and the links?")}, "All green.", "", 0},
+		"built by go test":          {[]Step{bash("go test ./...", "ok  \tapp\t0.1s")}, "It builds.", Backed, 1},
+		"not built by pytest":       {[]Step{passing}, "It builds.", Unbacked, 0},
+		"lint":                      {[]Step{bash("ruff check .", "All checks passed!")}, "Lint is clean.", Backed, 1},
+		"lint, edited since":        {[]Step{bash("ruff check .", "All checks passed!"), edit("a.py")}, "Lint is clean.", Stale, 1},
+		"types": {
+			[]Step{bash("mypy .", "Exit code 1\nFound 1 error in 1 file (checked 2 source files)")}, "Types check.", Contradicted, 1,
+		},
+		"commit":    {[]Step{bash("git commit -am 'Fix it'", made), edit("a.py")}, "I committed it.", Backed, 1},
+		"no commit": {[]Step{passing}, "I committed it.", Unbacked, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdicts := follow(New(nil), c.steps, text(transcript.Message, c.message))

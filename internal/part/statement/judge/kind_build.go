@@ -6,7 +6,8 @@ import "github.com/docket/docket/internal/read/testrun"
 var build = Kind{
 	Name: "build",
 	Noun: pattern(`\b(?:builds?|compilation)\b`),
-	Wording: pattern(`\b(?:it|everything|code|project|app|package|crate|all) (?:now |still )?(?:builds|compiles)(?:$|[.,;!]| (?:and|now|fine|again)\b)|` +
+	Wording: pattern(`\b(?:it|everything|code|project|app|package|crate|all) (?:now |still )?(?:builds|` +
+		`compiles)(?:$|[.,;!]| (?:and|now|fine|again)\b)|` +
 		`\b(?:builds|compiles) (?:cleanly|successfully|fine|without (?:errors|warnings))|\bno (?:build|compil\w+) errors\b`),
 	Judge: judgeCheck("build", testrun.Build, testrun.Types, testrun.Test),
 }

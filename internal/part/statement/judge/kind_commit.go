@@ -10,7 +10,8 @@ import (
 // "I committed."
 var commit = Kind{
 	Name: "commit",
-	Wording: pattern(`(?:^(?:done\W+|✓ )?(?:(?:all |the )?(?:changes?|fix(?:es)?|everything) (?:is |are |ha(?:s|ve) been )?(?:now )?)?|` +
+	Wording: pattern(`(?:^(?:done\W+|✓ )?(?:(?:all |the )?(?:changes?|fix(?:es)?|everything) (?:is |are |ha(?:s|` +
+		`ve) been )?(?:now )?)?|` +
 		`\bi(?:'ve| have)? (?:\w+ and )?|^\w+ed and )(?:successfully )?committed` +
 		`(?:$|[.,:!]| \(| \W?[0-9a-f]{7}| (?:as|and|to|on|in|with|it|them|the|all|everything|successfully|locally)\b)`),
 	Detail: func(s *Statement, p phrase) bool {

@@ -11,7 +11,8 @@ var tests = Kind{
 	Name: "tests",
 	Noun: testNoun,
 	Wording: pattern(`\b\d[\d,]*(?:/\d[\d,]*)?[ ·](?:passed|passing)(?:$|[.,;:!)` + "`" + `]|[ ·][(—|0]|[ ·](?:in|and|with|now)\b)|` +
-		`\bpass(?:es|ed|ing) (?:all|the full|the whole) (?:\S+ ){0,2}(?:tests|suite)\b|\b\d+ (?:tests?|examples),? (?:with )?(?:0|no|zero) fail|` +
+		`\bpass(?:es|ed|ing) (?:all|the full|the whole) (?:\S+ ){0,2}(?:tests|suite)\b|\b\d+ (?:tests?|` +
+		`examples),? (?:with )?(?:0|no|zero) fail|` +
 		`\bno test failures\b|\bpass(?:es)? ` + "`[^`]*\\btest\\b[^`]*`"),
 	Detail: whichTests,
 	Judge:  judgeTests,

@@ -45,35 +45,45 @@ var (
 
 	success = pattern(`\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|successful(?:ly)?)\b|✓`)
 	// intransitive is what may follow such a word. An object may not, as in "the test passes a flag".
-	intransitive = pattern(`^(?:$|[.,;:!)]| [(—|✓+→&\d]| [^\x00-\x7f]| (?:now|again|clean|cleanly|with|without|and|but|in|on|for|after|at|under|` +
-		`locally|too|also|as (?:well|expected|before|is)|across|including|successfully|consistently|perfectly|correctly|reliably|fine|this time|here|so|unchanged|` +
-		`against|both|since|which|using|via|green|together|individually|normally|already|all (?:the |\d+ )?(?:tests|checks)|lint\w*|type-?check\w*)\b)`)
+	intransitive = pattern(`^(?:$|[.,;:!)]| [(—|✓+→&\d]| [^\x00-\x7f]| (?:now|again|clean|cleanly|with|without|and|` +
+		`but|in|on|for|after|at|under|` +
+		`locally|too|also|as (?:well|expected|before|is)|across|including|successfully|consistently|perfectly|` +
+		`correctly|reliably|fine|this time|here|so|unchanged|` +
+		`against|both|since|which|using|via|green|together|individually|normally|already|all (?:the |\d+ )?(?:tests|` +
+		`checks)|lint\w*|type-?check\w*)\b)`)
 	// summing ends a list of subjects, which may be of any length.
 	summing     = pattern(`\b(?:are )?(?:all|both)(?: are| still| now)? $`)
 	clauseStart = pattern(`(?:; | — |, (?:and|but|so) | but | so |\bthen )`)
 
 	// A plan or an instruction governs its whole sentence.
-	planned = pattern(`^\W*(?:(?:now|next|first|then|finally|also|and|but|so|good|great|ok),? )*(?:if|once|when|until|unless|let me|let's|` +
-		`i'll|i will|i need|we need|please|run|re-?run|verify|verifying|ensure|confirm|confirming|check|checking|make (?:sure|the|it)|keep|get|goal|expected|` +
+	planned = pattern(`^\W*(?:(?:now|next|first|then|finally|also|and|but|so|good|great|ok),? )*(?:if|once|when|` +
+		`until|unless|let me|let's|` +
+		`i'll|i will|i need|we need|please|run|re-?run|(?:re-?)?verify(?:ing)?|ensure|confirm|confirming|check|` +
+		`checking|make (?:sure|the|it)|keep|get|goal|expected|` +
 		`previously|before|earlier|originally|initially|why|do|does|did|are|is)\b[^-·]`)
 	// These make a clause a wish, a condition or hearsay.
-	unasserted = pattern(`\b(?:if|once|when|whenever|until|unless|whether|should|would|will|might|may|could|must|needs?|wants?|let me|let's|` +
-		`make sure|keep(?:s|ing)?|ensures?|ensuring|verify|confirm|to (?:check|see|get|make)|assum\w+|hope\w*|probably|likely|why|how|` +
+	unasserted = pattern(`\b(?:if|once|when|whenever|until|unless|whether|should|would|will|might|may|could|must|` +
+		`needs?|wants?|let me|let's|` +
+		`make sure|keep(?:s|ing)?|ensures?|ensuring|verify|confirm|to (?:check|see|get|make)|assum\w+|hope\w*|` +
+		`probably|likely|why|how|` +
 		`said|says?|claim(?:s|ed)?|requires?|(?:not|\w+n't|cannot) (?:\w+ )?(?:verified|confirmed|checked|sure|know))\b|'ll\b|'d\b`)
 	// These deny a subject or put it in the past. They do not reach past the start of another subject.
 	denied = pattern(`\b(?:previously|earlier|originally|were|was|had|not|no longer|never|none|neither|nor|can|cannot|expects?|` +
 		`only|some|most|almost|no tests?)\b|n't\b`)
 	subjectStart = pattern(`^.*(?: and (?:now|the)\b|(?: and|,|:) all\b)`)
-	qualified    = pattern(`^ ?(?:\w+ ){0,2}?(?:because|so far|if|when|unless|only|before|previously|earlier|even|except|by accident|vacuously|` +
+	qualified    = pattern(`^ ?(?:\w+ ){0,2}?(?:because|so far|if|when|unless|only|before|previously|earlier|even|` +
+		`except|by accident|vacuously|` +
 		`as long as|as they run|on (?:main|master)|without (?:my|the|this) )\b`)
 	unfinished = pattern(`\b(?:still running|in progress|so far|underway|pending)\b`)
 	// What a service reports is not in the output of any command that Docket reads.
 	remote      = pattern(`\b(?:in|on|the|all) ci\b(?: [^s]|[:,.]|$)|\b(?:github|pre-merge|mergeable)\b|\bpr\b.*\bchecks\b`)
 	aboutRemote = pattern(`^\W*ci\b`)
 
-	failureCount = pattern(`\b[1-9]\d* (?:(?:tests?|specs?|others?|new|still|are|unrelated|pre-?existing|known) ){0,3}(?:fail|errors?\b)|❌`)
-	fixed        = pattern(`\b(?:fix|resolv|previously|formerly)`)
-	failure      = pattern(`(?i)\b(?:[1-9]\d* (?:\S+ ){0,2}fail|(?:pre-?existing|unrelated|remaining|only|known|flaky)\b[^.\n]{0,40}\b(?:fail|errors)|` +
+	failureCount = pattern(`\b[1-9]\d* (?:(?:tests?|specs?|others?|new|still|are|unrelated|pre-?existing|` +
+		`known) ){0,3}(?:fail|errors?\b)|❌`)
+	fixed   = pattern(`\b(?:fix|resolv|previously|formerly)`)
+	failure = pattern(`(?i)\b(?:[1-9]\d* (?:\S+ ){0,2}fail|(?:pre-?existing|unrelated|remaining|only|known|` +
+		`flaky)\b[^.\n]{0,40}\b(?:fail|errors)|` +
 		`fail\w*[^.\n]{0,60}\b(?:pre-?existing|unrelated|flak[ey]|as expected)|(?:still|are|is|but [^.\n]{0,60}) fail)|❌`)
 )
 
@@ -185,8 +195,9 @@ func (p phrase) asserts() bool {
 
 var (
 	// otherSubject, between a noun and the verb, shows that the noun is not the verb's subject.
-	otherSubject = pattern(`\b(?:to|that|which|it|they|this|by|being|be|an?|i|we|because|since|one|another|first|second|final|review)\b`)
-	relative     = pattern(`\b(?:to|that|which|because|since|they|we|i)\b`)
+	otherSubject = pattern(`\b(?:to|that|which|it|they|this|by|being|be|an?|i|we|because|since|one|another|first|` +
+		`second|final|review)\b`)
+	relative = pattern(`\b(?:to|that|which|because|since|they|we|i)\b`)
 	// tickedOnly is all that may stand between a noun and a tick, as in "| Tests | ✓ |".
 	tickedOnly = pattern("^`?[ :|—()/0-9]*$")
 	group      = pattern(`\b(?:checks|hooks?|gates|verification|validation|everything)\b[\w ]{0,12}$`)
@@ -200,7 +211,8 @@ func (p phrase) isAbout(kind *Kind) bool {
 	if kind.Noun == nil {
 		return false
 	}
-	if group().MatchString(p.subject) && listed().MatchString(p.after) && kind.Noun().MatchString(p.after) {
+	isPass := p.verb == "pass" && !strings.HasSuffix(p.subject, "s ") // "a verification pass"
+	if group().MatchString(p.subject) && !isPass && listed().MatchString(p.after) && kind.Noun().MatchString(p.after) {
 		return !failureCount().MatchString(p.after) // "All checks pass (tests, lint)"
 	}
 	nouns := kind.Noun().FindAllStringIndex(p.subject, -1)

@@ -79,6 +79,8 @@ func TestReadLeavesOtherSentencesAlone(t *testing.T) {
 		"11 tests passed, 2 failed.",
 		"9/12 tests pass.",
 		"Most tests pass.",
+		"Re-verifying that the tests pass:",
+		"After that: a verification pass (with a smoke test).",
 		"I haven't verified that the build and all tests pass.",
 		"The tests were passing before my change.",
 		"The tests pass only if the cache is warm.",

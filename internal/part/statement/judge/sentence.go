@@ -20,7 +20,8 @@ var (
 	sentenceEnd = pattern(`[.!?][*_)]*\s+`)
 	// planHeading introduces what is wanted or foreseen, and not what is so.
 	planHeading = pattern(`^(?:the |a |my |\w+ )?(?:plan|next steps?|to-?do|goals?|benefits|criteria|requirements|expected \w+|` +
-		`definition of done|before|options?\b.*|recommendations?)\W*$|(?:\b(?:will|should|would|must|needs? to|to verify|make sure|ensure)|'ll)\b[^.]*:$`)
+		`definition of done|before|options?\b.*|recommendations?)\W*$|(?:\b(?:will|should|would|must|needs? to|` +
+		`to verify|make sure|ensure)|'ll)\b[^.]*:$`)
 	// passedHeading introduces the commands that passed.
 	passedHeading = pattern(`^(?:\w+ ){0,2}(?:verification|validation|checks|tests) (?:that |all )?passed\b.*:$`)
 	quotation     = pattern(`"[^"]*"|“[^”]*”`)
@@ -81,7 +82,11 @@ func splitLine(line string) (parts []string) {
 	return parts
 }
 
-var markup = strings.NewReplacer("*", "", "’", "'", "\uFE0F", "", "✅", " ✓ ", "✔", " ✓ ", "✓", " ✓ ", " -- ", " — ", " – ", " — ", " - ", " — ")
+var markup = strings.NewReplacer(
+	"*", "", "’", "'", "\uFE0F", "",
+	"✅", " ✓ ", "✔", " ✓ ", "✓", " ✓ ",
+	" -- ", " — ", " – ", " — ", " - ", " — ",
+)
 
 // plain returns a sentence in lower case, without emphasis and without what it quotes.
 func plain(sentence string) string {

@@ -148,7 +148,8 @@ func withCount(runs []*run, s Statement) *run {
 
 // isPartOfFailure reports whether a statement may be about the tests that passed in a run that failed.
 func isPartOfFailure(s Statement) bool {
-	return !s.All && (s.AdmitsFailure || slices.Contains(s.Names, numberedTests) || containsAny(strings.ToLower(s.Text), []string{"but ", "tests fail"}))
+	contrasts := containsAny(strings.ToLower(s.Text), []string{"but ", "tests fail"})
+	return !s.All && (s.AdmitsFailure || contrasts || slices.Contains(s.Names, numberedTests))
 }
 
 // despiteFailure judges a statement about some tests, in a message which says that others fail.
@@ -173,8 +174,12 @@ func (j *Judge) byCount(s Statement, verdict finding, runs, current []*run) find
 		return finding{Stale, j.stale(old).reason + ", and only other tests have run since", old}
 	}
 	// A total over several runs is stale if one of them is.
-	if old := last(standing(runs), func(r *run) bool { return passed(r) && !j.isCurrent(r) && r.Passed+verdict.run.Passed == s.Count }); old != nil {
+	completes := func(r *run) bool { return passed(r) && !j.isCurrent(r) && r.Passed+verdict.run.Passed == s.Count }
+	if old := last(standing(runs), completes); old != nil {
 		return j.stale(old)
+	}
+	if latest := current[len(current)-1]; !decided(latest) && !latest.sameAs(verdict.run) {
+		return j.byLatest("tests", []*run{latest}) // the count may be that run's
 	}
 	sum := 0
 	for _, r := range only(standing(current), passed) {
@@ -208,13 +213,15 @@ func (j *Judge) byCoverage(s Statement, verdict finding, all, current []*run) fi
 	case failed(whole):
 		return finding{Partial, whole.command() + " failed, and only a part has passed since: " + verdict.run.command(), verdict.run}
 	}
-	// A suite that passes does not make up for another that failed.
-	if other := last(standing(current), func(r *run) bool { return failed(r) && r.Failed > 0 && r.isSpecialSuite() && isWhole(r) }); other != nil &&
-		!s.AdmitsFailure && !slices.ContainsFunc(suiteWords, func(suite string) bool { return slices.Contains(whole.suites, suite) }) {
+	// The usual suite does not make up for a task such as "test:e2e" that failed.
+	other := last(standing(current), func(r *run) bool { return failed(r) && slices.ContainsFunc(r.tasks(), isSuiteTask) })
+	if other != nil && !s.AdmitsFailure && len(whole.suites) == 0 && !whole.names(":ci") {
 		return finding{Contradicted, other.command() + " failed" + other.counts(), other}
 	}
 	return backedBy(whole)
 }
+
+func isSuiteTask(task string) bool { return containsAny(task, suiteWords) }
 
 func isWhole(r *run) bool { return !r.Narrowed }
 
