@@ -21,7 +21,9 @@ func ShowRun(ctx context.Context, session *core.Session, req api.ShowRunRequest)
 	if err != nil {
 		return nil, err
 	}
-	shown.Statements, err = core.Read(ctx, session, func(v *ledger.View) ([]api.AgentStatement, error) { return Of(session, v, shown.Run) })
+	shown.Statements, err = core.Read(ctx, session, func(v *ledger.View) ([]api.AgentStatement, error) {
+		return Of(ctx, session, v, shown.Run)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +37,7 @@ func Review(ctx context.Context, session *core.Session, token record.Token) (all
 	var r *api.Run
 	err = session.Read(ctx, func(v *ledger.View) (err error) {
 		if r, err = run.Find(v, token); err == nil {
-			all, err = Of(session, v, r)
+			all, err = Of(ctx, session, v, r)
 		}
 		return err
 	})
@@ -98,7 +100,7 @@ func byStep(statements []api.AgentStatement) map[record.ID][]api.AgentStatement 
 
 // Of returns a run's statements in order. A message with stored verdicts keeps them, and any
 // other is judged now, by the steps before it in this run and in those that it continues.
-func Of(session *core.Session, v *ledger.View, r *api.Run) ([]api.AgentStatement, error) {
+func Of(ctx context.Context, session *core.Session, v *ledger.View, r *api.Run) ([]api.AgentStatement, error) {
 	stored, err := Stored(v, r)
 	if err != nil || r.Recorder != api.HookRecorder && r.Recorder != api.TranscriptRecorder {
 		return stored, err
@@ -108,6 +110,8 @@ func Of(session *core.Session, v *ledger.View, r *api.Run) ([]api.AgentStatement
 		return nil, err
 	}
 	j := newJudge(session, r)
+	trees := &treeReader{ctx: ctx, view: v, root: session.Repo.Root, run: r, stated: map[string]api.RunTree{}}
+	j.Changed = trees.changed
 	known := byStep(stored)
 	statements := []api.AgentStatement{}
 	isWhole := true
@@ -124,14 +128,16 @@ func Of(session *core.Session, v *ledger.View, r *api.Run) ([]api.AgentStatement
 			// A message is not judged without all that came before it.
 			count++
 			isWhole = isWhole && isRead && step.N == count
-			verdicts := j.Follow(next)
+			next.Tree = trees.name(step.Tree)
 			switch {
+			case step.Type != transcript.Message:
+				j.Follow(next)
 			case part != r:
 			case known[step.Token.ID] != nil:
 				statements = append(statements, known[step.Token.ID]...)
 				delete(known, step.Token.ID)
 			case isWhole:
-				statements = append(statements, describe(step, verdicts)...)
+				statements = append(statements, describe(step, j.Follow(next))...)
 			}
 		}
 	}
