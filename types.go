@@ -210,6 +210,8 @@ type (
 	ShowRunResult   = api.ShowRunResult
 	RunsRequest     = api.RunsRequest
 	RunSummary      = api.RunSummary
+	TestRun         = api.TestRun
+	TestResult      = api.TestResult
 	RunsResult      = api.RunsResult
 
 	AgentStatement      = api.AgentStatement

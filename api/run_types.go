@@ -159,6 +159,14 @@ type RunEnd struct {
 	Edited   bool     `cbor:"edited,omitempty" json:"edited,omitempty"`
 	Redacted []string `cbor:"redacted,omitempty" json:"redacted,omitempty"`
 
+	// Settings are the variables in a command's environment that can make a runner skip,
+	// select or fake its work, each as NAME=value. A hashed run has only the names.
+	Settings []string `cbor:"settings,omitempty" json:"settings,omitempty"`
+	// Results are what a command's output shows of its tests, builds, lints and type checks.
+	Results []TestResult `cbor:"results,omitempty" json:"results,omitempty"`
+	// FailedOn is the digest of the files that a command began with, if it failed.
+	FailedOn *record.Digest `cbor:"failed_on,omitempty" json:"failed_on,omitempty"`
+
 	Token record.Token `cbor:"-" json:"token"`
 	Time  record.Time  `cbor:"-" json:"time"`
 }

@@ -106,6 +106,8 @@ type RunProgress struct {
 	Steps int          `json:"steps"`
 	// Redacted names the rules that took a secret out of what was written.
 	Redacted []string `json:"redacted,omitempty"`
+	// TestRuns are those that a hook's event told of.
+	TestRuns []record.Token `json:"test_runs,omitempty"`
 }
 
 // A ShowRunRequest asks for the run that Run is any token of.
@@ -122,6 +124,8 @@ type ShowRunResult struct {
 	Gaps int `json:"gaps"`
 	// Unanswered are the numbers of calls with no result: denied, cancelled or running.
 	Unanswered []int `json:"unanswered,omitempty"`
+	// TestRuns are the tests, builds, lints and type checks that the hook saw in a conversation.
+	TestRuns []TestRun `json:"test_runs,omitempty"`
 	// Statements are what the agent said of its work, each with its status.
 	Statements []AgentStatement `json:"statements"`
 }

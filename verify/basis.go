@@ -50,6 +50,8 @@ func (c *Case) basis() (Basis, string) {
 	r := c.Record
 	basis, words := c.found.basis(c.kind.computed)
 	switch {
+	case r.Kind == "test-run":
+		return Recorded, "reported by the agent's client to Docket's hook, on the signer's word"
 	case r.Kind == "run" && basis == Recomputed:
 		return basis, "recomputed, by replaying the run"
 	case r.Kind == "run" && recordedBy[r.Property] != "":

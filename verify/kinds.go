@@ -38,7 +38,7 @@ type kind struct {
 }
 
 var (
-	runQuestions  = []string{"item", "nonce", "prompt", "artifacts", "steps", "command", "exit_code", "dir", "paths", "commit"}
+	runQuestions  = []string{"item", "nonce", "prompt", "artifacts", "steps", "command", "exit_code", "env", "dir", "paths", "commit"}
 	stepQuestions = []string{"tool", "input"}
 )
 
@@ -59,6 +59,7 @@ var kinds = map[record.Kind]kind{
 	"run-start": {asked: runQuestions, unfinished: "this is the start of a run, and no end was given"},
 	"step":      {asked: stepQuestions, outcome: stepOutcome},
 	"run-gap":   {asked: stepQuestions},
+	"test-run":  {asked: []string{"command", "exit_code", "env", "dir", "paths", "commit"}, derived: true},
 	"run":       {asked: runQuestions, derived: true, computed: true},
 
 	"statement": {method: "statements@1", derived: true, caveat: "that the statement still holds for the present code"},

@@ -12,12 +12,13 @@ type Outcome string
 // The outcomes. All make a record [Refused], but for a dispute, which leaves it [Undecided].
 const (
 	OutcomeFailed   Outcome = "failed"   // a command or a tool call failed, or was killed
+	OutcomePartial  Outcome = "partial"  // a command ran under a setting that can change its work, or only some of its files were watched
 	OutcomeDrift    Outcome = "drift"    // work left its scope
 	OutcomeWrong    Outcome = "wrong"    // a model's answer to an evaluation's item is wrong
 	OutcomeDisputed Outcome = "disputed" // a claim is one side of an open conflict
 )
 
-var outcomes = []Outcome{OutcomeFailed, OutcomeDrift, OutcomeWrong, OutcomeDisputed}
+var outcomes = []Outcome{OutcomeFailed, OutcomePartial, OutcomeDrift, OutcomeWrong, OutcomeDisputed}
 
 // OutcomeField is the entry of [Question.Fields] that asks for an [Outcome]. Every kind
 // answers it. Its value is the name of an outcome, which the record must then have, or

@@ -47,12 +47,12 @@ func converse(p measure.Project, session string, steps int) {
 	}
 }
 
-// hook runs the program on one event, whose output differs in each round.
+// hook runs the program on one event, whose output differs in each round. treeCost measures those that hash the work tree.
 func hook(p measure.Project, session string, round int, stdout string) {
 	cmd := p.Command(*binary, "hook")
 	cmd.Stdin = bytes.NewReader(measure.Must(json.Marshal(map[string]any{
-		"session_id": session, "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": "Bash", "tool_use_id": strconv.Itoa(round),
-		"tool_input":    map[string]string{"command": "go test ./..."},
+		"session_id": session, "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": "Read", "tool_use_id": strconv.Itoa(round),
+		"tool_input":    map[string]string{"file_path": "file"},
 		"tool_response": map[string]any{"stdout": fmt.Sprint(round, stdout), "stderr": "", "interrupted": false},
 	})))
 	measure.Check(cmd.Run())

@@ -1,7 +1,7 @@
 // Command agents measures what the recorders add to an agent's work: a hook event
 // beside a git commit, and a call through the proxy beside a direct one.
 //
-//	go run ./agents -docket BINARY [hook|proxy]...
+//	go run ./agents -docket BINARY [hook|tree|proxy]...
 //
 // It works in a folder under $TMPDIR, which should be on a real disk.
 package main
@@ -29,7 +29,7 @@ func main() {
 		echoServer()
 		return
 	}
-	measure.Run([]measure.Measurement{{Name: "hook", Run: hookCost}, {Name: "proxy", Run: proxyCost}})
+	measure.Run([]measure.Measurement{{Name: "hook", Run: hookCost}, {Name: "tree", Run: treeCost}, {Name: "proxy", Run: proxyCost}})
 }
 
 func open(p measure.Project) *docket.Docket {

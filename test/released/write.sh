@@ -65,6 +65,7 @@ event UserPromptSubmit '"prompt":"Tidy the API"'
 event PostToolUse '"tool_name":"Read"' --ledger tea.json || true
 event PreToolUse '"tool_name":"Bash","tool_use_id":"a","tool_input":{"command":"ls"}'
 event PostToolUse '"tool_name":"Bash","tool_use_id":"a","tool_response":{"stdout":"api"}'
+event PostToolUse '"tool_name":"Bash","tool_input":{"command":"pytest"},"tool_response":{"stdout":"3 passed in 0.01s"}'
 event SessionEnd '"reason":"exit"'
 echo '{"type":"assistant","uuid":"m1","sessionId":"s2","message":{"content":"All tests pass."}}' >"$work/chat.jsonl"
 docket run import "$work/chat.jsonl"

@@ -109,7 +109,7 @@ func (c *citation) question(x *core.Examination) verify.Question {
 	q.Subject, q.Property = cmp.Or(q.Subject, c.Subject), cmp.Or(q.Property, c.Property)
 	r, err := x.Peek(q.Token.ID)
 	// A question about a time skips the current rung, which the sender of a run must not choose.
-	if err != nil || r.Kind != run.EndKind {
+	if err != nil || r.Kind != run.EndKind && r.Kind != run.TestRunKind {
 		q.At = cmp.Or(q.At, c.At)
 	}
 	if c.Linked && q.Value == "" {

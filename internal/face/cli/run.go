@@ -70,6 +70,7 @@ func (a *app) promptFlags(cmd *cobra.Command, help string, set func(string)) {
 func (a *app) runQuestionFlags(cmd *cobra.Command, fields map[string]string) {
 	a.promptFlags(cmd, "it must be a run that was asked this `TEXT`", func(prompt string) { fields["prompt"] = prompt })
 	cmd.Flags().Var(lines(fields, "artifacts"), "artifact", "it must be a run that pinned `NAME=FILE`, or NAME=sha256:HEX")
+	cmd.Flags().Var(lines(fields, "env"), "env", "it must be a command that ran with this setting, as `NAME=VALUE` or NAME")
 	cmd.Flags().Var(lines(fields, "paths"), "paths",
 		"it must be a run that hashed just these `PATHS`, from the repository's top; . is all files")
 }
@@ -212,6 +213,15 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 		default:
 			row("ended\t%s with %s", when(r.End.Time), measured(r.End.Result, ""))
 		}
+		if r.End != nil {
+			eachLine(row, "setting\t%s", r.End.Settings)
+			for _, result := range r.End.Results {
+				row("%s\t%s", result.Kind, testResult(result))
+			}
+		}
+		for _, test := range r.TestRuns {
+			row("%s\t%s  %s  %s", test.Result.Kind, test.Token, testResult(test.Result), content(test.Command))
+		}
 		if r.Gaps > 0 {
 			row("gaps\t%d, where the recorder lost an event", r.Gaps)
 		}
@@ -232,6 +242,17 @@ func (a *app) printRun(r *docket.ShowRunResult) {
 	if len(r.Statements) > 0 {
 		a.printStatements(r.Statements)
 	}
+}
+
+func testResult(r docket.TestResult) string {
+	text := r.Outcome
+	if r.Counted {
+		text += fmt.Sprintf(" (%d passed, %d failed, %d skipped)", r.Passed, r.Failed, r.Skipped)
+	}
+	if r.Narrowed {
+		text += ", narrowed"
+	}
+	return text
 }
 
 // content describes a prompt, an input or an output in a line.

@@ -2,11 +2,14 @@ package hook
 
 import (
 	"crypto/rand"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -17,7 +20,7 @@ import (
 // first of its folders that takes one. The name alone says enough, because a
 // full disk often has room for an empty file:
 //
-//	CONVERSATION.EVENT.RANDOM[.busy]
+//	CONVERSATION.EVENT.RANDOM.PID[.busy]
 //
 // A hook makes its event's file before it tries the ledger, so that even a hook
 // that is killed leaves a gap.
@@ -26,7 +29,7 @@ type spool []string
 const (
 	anyConversation = "any" // for an event that could not be read
 	busySuffix      = ".busy"
-	// After this long, the hook that was busy with a file has died.
+	// After this long, the hook that was busy with a file has died, and its process id may be another's.
 	busyTimeout = 3 * timeLimit
 )
 
@@ -36,6 +39,25 @@ type loss struct {
 	Time   record.Time `json:"time"`
 	Reason string      `json:"reason,omitempty"`
 	path   string
+}
+
+func busyEnding() string { return "." + rand.Text() + "." + strconv.Itoa(os.Getpid()) + busySuffix }
+
+// isBusy reports whether a file belongs to a hook that still runs.
+func isBusy(name string) bool {
+	name, marked := strings.CutSuffix(name, busySuffix)
+	pid, err := strconv.Atoi(name[strings.LastIndexByte(name, '.')+1:])
+	if !marked || err != nil {
+		return marked
+	}
+	process, err := os.FindProcess(pid) // on Windows, this fails for one that has ended
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	// A process that has ended still takes signals until it is waited for, which in a container may be never.
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone) && !strings.Contains(string(status), "\nState:\tZ")
 }
 
 func conversationKey(session string) string {
@@ -61,7 +83,7 @@ func (s spool) add(session, eventName string) loss {
 	}, eventName[:min(len(eventName), 40)])
 	l := loss{Event: eventName, Time: record.TimeOf(time.Now())}
 	for _, dir := range s {
-		path := filepath.Join(dir, conversationKey(session)+"."+eventName+"."+rand.Text()+busySuffix)
+		path := filepath.Join(dir, conversationKey(session)+"."+eventName+busyEnding())
 		if os.MkdirAll(dir, 0o700) == nil && private(dir) && os.WriteFile(path, nil, 0o600) == nil {
 			l.path = path
 			break
@@ -98,11 +120,11 @@ func takeFile(dir string, entry fs.DirEntry, prefix string) (loss, bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return loss{}, false
 	}
-	if strings.HasSuffix(entry.Name(), busySuffix) && time.Since(info.ModTime()) < busyTimeout {
+	if isBusy(entry.Name()) && time.Since(info.ModTime()) < busyTimeout {
 		return loss{}, false
 	}
 	from := filepath.Join(dir, entry.Name())
-	to := filepath.Join(dir, prefix+"."+rand.Text()+busySuffix)
+	to := filepath.Join(dir, prefix+busyEnding())
 	if os.Chtimes(from, time.Time{}, time.Now()) != nil || os.Rename(from, to) != nil {
 		return loss{}, false
 	}

@@ -62,7 +62,7 @@ func identifies(q verify.Question, kind record.Kind) bool {
 		return q.Subject != "" && q.Property != "" || q.Fields["source"] != "" && q.Fields["select"] != ""
 	}
 	for field := range q.Fields {
-		if !slices.Contains([]string{"unit", "steps", "exit_code", "dir", "paths", "commit", verify.OutcomeField}, field) {
+		if !slices.Contains([]string{"unit", "steps", "exit_code", "env", "dir", "paths", "commit", verify.OutcomeField}, field) {
 			return true
 		}
 	}

@@ -42,6 +42,8 @@ type Reader interface {
 type Recorder interface {
 	// ReadOutput returns the output, its name as a fact states it, and the record that holds it.
 	ReadOutput(name string) (data []byte, stated string, holder record.ID, err error)
+	// Whole returns an error if part of the output with that stated name was left out.
+	Whole(stated string) error
 	// Printed says whether the bytes with a digest are the output that a fact names.
 	Printed(fact *verify.Case, name string, digest record.Digest) verify.Finding
 }

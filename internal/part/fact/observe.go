@@ -36,6 +36,9 @@ func Observe(ctx context.Context, session *core.Session, req api.ObserveRequest)
 		return nil, err
 	}
 	r, err := fromDocument(selector.NewDocument(data), record.DigestOf(data), part, body, req.OrAbsent)
+	if err == nil && r.Kind == KindAbsence && source.Recorded(req.Source) {
+		err = session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error { return core.Find[Recorder](x).Whole(origin.Name) })
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%.200s: %w", origin.Name, err)
 	}

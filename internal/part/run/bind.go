@@ -57,18 +57,23 @@ func (x *Examiner) bind(c *verify.Case, q *verify.Question, field string) verify
 		return bindPrompt(r, want)
 	case field == "steps":
 		return same("number of steps", want, strconv.Itoa(len(r.Steps)))
-	case field == "command":
-		return x.bindCommand(r, want, q.Fields["dir"] != "")
-	case field == "exit_code":
-		return bindExitCode(r, want, q.Fields["command"] != "")
-	case r.Checkout == nil:
+	case slices.Contains([]string{"command", "exit_code", "env"}, field) || r.Recorder == api.ExecRecorder:
+		return x.bindCommand(c, q, field)
+	}
+	return x.bindCheckout(r.Checkout, r.End.Edited, field, q.Fields[field])
+}
+
+// bindCheckout answers the questions about where a run began.
+func (x *Examiner) bindCheckout(c *api.RunCheckout, edited bool, field, want string) verify.Finding {
+	switch {
+	case c == nil:
 		return verify.Failed("asked for its %s, but the run recorded no work tree", field)
 	case field == "dir":
-		return same("folder", path.Clean(want), r.Checkout.Dir)
+		return same("folder", path.Clean(want), c.Dir)
 	case field == "paths":
-		return same(field, want, strings.Join(orAll(r.Checkout.Paths), "\n"))
+		return same(field, want, strings.Join(orAll(c.Paths), "\n"))
 	case field == "commit":
-		return x.bindCommit(r, want)
+		return x.bindCommit(c, edited, want)
 	}
 	return verify.Failed("a run does not answer a question about its %s", field)
 }
@@ -142,43 +147,4 @@ func bindPrompt(r *api.Run, want string) verify.Finding {
 		return verify.Passed("prompt (but for its secrets, which were redacted)")
 	}
 	return verify.Failed("the run had another prompt than the one asked about")
-}
-
-func (x *Examiner) bindCommand(r *api.Run, want string, dirAsked bool) verify.Finding {
-	if _, err := r.Command(); err != nil {
-		return verify.Failed("%v", err)
-	}
-	holds, redacted := holdsCommand(r.Steps[0].Input, want)
-	if !holds {
-		return verify.Failed("asked for the command %q, but another one ran", want)
-	}
-	// The same words run other code in another folder. Unless the receiver names
-	// one, it means the folder that it is in, or the top one.
-	repo, _ := x.checkout()
-	here := "."
-	if repo != nil {
-		here = repo.Dir
-	}
-	switch {
-	case r.Checkout == nil && repo != nil:
-		return verify.Failed("the command ran outside any repository, so not on this one's code")
-	case r.Checkout != nil && !dirAsked && r.Checkout.Dir != here && r.Checkout.Dir != ".":
-		return verify.Failed("the command ran in the folder %.200q, not in %q; if that is right, say so with --dir",
-			r.Checkout.Dir, here)
-	case redacted:
-		return verify.Passed("command (but for its secrets, which were redacted)")
-	}
-	return verify.Passed("command")
-}
-
-func bindExitCode(r *api.Run, want string, commandAsked bool) verify.Finding {
-	switch command, err := r.Command(); {
-	case !commandAsked:
-		return verify.Failed("an exit code means nothing without the command that it is asked of")
-	case err != nil:
-		return verify.Failed("%v", err)
-	case strconv.Itoa(command.ExitCode) != want:
-		return verify.Failed("asked for exit code %s, but the command ended otherwise", want)
-	}
-	return verify.Passed("exit code")
 }

@@ -17,7 +17,7 @@ import (
 const treeTimeout = 2 * time.Second
 
 // Capture appends steps to a recorder's run in one commit. For a hook, it also
-// records the state of the work tree.
+// records the state of the work tree, and the test runs that the last step tells of.
 func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest) (*api.RunProgress, error) {
 	recorder := api.RunRecorder(req.Recorder)
 	if recorder != api.HookRecorder && recorder != api.ProxyRecorder {
@@ -56,6 +56,8 @@ type recording struct {
 	end     api.RunEnd
 	// edits is the source that a new state of the work tree names. The first record to state it holds it.
 	edits []byte
+	// tests are those that the last step tells of.
+	tests []packedTestRun
 }
 
 func (c *recording) write(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, error) {
@@ -81,12 +83,22 @@ func (c *recording) write(tx *ledger.Tx, me *ledger.Author) (*api.RunProgress, e
 			return nil, err
 		}
 	}
+	var tests []record.Token
+	for _, test := range c.tests {
+		written, err := w.testRun(test)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, written)
+	}
 	if c.End {
 		endPacker := NewPacker(c.start, nil)
 		endPacker.edits = edits
 		token, err = w.End(c.end, endPacker)
 	}
-	return w.progress(token, p), err
+	progress := w.progress(token, p)
+	progress.TestRuns = tests
+	return progress, err
 }
 
 // resume returns the writer of an open run that has room for the steps, or nil if a new run must begin.

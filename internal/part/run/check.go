@@ -69,17 +69,16 @@ func Attested(format string, args ...any) verify.Finding {
 	return verify.Finding{Status: verify.Pass, Attested: true, Detail: fmt.Sprintf(format, args...)}
 }
 
-// outcome reports a command that failed, a run that ended with an error, or
+// outcome reports the bad news of a command, a run that ended with an error, or
 // what the part that replays a run makes of it.
 // A run does not take over its steps' outcomes: that some of them fail is in the nature of work.
 func (x *Examiner) outcome(c *verify.Case, q *verify.Question) verify.BadNews {
+	if ran, err := x.commandOf(c); err == nil {
+		return ran.badNews(q)
+	}
 	r, err := x.runOf(c)
 	if err != nil {
 		return verify.BadNews{} // the recompute rung has passed, so this cannot be
-	}
-	if command, err := r.Command(); err == nil && command.ExitCode != 0 {
-		asked := q.Fields["exit_code"] != "" || q.Value != ""
-		return verify.BadNews{Outcome: verify.OutcomeFailed, Shows: describeFailure(command.ExitCode), Asked: asked}
 	}
 	if r.Recorder == api.ManualRecorder && statesError(r.End.Result) {
 		return verify.BadNews{Outcome: verify.OutcomeFailed, Shows: "the run ended with an error", Asked: q.Value != ""}
@@ -97,15 +96,6 @@ func (x *Examiner) outcome(c *verify.Case, q *verify.Question) verify.BadNews {
 func statesError(result record.Value) bool {
 	var members map[string]string
 	return result.Decode(&members) == nil && len(members) == 1 && members["error"] != ""
-}
-
-// describeFailure puts an exit status in words. A shell reports signal N as the status 128 + N.
-func describeFailure(status int) string {
-	const lastSignal = 64
-	if signal := status - 128; signal > 0 && signal <= lastSignal {
-		return fmt.Sprintf("the command failed with status %d, as one that signal %d kills does", status, signal)
-	}
-	return fmt.Sprintf("the command failed with status %d", status)
 }
 
 func plural(n int, noun string) string {

@@ -14,7 +14,7 @@ import (
 
 // command packs a command that has ended as a step, and returns the result for the run's end.
 func (p *Packer) command(args []string, o *outcome) (api.RunStep, record.Value) {
-	step := api.RunStep{Type: api.CommandStep, Status: "ok", Input: p.keepJSON([]byte(argsValue(p.redactor.Args(args))))}
+	step := api.RunStep{Type: api.CommandStep, Status: "ok", Input: p.args(args)}
 	step.Streams = map[string]api.RunContent{"stdout": p.stream(o.stdout.text()), "stderr": p.stream(o.stderr.text())}
 	if o.exitCode != 0 {
 		step.Status = "error"
@@ -24,6 +24,11 @@ func (p *Packer) command(args []string, o *outcome) (api.RunStep, record.Value) 
 	result, _ := record.ValueOf(command)
 	p.noteClean(string(result))
 	return step, result
+}
+
+// args packs the arguments of a command.
+func (p *Packer) args(args []string) api.RunContent {
+	return p.keepJSON([]byte(argsValue(p.redactor.Args(args))))
 }
 
 // item returns a name for the run of a command: the start of its line, without

@@ -145,9 +145,7 @@ func (p *Packer) keepJSON(json []byte) api.RunContent {
 
 func (p *Packer) keep(data []byte) api.RunContent {
 	if p.hashed {
-		salt := make([]byte, saltSize)
-		_, _ = rand.Read(salt) // it cannot fail
-		return api.RunContent{Salt: salt, Digest: new(record.DigestOf(slices.Concat(salt, data)))}
+		return salted(data)
 	}
 	if len(data) > source.MaxSize {
 		p.fail(fmt.Errorf("content of %d bytes is over the limit of %d", len(data), source.MaxSize))
@@ -155,6 +153,12 @@ func (p *Packer) keep(data []byte) api.RunContent {
 	p.noteClean(string(data))
 	p.sources = append(p.sources, data)
 	return api.RunContent{Digest: new(record.DigestOf(data)), Size: int64(len(data))}
+}
+
+func salted(data []byte) api.RunContent {
+	salt := make([]byte, saltSize)
+	_, _ = rand.Read(salt) // it cannot fail
+	return api.RunContent{Salt: salt, Digest: new(record.DigestOf(slices.Concat(salt, data)))}
 }
 
 func (p *Packer) fail(err error) { p.err = cmp.Or(p.err, err) }

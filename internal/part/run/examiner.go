@@ -42,19 +42,20 @@ type Replayer interface {
 func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
 	step := verify.Checker{Bind: bindStep, Source: checkRetained}
 	return map[record.Kind]verify.Checker{
-		StartKind: {Bind: x.bind, Source: checkRetained},
-		StepKind:  step,
-		GapKind:   step,
-		EndKind:   {Bind: x.bind, Recompute: x.recompute, Source: noSource, Current: x.current, Outcome: x.outcome},
+		StartKind:   {Bind: x.bind, Source: checkRetained},
+		StepKind:    step,
+		GapKind:     step,
+		TestRunKind: {Bind: x.bindCommand, Recompute: reported, Source: noSource, Current: x.current, Outcome: x.outcome},
+		EndKind:     {Bind: x.bind, Recompute: x.recompute, Source: noSource, Current: x.current, Outcome: x.outcome},
 	}
 }
 
 // OwnStanding says whether the files that a run was made on are still as they were.
 func (x *Examiner) OwnStanding(id record.ID, r *record.Record) (verify.Currency, bool) {
-	if r.Kind != EndKind {
+	if r.Kind != EndKind && r.Kind != TestRunKind {
 		return verify.Currency{}, false
 	}
-	return x.standing(x.withoutSteps(id, r)), true
+	return x.standing(readCommand(id, r, x.Peek)), true
 }
 
 // Finished returns the token of a run's end in place of that of its start, if

@@ -15,6 +15,8 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/child"
 	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/read/shell"
+	"github.com/docket/docket/internal/read/testrun"
 	"github.com/docket/docket/internal/read/worktree"
 	"github.com/docket/docket/record"
 )
@@ -64,6 +66,7 @@ type execution struct {
 	run     api.Run
 	packer  *Packer // of the start
 
+	line   testrun.Line
 	tree   *workTree
 	before *worktree.Snapshot
 	// contents are those of the uncommitted files. They are stored only if the command changes them.
@@ -87,6 +90,7 @@ func (e *execution) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	e.run.Item = cmp.Or(e.run.Item, e.packer.item(e.req.Command))
+	e.line = classify(e.session.Root(), e.session.Dir, shell.Quote(e.req.Command))
 	// A program may be runnable but not readable.
 	if hash, err := e.session.Pin(ctx, e.program); err == nil {
 		e.run.Artifacts["program"] = hash
@@ -123,8 +127,12 @@ func (e *execution) finish(ctx context.Context, ended *outcome) (*api.ExecResult
 	p, endPacker := NewPacker(e.run.Start, os.Environ()), NewPacker(e.run.Start, os.Environ())
 	step, value := p.command(e.req.Command, ended)
 	end := api.RunEnd{Result: value}
+	end.Results, end.Settings = e.read(ended, endPacker)
 	if e.tree != nil {
 		end.After, end.Edited = e.after(ctx, endPacker)
+		if failureOf(ended.exitCode, end.Results) != "" {
+			end.FailedOn = &e.before.Digest
+		}
 	}
 	written, err := resume(ctx, e.session, &e.run, p, func(w *Writer) (record.Token, error) {
 		if _, err := w.Step(step, p); err != nil {
@@ -136,6 +144,20 @@ func (e *execution) finish(ctx context.Context, ended *outcome) (*api.ExecResult
 		return nil, err
 	}
 	return &api.ExecResult{RunProgress: *written, ExitCode: ended.exitCode, Edited: end.Edited}, nil
+}
+
+// read returns what the command's output shows, and the settings that may have changed its work.
+func (e *execution) read(ended *outcome, p *Packer) (results []api.TestResult, settings []string) {
+	stdout, _ := ended.stdout.text()
+	stderr, _ := ended.stderr.text()
+	for _, result := range readResults(e.line, testrun.Output{Text: stdout + "\n" + stderr, Exit: &ended.exitCode}) {
+		results = append(results, p.result(result))
+	}
+	every := make([]int, len(e.line.Commands))
+	for i := range every {
+		every[i] = i
+	}
+	return results, p.settings(settingsOf(e.line, every, child.Environ()))
 }
 
 // after returns the work tree that the command left, or nil if it cannot be hashed, and

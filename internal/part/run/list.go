@@ -13,11 +13,14 @@ import (
 
 // Show returns a whole run.
 func Show(ctx context.Context, session *core.Session, req api.ShowRunRequest) (*api.ShowRunResult, error) {
-	r, err := core.Read(ctx, session, func(v *ledger.View) (*api.Run, error) { return Load(v, req.Run) })
-	if err != nil {
-		return nil, err
-	}
-	return &api.ShowRunResult{Token: r.Token(), Run: r, Gaps: r.Gaps(), Unanswered: r.Unanswered()}, nil
+	return core.Read(ctx, session, func(v *ledger.View) (*api.ShowRunResult, error) {
+		r, err := Load(v, req.Run)
+		if err != nil {
+			return nil, err
+		}
+		tests, err := TestRuns(v, r)
+		return &api.ShowRunResult{Token: r.Token(), Run: r, Gaps: r.Gaps(), Unanswered: r.Unanswered(), TestRuns: tests}, err
+	})
 }
 
 // List lists runs, ended or not, without verifying them.
@@ -48,7 +51,7 @@ func (x *Examiner) list(req api.RunsRequest) (*api.RunsResult, error) {
 			continue // `docket log` lists the starts that this version cannot read
 		}
 		if req.Commit != "" {
-			if ranOn, _ := x.RanOn(r, req.Commit); !ranOn { // an error is about this run's paths alone
+			if ranOn, _ := x.RanOn(r, req.Commit); !ranOn || isNarrowed(r.Checkout) { // an error is about this run's paths alone
 				continue
 			}
 		}

@@ -3,7 +3,9 @@ package run
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
@@ -67,6 +69,33 @@ func (o outputName) content(get func(record.ID) (*record.Record, error)) (api.Ru
 	}
 }
 
+var errCut = errors.New("part of the output was left out, so it cannot show that something is absent")
+
+// clientCut matches what agents' clients put in place of output that they leave out.
+var clientCut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\d+ (?:lines|characters|chars|tokens|bytes) (?:truncated|omitted)|output (?:was |is )?truncated|` +
+		`truncated output|output too large|persisted-?output|"(?:is_?)?truncated":true`)
+})
+
+// isCut reports whether Docket or a client has left out part of an output.
+func isCut(content api.RunContent, read func(record.Digest) ([]byte, error)) bool {
+	data, _ := content.Bytes(read) // without the bytes, nothing can be read from them either
+	return content.Cut > 0 || clientCut().Match(data)
+}
+
+// Whole returns an error if part of an output that [Examiner.ReadOutput] has stated was left out.
+func (x *Examiner) Whole(stated string) error {
+	output, err := parseOutputName(stated)
+	if err != nil {
+		return err
+	}
+	content, err := output.content(x.Peek)
+	if err == nil && isCut(content, x.Evidence.Source) {
+		return errCut
+	}
+	return err
+}
+
 // Printed passes if a fact that names an output as its source rests on that
 // record, and was read from those very bytes.
 func (x *Examiner) Printed(fact *verify.Case, name string, digest record.Digest) verify.Finding {
@@ -95,6 +124,8 @@ func (x *Examiner) Printed(fact *verify.Case, name string, digest record.Digest)
 		return Unreadable(err)
 	case content.Withheld:
 		return verify.NotRun("the run's author has withheld that output")
+	case fact.Record.Kind == "absence" && isCut(content, fact.Source):
+		return verify.Failed("%v", errCut)
 	case content.Retained() && *content.Digest == digest,
 		content.Value != "" && record.DigestOf([]byte(content.Value)) == digest:
 		return verify.Passed("the bytes are that output")

@@ -186,6 +186,8 @@ func Find(v *ledger.View, token record.Token) (*api.Run, error) {
 		id = s.Inputs[0]
 	case s.Kind == StepKind || s.Kind == GapKind:
 		err = id.UnmarshalText([]byte(s.Subject))
+	case s.Kind == TestRunKind && len(s.Refs) > 0:
+		id = s.Refs[0]
 	case s.Kind != StartKind:
 		return nil, fmt.Errorf("%s is not part of a run", s.Token())
 	}
@@ -199,12 +201,18 @@ func Find(v *ledger.View, token record.Token) (*api.Run, error) {
 }
 
 // Records returns the tokens of all that is left of the run that s starts or
-// ends. It returns none for any other record.
+// ends. For a step it returns its test runs, which repeat its command, and for any other record none.
 func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error) {
 	id := s.ID
 	switch {
 	case s.Kind == EndKind && len(s.Inputs) > 0:
 		id = s.Inputs[0]
+	case s.Kind == StepKind:
+		tests, err := testRunsCiting(v, id, s.Author)
+		for _, test := range tests {
+			tokens = append(tokens, test.Token())
+		}
+		return tokens, err
 	case s.Kind != StartKind:
 		return nil, nil
 	}
@@ -223,6 +231,11 @@ func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error
 		return nil, err
 	}
 	parts = append(parts, verdicts...)
+	tests, err := testRunsCiting(v, id, s.Author)
+	if err != nil {
+		return nil, err
+	}
+	parts = append(parts, tests...)
 	switch start, err := v.Get(id); {
 	case err == nil && start.Kind == StartKind && start.Author == s.Author:
 		parts = append(parts, start)

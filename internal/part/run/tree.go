@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -114,65 +115,60 @@ func (x *Examiner) differences(c *api.RunCheckout, rev string) string {
 	}
 }
 
-func (x *Examiner) bindCommit(r *api.Run, rev string) verify.Finding {
+func (x *Examiner) bindCommit(c *api.RunCheckout, edited bool, rev string) verify.Finding {
 	if strings.TrimSpace(rev) == "" {
 		return verify.Failed("asked for a commit, but named none")
 	}
-	switch ranOn, err := x.RanOn(r, rev); {
+	switch committed, err := x.snapshot(selectionOf(c), rev); {
 	case err != nil:
 		return verify.NotRun("the commit cannot be read: %v", err)
-	case !ranOn:
+	case committed.Digest != c.Before.Digest:
 		return verify.Failed("the run began on other files than those of %s (uncommitted edits and untracked files count)%s",
-			rev, x.differences(r.Checkout, rev))
-	case r.End.Edited || r.Recorder == api.ExecRecorder && r.End.After == nil:
+			rev, x.differences(c, rev))
+	case edited:
 		return verify.Failed("the run began on %s, but its files did not stay as they were until it ended", rev)
 	}
-	return verify.Passed("commit %s%s", rev, coverage(r.Checkout))
+	return verify.Passed("commit %s%s", rev, coverage(c))
 }
 
-// withoutSteps returns a run of which only the start and the given end are read.
-func (x *Examiner) withoutSteps(endID record.ID, end *record.Record) (*api.Run, error) {
-	e, err := parseEnd(endID, end)
-	if err != nil {
-		return nil, err
-	}
-	start, err := x.Peek(end.Inputs[0])
-	if err != nil {
-		return nil, err
-	}
-	r, err := parseStart(end.Inputs[0], start)
-	if err == nil {
-		r.End = e
-	}
-	return r, err
-}
-
-func (x *Examiner) current(c *verify.Case) verify.Currency { return x.standing(x.runOf(c)) }
+func (x *Examiner) current(c *verify.Case) verify.Currency { return x.standing(x.commandOf(c)) }
 
 // standing compares the code that a command ran on with the receiver's. Other
 // runs are accounts of the past, which no edit outdates.
-func (x *Examiner) standing(r *api.Run, err error) verify.Currency {
+func (x *Examiner) standing(ran *ranCommand, err error) verify.Currency {
 	switch {
-	case err != nil || r.Recorder != api.ExecRecorder:
+	case err != nil:
 		return verify.Currency{Status: verify.Unknown, Detail: "there is nothing to consult"}
-	case r.Checkout == nil:
+	case ran.Edited && ran.Checkout == nil:
+		return verify.Currency{Status: verify.Changed, Detail: "the command is not known to have run on this repository's files"}
+	case ran.Checkout == nil:
 		return verify.Currency{Status: verify.Unknown, Detail: "the run recorded no work tree"}
-	case r.End.Edited || r.End.After == nil:
+	case ran.Edited || ran.After == nil:
 		return verify.Currency{Status: verify.Changed,
 			Detail: "files that the command began with did not stay as they were until it ended"}
 	}
-	before := r.Checkout.Before.Digest
-	switch now, err := x.present(r.Checkout, before, r.End.After.Digest); {
+	files := x.compareFiles(ran.Checkout, ran.After.Digest)
+	if files.Stale() {
+		return files
+	}
+	return cmp.Or(x.laterFailure(ran), files)
+}
+
+// compareFiles compares the receiver's work tree with the one that a command began
+// with, and with the one that it left, which also has the files that it made.
+func (x *Examiner) compareFiles(c *api.RunCheckout, after record.Digest) verify.Currency {
+	before := c.Before.Digest
+	switch now, err := x.present(c, before, after); {
 	case errors.Is(err, worktree.ErrNoRepository):
 		return verify.Currency{Status: verify.Unknown, Detail: "there is no checkout here to compare with"}
 	case err != nil:
 		// The paths are the sender's, who must not get a pass by making git fail.
 		return verify.Currency{Status: verify.Gone, Detail: "the work tree cannot be hashed: " + err.Error()}
-	case now.Digest == before || now.Digest == r.End.After.Digest: // the second also has the files that the command made
-		return verify.Currency{Status: verify.Same, Detail: "the work tree is the one that the command ran on" + coverage(r.Checkout)}
+	case now.Digest == before || now.Digest == after:
+		return verify.Currency{Status: verify.Same, Detail: "the work tree is the one that the command ran on" + coverage(c)}
 	default:
 		return verify.Currency{Status: verify.Changed,
 			Then: record.Text("tree " + before.String()), Now: record.Text("tree " + now.Digest.String()),
-			Detail: "the work tree is no longer the one that the command ran on" + x.differences(r.Checkout, "")}
+			Detail: "the work tree is no longer the one that the command ran on" + x.differences(c, "")}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/worktree"
 	"github.com/docket/docket/internal/store/ledger"
+	"github.com/docket/docket/record"
 )
 
 // readingTools are the clients' tools that change no file and run no command. Any other tool may.
@@ -34,6 +35,7 @@ type past struct {
 	isOpen bool
 	tree   *api.RunTree // the latest that the run states
 	edits  worktree.Edits
+	job    *job // the one that the new step tells of
 }
 
 // maxLookBack is how many steps a hook searches for an earlier one.
@@ -54,6 +56,11 @@ func (c *recording) readPast(ctx context.Context) (*past, error) {
 			return err
 		}
 		p.isOpen = true
+		if len(c.Steps) > 0 {
+			if p.job, err = c.findJob(v, r, c.Steps[len(c.Steps)-1]); err != nil {
+				return err
+			}
+		}
 		if r.Checkout != nil {
 			p.tree = &r.Checkout.Before
 		}
@@ -70,7 +77,10 @@ func (c *recording) readPast(ctx context.Context) (*past, error) {
 		return err
 	})
 	if errors.Is(err, ledger.ErrNoLedger) || ledger.Absent(err) {
-		return new(past), nil
+		p, err = new(past), nil
+	}
+	if err == nil && !p.isOpen && len(c.Steps) > 0 {
+		p.job, err = c.findJob(nil, nil, c.Steps[len(c.Steps)-1])
 	}
 	return p, err
 }
@@ -89,7 +99,7 @@ func latestStep(v *ledger.View, r *api.Run, matches func(api.RunStep) bool) (*ap
 	return nil, nil
 }
 
-// watch adds the state of the work tree to the records of a hook's event.
+// watch adds the state of the work tree, and any test runs, to the records of a hook's event.
 func (c *recording) watch(ctx context.Context) error {
 	past, err := c.readPast(ctx)
 	if err != nil {
@@ -103,16 +113,23 @@ func (c *recording) watch(ctx context.Context) error {
 		return nil
 	}
 	dir := c.session.Path(c.Dir)
+	worksIn, j := dir, past.job
+	if j != nil {
+		worksIn = j.lastDir()
+	}
 	ctx, cancel := context.WithTimeout(ctx, treeTimeout)
 	defer cancel()
-	t, state := c.state(ctx, past, dir)
-	if state == nil {
-		return nil
+	t, state := c.state(ctx, past, worksIn)
+	if state != nil {
+		c.start.Checkout = t.checkout(*state)
+		c.end.After = state
 	}
-	c.start.Checkout = t.checkout(*state)
-	c.end.After = state
 	if last != nil {
-		last.Tree, last.Dir = state, c.packer.label(relativeTo(c.session.Root(), dir))
+		last.Tree, last.Dir = state, c.packers[len(c.packers)-1].label(relativeTo(c.session.Root(), dir))
+	}
+	if j != nil && j.ended {
+		j.after = cmp.Or(j.after, state)
+		c.tests = c.testRuns(ctx, j, t)
 	}
 	return nil
 }
@@ -131,6 +148,12 @@ func (c *recording) state(ctx context.Context, past *past, dir string) (*workTre
 	p := NewPacker(c.start, os.Environ())
 	state, _ := t.stateAfter(ctx, past.tree, past.edits, p)
 	c.edits = p.edits
+	if state != nil && state.Edits != nil && past.job != nil {
+		past.job.edits[*state.Edits] = past.edits
+		if p.edits != nil {
+			past.job.edits[*state.Edits], _, _ = readEdits(state, func(record.Digest) ([]byte, error) { return p.edits, nil })
+		}
+	}
 	return t, state
 }
 
