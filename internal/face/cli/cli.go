@@ -130,7 +130,8 @@ Exit status: 0 accepted or done, 1 refused, 2 an error, 3 undecided, 4 stale.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.ledger, "ledger", "", "the ledger's `DIR`, postgres:// URL or server's URL (default $DOCKET_LEDGER, else the repository's, else the user's)")
+	root.PersistentFlags().StringVar(&a.ledger, "ledger", "",
+		"the ledger's `DIR`, postgres:// URL or server's URL (default $DOCKET_LEDGER, else the repository's, else the user's)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	common := a.commonGroups()
 	for _, g := range slices.Concat(common, a.otherGroups()) {
@@ -221,7 +222,8 @@ func (a *app) run(do action) func(*cobra.Command, []string) error {
 		defer d.Close()
 		defer bar.clear()
 		if err = do(cmd.Context(), d, restore(args)); err == nil && a.ledger != "" && !strings.Contains(a.ledger, "://") {
-			if _, err := d.LogState(cmd.Context()); errors.Is(err, docket.ErrNoLedger) { // a mistyped name must not pass for an empty ledger
+			// A mistyped name must not pass for an empty ledger.
+			if _, err := d.LogState(cmd.Context()); errors.Is(err, docket.ErrNoLedger) {
 				a.notef("note: there is no ledger at %s", a.ledger)
 			}
 		}

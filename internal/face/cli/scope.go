@@ -148,7 +148,7 @@ func (a *app) scopePlaceCommand() *cobra.Command {
 placed. Work drifts if it touches a path outside the globs, or if its content
 resembles other parts of the repository more than the scope's.
 
-Drift opens a corrective pass, and the exit status is still 0. The command of
+Drift waits for a review, and the exit status is still 0. The command of
 --on-drift gets each drifted placement as JSON on standard input, and in
 $DOCKET_PLACEMENT, $DOCKET_COMMIT and $DOCKET_SCOPE. It is not waited for. It
 inherits $DOCKET_KEY and $DOCKET_TOKEN, so that it can run "docket scope review".`,
@@ -180,7 +180,7 @@ func (a *app) scopeReviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review PLACEMENT --wrong work|scope",
 		Short: "Record whether the work or the scope was wrong, or list what waits",
-		Long: `Close the corrective pass that drift opened. The placement's verdict stands. If
+		Long: `Record the review that drift waits for. The placement's verdict stands. If
 the scope was wrong, which includes a false alarm, amend it for future work.
 
 With --open [NAME], list the drift that nobody has reviewed.`,

@@ -33,7 +33,8 @@ func (s *server) checkOrigin(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	if !slices.Contains(s.Origins, origin) {
-		return refusal{http.StatusForbidden, fmt.Sprintf("pages of %.100q may not call this server; its operator can add --allow-origin", origin)}
+		message := fmt.Sprintf("pages of %.100q may not call this server; its operator can add --allow-origin", origin)
+		return refusal{http.StatusForbidden, message}
 	}
 	w.Header().Set("Access-Control-Allow-Origin", origin)
 	w.Header().Add("Vary", "Origin")
@@ -78,7 +79,9 @@ func (s *server) admit(w *response, r *http.Request, right docket.Right, serve h
 		return denied
 	}
 	err = serve(w, r, caller)
-	if timeout, ok := errors.AsType[net.Error](err); err != nil && (errors.Is(ctx.Err(), context.DeadlineExceeded) || ok && timeout.Timeout() && errors.Is(err, errBody)) {
+	network, ok := errors.AsType[net.Error](err)
+	slowBody := ok && network.Timeout() && errors.Is(err, errBody)
+	if err != nil && (errors.Is(ctx.Err(), context.DeadlineExceeded) || slowBody) {
 		return refusal{http.StatusTooManyRequests, fmt.Sprintf("the request is over the time limit of %s", s.Timeout)}
 	}
 	return err

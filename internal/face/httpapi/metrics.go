@@ -41,7 +41,8 @@ func newMetrics(d *docket.Docket) *metrics {
 		return size
 	})
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.requests, m.seconds, size, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m.requests, m.seconds, size)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }

@@ -39,7 +39,8 @@ func describe(version string) ([]byte, error) {
 	}
 	const text = "text/plain"
 	for _, r := range append(routes(),
-		route{method: "GET", path: "/healthz", summary: "Say whether the ledger can be read", gives: jsonType, result: reflect.TypeFor[map[string]string]()},
+		route{method: "GET", path: "/healthz", summary: "Say whether the ledger can be read",
+			gives: jsonType, result: reflect.TypeFor[map[string]string]()},
 		route{method: "GET", path: "/checkpoint", summary: "Get the log's C2SP checkpoint; its tiles are under /tile/", gives: text},
 		route{method: "GET", path: "/log-key", summary: "Get the log's verifier key, to compare with one from its operator", gives: text},
 		route{method: "GET", path: "/metrics", summary: "Get Prometheus metrics", right: docket.RightRead, gives: text},

@@ -32,8 +32,8 @@ func routes() []route {
 	return []route{
 		{method: "GET", path: "/v1/records/{token}", summary: "Show a record as it is stored", right: docket.RightRead,
 			gives: jsonType, result: reflect.TypeFor[docket.Entry](), serve: getRecord},
-		{method: "GET", path: "/v1/proofs/{token}", summary: "Download a record's proof; with_sources=true adds its sources", right: docket.RightRead,
-			query: []string{"with_sources"}, gives: bytesType, serve: getProof},
+		{method: "GET", path: "/v1/proofs/{token}", summary: "Download a record's proof; with_sources=true adds its sources",
+			right: docket.RightRead, query: []string{"with_sources"}, gives: bytesType, serve: getProof},
 		{method: "GET", path: "/v1/sources/{digest}", summary: "Download retained source bytes", right: docket.RightRead,
 			gives: bytesType, serve: getSource},
 		{method: "GET", path: "/v1/batches", summary: "Stream the batches from one leaf up to another", right: docket.RightRead,
@@ -60,7 +60,8 @@ func getProof(w http.ResponseWriter, r *http.Request, caller *docket.Caller) err
 	if err != nil {
 		return err
 	}
-	result, err := caller.Docket.Export(r.Context(), docket.ExportRequest{Tokens: []record.Token{token}, WithSources: r.URL.Query().Get("with_sources") == "true"})
+	req := docket.ExportRequest{Tokens: []record.Token{token}, WithSources: r.URL.Query().Get("with_sources") == "true"}
+	result, err := caller.Docket.Export(r.Context(), req)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ var embedded embed.FS
 
 // policy is what the page may do, beside loading its own script and style. With
 // no Trusted Types policy, no text can become markup.
-const policy = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+const policy = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Paths are the patterns that [Handler] serves.
 func Paths() []string { return []string{"/{$}", "/page.min.js", "/page.css"} }
@@ -29,7 +30,8 @@ func Handler() http.Handler {
 	static, _ := fs.Sub(embedded, "static") // only a malformed name fails
 	files := http.FileServerFS(static)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy+"; script-src 'self'; style-src 'self'; connect-src 'self'; frame-ancestors 'none'")
+		w.Header().Set("Content-Security-Policy",
+			policy+"; script-src 'self'; style-src 'self'; connect-src 'self'; frame-ancestors 'none'")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		files.ServeHTTP(w, r)
 	})
@@ -42,7 +44,8 @@ func Standalone(proof []byte) []byte {
 	script, style := file("page.min.js"), file("page.css")
 	return []byte(strings.NewReplacer(
 		`<link rel="stylesheet" href="page.css">`,
-		fmt.Sprintf(`<meta http-equiv="Content-Security-Policy" content="%s; script-src %s; style-src %s">`+"\n<style>%s</style>", policy, pin(script), pin(style), style),
+		fmt.Sprintf(`<meta http-equiv="Content-Security-Policy" content="%s; script-src %s; style-src %s">`+"\n<style>%s</style>",
+			policy, pin(script), pin(style), style),
 		`<script src="page.min.js"></script>`,
 		fmt.Sprintf(proofTag+"%s</script>\n<script>%s</script>", base64.StdEncoding.EncodeToString(proof), script),
 	).Replace(file("index.html")))
@@ -79,5 +82,6 @@ func SignedIn(url, token string) string { return url + "/#owner=" + token }
 
 // Redirect returns a page that leads straight to link.
 func Redirect(link string) []byte {
-	return fmt.Appendf(nil, `<!doctype html><title>Docket</title><meta http-equiv="refresh" content="0; url=%[1]s"><a href="%[1]s">Open Docket</a>`, html.EscapeString(link))
+	return fmt.Appendf(nil, `<!doctype html><title>Docket</title><meta http-equiv="refresh" content="0; url=%[1]s"><a href="%[1]s">Open Docket</a>`,
+		html.EscapeString(link))
 }

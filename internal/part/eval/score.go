@@ -24,7 +24,7 @@ func ScoreEval(ctx context.Context, session *core.Session, req api.ScoreEvalRequ
 		return nil, err
 	}
 	s := scores[0]
-	if req.Proof == nil && s.Tally != nil && s.Report == (record.Token{}) {
+	if req.Proof == nil && req.ProofSource == "" && s.Tally != nil && s.Report == (record.Token{}) {
 		err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error { return writeReport(tx, me, s) })
 	}
 	return &s.EvalScore, err
