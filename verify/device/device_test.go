@@ -3,6 +3,7 @@ package device_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
@@ -50,7 +51,8 @@ func (p pass) check(checkers map[record.Kind]verify.Checker) verify.Result {
 
 	log := prooftest.NewLog("downlink").Append(batches...)
 	trust := prooftest.Must(verify.ParseTrust(log.Trust() + satellite.Trust() + other.Trust() + "device " + satellite.Public().String() + p.trust))
-	return verify.Check(log.Prove(batches...), []verify.Question{{Token: record.Token{ID: id}}}, verify.Options{Trust: trust, Checkers: checkers}).Results[0]
+	options := verify.Options{Trust: trust, Checkers: checkers, Now: time.Date(2026, 8, 1, 0, 0, 0, 0, time.UTC)}
+	return verify.Check(log.Prove(batches...), []verify.Question{{Token: record.Token{ID: id}}}, options).Results[0]
 }
 
 const output = `{"property":"ndvi","subject":"north","time":"2026-07-01","unit":"1","value":0.64}`

@@ -83,11 +83,13 @@ func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, earlier *corrections,
 	if w.Dated {
 		at = record.Instant(record.TimeOf(cell.Time))
 	}
+	changed := false
 	if w.shared {
-		found, err := w.lookUp(tx.View, me.Public(), cell, at)
+		found, isChanged, err := w.lookUp(tx.View, me.Public(), cell, at)
 		if err != nil {
 			return record.ID{}, err
 		}
+		changed = isChanged
 		if found != nil {
 			w.Existing++
 			w.Cited = w.Cited || found.cites
@@ -101,7 +103,7 @@ func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, earlier *corrections,
 	if err := r.SetBody(Body{Source: w.Source, Select: cell.Select, Options: cell.Options}); err != nil {
 		return record.ID{}, err
 	}
-	if w.shared && cell.Repeats <= 1 {
+	if w.shared && !changed && cell.Repeats <= 1 {
 		corrected, err := earlier.find(r, w.Dir, at, true)
 		if err != nil {
 			return record.ID{}, err
@@ -120,8 +122,9 @@ func (w *cellWriter) add(tx *ledger.Tx, me *ledger.Author, earlier *corrections,
 	return s.ID, nil
 }
 
-// lookUp returns the record that a cell can keep, or nil.
-func (w *cellWriter) lookUp(v *ledger.View, author record.Key, cell *table.Cell, at record.When) (*storedCell, error) {
+// lookUp returns the record that a cell can keep, or nil. It also reports whether the
+// author last read another value from the cell, which is then news whatever was corrected.
+func (w *cellWriter) lookUp(v *ledger.View, author record.Key, cell *table.Cell, at record.When) (_ *storedCell, changed bool, _ error) {
 	if w.intact == nil {
 		w.seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 		w.intact, w.repeated = map[cellHash]bool{}, map[cellHash]storedCell{}
@@ -129,16 +132,20 @@ func (w *cellWriter) lookUp(v *ledger.View, author record.Key, cell *table.Cell,
 	q := ledger.Query{Kinds: []record.Kind{Kind}, Subject: cell.Subject, Property: cell.Property, Author: &author}
 	q.At = at
 	if cell.Repeats > 1 {
-		return w.lookUpRepeated(v, q, cell)
+		found, err := w.lookUpRepeated(v, q, cell)
+		return found, false, err
 	}
 	s, err := ledger.First(v.Latest(q, anyAuthor))
-	if s == nil || s.Value != cell.Value || Summarize(s.Record).Select != cell.Select {
-		return nil, err
+	if s == nil || Summarize(s.Record).Select != cell.Select {
+		return nil, false, err
+	}
+	if s.Value != cell.Value {
+		return nil, Summarize(s.Record).Source == w.Source && !s.Value.Equal(cell.Value), nil
 	}
 	if stands, err := w.stands(v, s, at); !stands {
-		return nil, err
+		return nil, false, err
 	}
-	return w.stored(s), nil
+	return w.stored(s), false, nil
 }
 
 func (w *cellWriter) lookUpRepeated(v *ledger.View, q ledger.Query, cell *table.Cell) (*storedCell, error) {

@@ -29,7 +29,7 @@ func (c *corrections) find(r *record.Record, dir string, at record.When, anyLate
 	if len(r.Sources) != 1 {
 		return nil, nil
 	}
-	q := Query(r.Subject, r.Property, ledger.Bounds{})
+	q := ledger.Query{Kinds: []record.Kind{Kind, KindAbsence}, Subject: r.Subject, Property: r.Property}
 	if !at.IsZero() {
 		q.At = record.Instant(at.First())
 	}
