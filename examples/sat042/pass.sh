@@ -35,7 +35,7 @@ satellite docket export "$(satellite docket record delta-west ndvi 0.6431 --at 2
 refused ground docket check moved.docket
 
 echo "== The downlink admits the three, and turns away those two"
-ground docket sync satellite/ledger --pull --include runs || test $? = 3
+ground docket sync satellite/ledger --pull || test $? = 3
 test "$(ground docket recall delta-west --json | grep -c docket:fact)" = 0
 
 echo "== Each is checked, and scored against the anchor that the ground station recalls"

@@ -15,7 +15,6 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/claim"
-	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
@@ -31,7 +30,7 @@ func transferOf(t exchange.Tally) api.Transfer {
 }
 
 // Sync gives the ledger and a peer each what only the other has, of every kind of
-// record, if its author is trusted. Private content stays where it is, unless it is named.
+// record, if its author is trusted. Private content is not sent, unless it is named.
 func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api.SyncResult, error) {
 	if req.Pull && req.DryRun {
 		return nil, errors.New("a dry run lists what would be sent, and a pull sends nothing")
@@ -170,11 +169,5 @@ func openReplica(ctx context.Context, session *core.Session, location string, cr
 		return nil, errors.Join(errors.New("it is this ledger, or a copy of its files, and one log cannot grow in two places; "+
 			"make a second ledger by syncing with an empty folder"), other.Close())
 	}
-	// The other ledger's private content stays there as this one's stays here.
-	policy := *s.Policy
-	policy.NoSources = false
-	if repo, ok := source.FindRepo(location); ok && core.LedgerIn(repo.Root) == location {
-		policy.Root = repo.Root
-	}
-	return &exchange.Replica{Ledger: other, Trust: s.Trust, Policy: &policy}, nil
+	return &exchange.Replica{Ledger: other, Trust: s.Trust}, nil
 }

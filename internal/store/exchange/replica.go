@@ -15,25 +15,14 @@ type Replica struct {
 	Ledger *ledger.Ledger
 	// Trust is as [Sync.Trust]. A ledger has no trust of its own.
 	Trust func(context.Context) (*verify.Trust, string, error)
-	// Policy says what may leave it.
-	Policy *Policy
 
 	size        int64
 	end         Mark
 	completions ledger.Completions
-	feed        *Feed // of the last Since
 }
 
 // Completions implements [completing].
 func (r *Replica) Completions() ledger.Completions { return r.completions }
-
-// refused returns, once, the batches that the last Since could not yield.
-func (r *Replica) refused() (refusals []Refusal) {
-	if r.feed != nil {
-		refusals, r.feed = r.feed.Refused.Refused, nil
-	}
-	return refusals
-}
 
 // Name implements [Peer].
 func (r *Replica) Name() string { return r.Ledger.Origin() }
@@ -83,14 +72,14 @@ func (r *Replica) Knows(ctx context.Context, mark Mark) (known bool, err error) 
 	return known, err
 }
 
-// Since implements [Peer].
+// Since implements [Peer]. It keeps nothing back, since whoever can open a ledger can read all of it.
 func (r *Replica) Since(ctx context.Context, mark Mark) Parcels {
 	trust, _, err := r.Trust(ctx)
 	if err != nil {
 		return failing(func(func(*Parcel) bool) error { return err })
 	}
-	r.feed = &Feed{Ledger: r.Ledger, Trust: trust, Policy: r.Policy, From: mark.Size(), To: r.size}
-	return r.feed.Parcels(ctx)
+	feed := &Feed{Ledger: r.Ledger, Trust: trust, From: mark.Size(), To: r.size}
+	return feed.Parcels(ctx)
 }
 
 // Add implements [Peer].

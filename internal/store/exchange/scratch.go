@@ -3,6 +3,7 @@ package exchange
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,11 +119,11 @@ func removeKeptParcels(ctx context.Context, repo source.Repo) error {
 	if deletions == "" || err != nil {
 		return err
 	}
-	if _, err := user.WithInput(strings.NewReader(deletions+"\n")).Output(ctx, "update-ref", "--stdin"); err != nil {
+	blobs, err := keptParcels(ctx, user)
+	if err != nil {
 		return err
 	}
-	blobs, err := unreachableParcels(ctx, user)
-	if err != nil {
+	if _, err := user.WithInput(strings.NewReader(deletions+"\n")).Output(ctx, "update-ref", "--stdin"); err != nil {
 		return err
 	}
 	if err := removeLoose(repo, blobs); err != nil || len(blobs) == 0 {
@@ -139,34 +140,27 @@ func removeKeptParcels(ctx context.Context, repo source.Repo) error {
 	return removeLoose(repo, blobs)
 }
 
-// unreachableParcels returns the files of Docket's commits that no ref leads to.
-func unreachableParcels(ctx context.Context, user git.Runner) (blobs []string, _ error) {
-	listed, err := user.Output(ctx, "fsck", "--unreachable", "--connectivity-only", "--no-progress")
-	if err != nil {
-		return nil, err
-	}
-	unreachable := map[string]bool{}
-	var commits []string
-	for line := range strings.Lines(listed) {
-		if words := strings.Fields(line); len(words) == 3 && words[0] == "unreachable" {
-			unreachable[words[2]] = true
-			if words[1] == "commit" {
-				commits = append(commits, words[2])
+// keptParcels returns the files of Docket's commits that no ref of the user's leads to.
+func keptParcels(ctx context.Context, user git.Runner) (blobs []string, _ error) {
+	// A fault elsewhere in the repository makes fsck fail, and is no reason to stop.
+	var dangling strings.Builder
+	_ = user.Stream(ctx, func(out io.Reader) error {
+		listed, err := io.ReadAll(out)
+		for line := range strings.Lines(string(listed)) {
+			if id, ok := strings.CutPrefix(line, "dangling commit "); ok {
+				dangling.WriteString(id)
 			}
 		}
-	}
-	var files strings.Builder
-	err = user.ReadObjects(ctx, commits, MaxParcel, func(i int, _ string, content []byte) error {
-		if strings.Contains(string(content), "\ncommitter Docket <docket@invalid> ") {
-			files.WriteString(commits[i] + ":parcel\n")
+		return err
+	}, "fsck", "--connectivity-only", "--no-progress")
+	listed, err := user.WithInput(strings.NewReader(dangling.String())).Output(ctx, "rev-list", "--objects",
+		"--committer=^Docket <docket@invalid>", "--stdin", "--glob=refs/docket/remotes", "--not", "--exclude=refs/docket/remotes/*", "--all")
+	for line := range strings.SplitSeq(listed, "\n") {
+		if id, path, _ := strings.Cut(line, " "); path == "parcel" {
+			blobs = append(blobs, id)
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
-	ids, err := user.WithInput(strings.NewReader(files.String())).Output(ctx, "cat-file", "--batch-check=%(objectname)")
-	return slices.DeleteFunc(strings.Fields(ids), func(id string) bool { return !unreachable[id] }), err
+	return blobs, err
 }
 
 func removeLoose(repo source.Repo, ids []string) error {

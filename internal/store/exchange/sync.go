@@ -213,9 +213,6 @@ func (s *Sync) pull(ctx context.Context, end Mark) error {
 				return err
 			}
 		}
-		if replica, ok := s.Peer.(*Replica); ok {
-			s.Received.note(replica.refused()...)
-		}
 		s.memo.Read = end
 		s.memo.Refused = s.Received.Refused
 	}
