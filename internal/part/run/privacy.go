@@ -57,7 +57,7 @@ func outlineStep(r *record.Record) error {
 		return err
 	}
 	shown := api.RunStep{
-		N: s.N, Type: s.Type, Name: s.Name, Call: s.Call, Actor: s.Actor, Status: s.Status, Redacted: s.Redacted,
+		N: s.N, Type: s.Type, Name: s.Name, Call: s.Call, Actor: s.Actor, Status: s.Status, Redacted: s.Redacted, Tree: s.Tree,
 		Input: withheld(s.Input), Output: withheld(s.Output),
 	}
 	if s.Streams != nil {

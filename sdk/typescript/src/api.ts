@@ -1725,6 +1725,7 @@ export type RunProgress = {
   run: string;
   steps: number;
   redacted?: string[];
+  test_runs?: string[];
 };
 
 export type RunSummary = {
@@ -1784,6 +1785,21 @@ export type RunStep = {
   time: string;
 };
 
+export type TestResult = {
+  kind: string;
+  runner?: string;
+  reader: string;
+  outcome: string;
+  reason?: string;
+  passed: number;
+  failed: number;
+  skipped: number;
+  counted: boolean;
+  narrowed?: boolean;
+  targets?: string[];
+  filters?: string[];
+};
+
 export type RunEnd = {
   count: number;
   last: string;
@@ -1791,8 +1807,28 @@ export type RunEnd = {
   after?: RunTree;
   edited?: boolean;
   redacted?: string[];
+  settings?: string[];
+  results?: TestResult[];
+  failed_on?: string;
   token: string;
   time: string;
+};
+
+export type TestRun = {
+  token: string;
+  time: string;
+  run: string;
+  step: string;
+  result: TestResult;
+  command: RunContent;
+  line?: RunContent;
+  line_dir?: string;
+  exit_code?: number;
+  own_exit?: boolean;
+  settings?: string[];
+  checkout?: RunCheckout;
+  after?: RunTree;
+  edited?: boolean;
 };
 
 export type AgentStatement = {
@@ -1827,6 +1863,7 @@ export type ShowRunResult = {
   end?: RunEnd;
   gaps: number;
   unanswered?: number[];
+  test_runs?: TestRun[];
   statements: AgentStatement[];
 };
 

@@ -1703,6 +1703,7 @@ class RunProgress(TypedDict):
     run: str
     steps: int
     redacted: NotRequired[list[str]]
+    test_runs: NotRequired[list[str]]
 
 
 class RunSummary(TypedDict):
@@ -1763,6 +1764,21 @@ class RunStep(TypedDict):
     time: str
 
 
+class TestResult(TypedDict):
+    kind: str
+    runner: NotRequired[str]
+    reader: str
+    outcome: str
+    reason: NotRequired[str]
+    passed: int
+    failed: int
+    skipped: int
+    counted: bool
+    narrowed: NotRequired[bool]
+    targets: NotRequired[list[str]]
+    filters: NotRequired[list[str]]
+
+
 class RunEnd(TypedDict):
     count: int
     last: str
@@ -1770,8 +1786,28 @@ class RunEnd(TypedDict):
     after: NotRequired[RunTree]
     edited: NotRequired[bool]
     redacted: NotRequired[list[str]]
+    settings: NotRequired[list[str]]
+    results: NotRequired[list[TestResult]]
+    failed_on: NotRequired[str]
     token: str
     time: str
+
+
+class TestRun(TypedDict):
+    token: str
+    time: str
+    run: str
+    step: str
+    result: TestResult
+    command: RunContent
+    line: NotRequired[RunContent]
+    line_dir: NotRequired[str]
+    exit_code: NotRequired[int]
+    own_exit: NotRequired[bool]
+    settings: NotRequired[list[str]]
+    checkout: NotRequired[RunCheckout]
+    after: NotRequired[RunTree]
+    edited: NotRequired[bool]
 
 
 class AgentStatement(TypedDict):
@@ -1806,6 +1842,7 @@ class ShowRunResult(TypedDict):
     end: NotRequired[RunEnd]
     gaps: int
     unanswered: NotRequired[list[int]]
+    test_runs: NotRequired[list[TestRun]]
     statements: list[AgentStatement]
 
 
