@@ -32,7 +32,8 @@ created: a pack file if it has an extension, and otherwise a ledger.`,
 		RunE: callForVerdict(a, (*docket.Docket).Sync, &req, func(r *docket.SyncResult) { a.printSync(r, req.DryRun) },
 			func(r *docket.SyncResult) verify.Verdict { return acceptedIf(r.Complete, verify.Undecided) }),
 	}
-	cmd.Flags().StringSliceVar(&req.Include, "include", nil, "also send `WHAT` is private: runs, sources, or a token's record, run and sources")
+	cmd.Flags().StringSliceVar(&req.Include, "include", nil,
+		"also send `WHAT` is private: runs, sources, or a token's record, run and sources")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "change nothing, and list what would be disclosed")
 	cmd.Flags().BoolVar(&req.Pull, "pull", false, "only receive, and leave the other side as it is")
 	cmd.Flags().BoolVar(&req.NoSources, "no-sources", false, "send no sources this time")

@@ -26,7 +26,10 @@ func (s *Sync) offer(ctx context.Context) (refused bool, err error) {
 		return false, err
 	}
 	s.Manifest = Manifest{}
-	feed := &Feed{Ledger: s.Ledger, Trust: trust, From: s.memo.Sent, Policy: s.Policy, Owed: s.memo.Owed, Manifest: &s.Manifest, held: s.held}
+	feed := &Feed{
+		Ledger: s.Ledger, Trust: trust, Policy: s.Policy, Manifest: &s.Manifest,
+		From: s.memo.Sent, Owed: s.memo.Owed, held: s.held,
+	}
 	var evicting bool
 	err = s.Ledger.Read(ctx, func(v *ledger.View) (err error) {
 		if feed.To, err = v.Size(); err != nil {
