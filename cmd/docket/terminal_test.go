@@ -48,7 +48,7 @@ func TestTextCannotSteerTheTerminal(t *testing.T) {
 	shown("check", "proof"+hostile)
 	shown("whoami", "--name", hostile)
 	shown("info", "--ledger", "l"+hostile)
-	shown("show", u.docket(0, "evict", fact, "--reason", hostile))
+	shown("show", strings.Fields(u.docket(0, "evict", fact, "--reason", hostile))[0])
 	shown("recall", hostile, hostile)
 
 	// Errors quote their causes.

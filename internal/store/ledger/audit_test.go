@@ -25,7 +25,7 @@ func TestAuditFindsDamage(t *testing.T) {
 		{"UPDATE batches SET head = (SELECT head FROM batches WHERE leaf = 0) WHERE leaf = 1", "tree does not hold it", verify.Refused},
 		{"UPDATE hashes SET hash = (SELECT hash FROM hashes WHERE n = 1) WHERE n = 0", "tree does not hold it", verify.Refused},
 		{"UPDATE log SET size = 2", "checkpoint does not match", verify.Refused},
-		{"UPDATE sources SET data = (SELECT head FROM batches WHERE leaf = 0)", "is altered", verify.Accepted},
+		{"UPDATE sources SET data = (SELECT head FROM batches WHERE leaf = 0)", "is altered", verify.Refused},
 		{"DELETE FROM by_id " + second, "index by_id", verify.Undecided},
 		{"DELETE FROM by_key " + second, "index by_key", verify.Accepted},
 		{"DELETE FROM by_kind WHERE leaf = 1", "index by_kind", verify.Accepted},
