@@ -145,6 +145,9 @@ func TestProxyOnTheReferenceServers(t *testing.T) {
 				token = got["_meta"].(object)["docket/token"].(string)
 				want["_meta"] = object{"docket/token": token}
 				want["content"] = append(want["content"].([]any), object{"type": "text", "text": "Recorded as " + token})
+				if structured, ok := want["structuredContent"].(object); ok {
+					structured["docket_token"] = token
+				}
 				if !reflect.DeepEqual(got, want) {
 					t.Errorf("%s gave %.200v, want %.200v", call.tool, got, want)
 				}

@@ -25,30 +25,48 @@ type checkArgs struct {
 	Proof    string            `json:"proof,omitempty" doc:".docket file"`
 	Text     string            `json:"text,omitempty" doc:"instead of token: check its citations"`
 	Offset   int               `json:"offset,omitempty"`
+	blanks
+}
+
+// question returns what the arguments ask. It also names those that ask nothing because they
+// are a client's empty defaults, so that the caller sees what was not checked.
+func (a checkArgs) question() (q verify.Question, notAsked []string) {
+	q = verify.Question{Token: a.Token, Subject: a.Subject, Property: a.Property, Value: record.Value(a.Value), At: a.At}
+	q.Fields = map[string]string{}
+	notAsked = slices.DeleteFunc(a.names, func(name string) bool { return name == "token" || name == "text" || name == "offset" })
+	for _, field := range slices.Sorted(maps.Keys(a.Ask)) {
+		if a.Ask[field] == "" {
+			notAsked = append(notAsked, "ask."+clip(field, 40))
+		} else {
+			q.Fields[field] = a.Ask[field]
+		}
+	}
+	if a.Command != "" {
+		q.Fields["command"] = a.Command
+	}
+	switch {
+	case a.ExitCode == nil:
+	case *a.ExitCode == 0 && q.Fields["command"] == "":
+		notAsked = append(notAsked, "exit_code")
+	default:
+		q.Fields["exit_code"] = strconv.Itoa(*a.ExitCode)
+	}
+	return q, notAsked
 }
 
 func checkTool() tool {
 	return newTool("check", "check", "Verify a token before you rely on it. Ask what YOU need, not what the sender says: "+
 		"subject and property, or command and exit_code, or ask. Gives the value only if accepted.",
 		func(ctx context.Context, d *docket.Docket, a checkArgs) (any, error) {
-			q := verify.Question{Token: a.Token, Subject: a.Subject, Property: a.Property, Value: record.Value(a.Value), At: a.At}
-			q.Fields = map[string]string{}
-			maps.Copy(q.Fields, a.Ask)
-			if a.Command != "" {
-				q.Fields["command"] = a.Command
-			}
-			if a.ExitCode != nil {
-				q.Fields["exit_code"] = strconv.Itoa(*a.ExitCode)
-			}
-			maps.DeleteFunc(q.Fields, func(_, want string) bool { return want == "" })
+			q, notAsked := a.question()
 			options := docket.CheckOptions{ProofSource: a.Proof, Require: a.Require}
 			switch hasToken := a.Token != (record.Token{}); {
 			case hasToken == (a.Text != ""):
 				return nil, errors.New("give either a token or a text")
 			case hasToken:
-				return checkToken(ctx, d, docket.CheckRequest{Question: q, CheckOptions: options}, a.Offset)
+				return checkToken(ctx, d, docket.CheckRequest{Question: q, CheckOptions: options}, a.Offset, notAsked)
 			}
-			return checkText(ctx, d, docket.CheckTextRequest{Text: a.Text, Strict: true, Question: q, CheckOptions: options}, a.Offset)
+			return checkText(ctx, d, docket.CheckTextRequest{Text: a.Text, Strict: true, Question: q, CheckOptions: options}, a.Offset, notAsked)
 		})
 }
 
@@ -88,7 +106,7 @@ func verdictOf(token string, r *verify.Result) verdict {
 	return v
 }
 
-func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, offset int) (any, error) {
+func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, offset int, notAsked []string) (any, error) {
 	if !identifies(req.Question, req.Token.Kind) {
 		return nil, errNoQuestion
 	}
@@ -102,6 +120,7 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 	}
 	answer := struct {
 		verdict
+		NotAsked    []string               `json:"not_asked,omitempty"`
 		Unit        string                 `json:"unit,omitempty"`
 		Absent      string                 `json:"absent,omitempty"`
 		ValidTime   *record.Time           `json:"valid_time,omitempty"`
@@ -109,7 +128,7 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 		Passed      []verify.Rung          `json:"passed,omitempty"`
 		Skipped     map[verify.Rung]string `json:"skipped,omitempty"`
 		DoesNotShow []string               `json:"does_not_show,omitempty"`
-	}{verdict: verdictOf(r.Token.String(), r), Skipped: map[verify.Rung]string{}}
+	}{verdict: verdictOf(r.Token.String(), r), NotAsked: notAsked, Skipped: map[verify.Rung]string{}}
 	if r.Verdict != verify.Accepted {
 		return answer, nil
 	}
@@ -133,7 +152,7 @@ func checkToken(ctx context.Context, d *docket.Docket, req docket.CheckRequest, 
 
 // checkText lists the citations that failed first. It gives a record's value only where
 // the text states it rounded, since the caller has all the others already.
-func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextRequest, offset int) (any, error) {
+func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextRequest, offset int, notAsked []string) (any, error) {
 	report, err := d.CheckText(ctx, req)
 	if err != nil {
 		return nil, err
@@ -162,10 +181,11 @@ func checkText(ctx context.Context, d *docket.Docket, req docket.CheckTextReques
 	results, next := page(slices.Concat(failed, doubted, accepted), offset)
 	return struct {
 		Verdict      verify.Verdict   `json:"verdict"`
+		NotAsked     []string         `json:"not_asked,omitempty"`
 		Citations    int              `json:"citations"`
 		Results      []cited          `json:"results"`
 		Next         int              `json:"next,omitempty"`
 		UncitedCount int              `json:"uncited_numbers,omitempty"`
 		Uncited      []docket.Uncited `json:"first_uncited,omitempty"`
-	}{report.Verdict, len(report.Results), results, next, len(report.Uncited), firstPage(report.Uncited)}, nil
+	}{report.Verdict, notAsked, len(report.Results), results, next, len(report.Uncited), firstPage(report.Uncited)}, nil
 }

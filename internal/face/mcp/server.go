@@ -54,7 +54,7 @@ func NewServer(d *docket.Docket, o Options) *sdk.Server {
 	})
 	for _, t := range tools() {
 		if !t.writes || !o.ReadOnly {
-			server.AddTool(t.listing(), t.handler(d))
+			server.AddTool(t.listing(len(o.Hosts) > 0), t.handler(d))
 		}
 	}
 	return server

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,42 +60,118 @@ func newTool[Args any](name, operation, description string, call func(context.Co
 	return t
 }
 
+// blanks, as a part of a tool's arguments, learns which of them were sent empty.
+type blanks struct{ names []string }
+
+func (b *blanks) noteBlank(name string) { b.names = append(b.names, name) }
+
 // decode refuses an argument that it does not know, since a misspelt question
-// would otherwise go unasked. Models send "" or null for what they leave out.
+// would otherwise go unasked. An empty one counts as left out.
 func (t *tool) decode(arguments json.RawMessage, into reflect.Value) error {
-	var given map[string]json.RawMessage
-	if len(arguments) > 0 && (!jsontext.Value(arguments).IsValid() || json.Unmarshal(arguments, &given) != nil) {
-		return errors.New("the arguments must be a JSON object that has no name twice")
+	given, err := members(arguments)
+	if err != nil {
+		return err
 	}
 	var missing error
 	var names []string
 	for _, p := range t.params {
-		raw := string(given[p.name])
+		raw, wasSent := given[p.name]
 		delete(given, p.name)
 		names = append(names, p.name)
-		if raw == "" || raw == `""` || raw == "null" {
-			if p.required && missing == nil {
-				missing = fmt.Errorf("%s needs the argument %q", t.name, p.name)
+		raw = p.unwrap(raw)
+		if !p.isBlank(raw) {
+			if err := p.decode(raw, into.FieldByIndex(p.field.Index)); err != nil {
+				return fmt.Errorf("argument %q: %w", p.name, err)
 			}
 			continue
 		}
-		field := into.FieldByIndex(p.field.Index)
-		decoder := json.NewDecoder(strings.NewReader(raw))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(field.Addr().Interface()); err != nil {
-			if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-				err = fmt.Errorf("want %s", schemaOf(p.field.Type).Type)
-			}
-			return fmt.Errorf("argument %q: %w", p.name, err)
+		if p.required && missing == nil {
+			missing = fmt.Errorf("%s needs the argument %q", t.name, p.name)
 		}
-		if choices := p.choices(); choices != nil && !slices.Contains(choices, field.String()) {
-			return fmt.Errorf("argument %q: choose from %s", p.name, strings.Join(choices, ", "))
+		if args, ok := into.Addr().Interface().(interface{ noteBlank(string) }); ok && wasSent {
+			args.noteBlank(p.name)
 		}
 	}
 	if len(given) > 0 {
 		return fmt.Errorf("%s has no argument %.60q; it takes %s", t.name, slices.Sorted(maps.Keys(given))[0], strings.Join(names, ", "))
 	}
 	return missing
+}
+
+// members returns the arguments of a call by name. They may come as an object, or as its text.
+func members(arguments json.RawMessage) (given map[string]json.RawMessage, err error) {
+	arguments = fromText(arguments)
+	if len(arguments) == 0 || string(arguments) == `""` {
+		return nil, nil
+	}
+	if json.Unmarshal(arguments, &given) != nil {
+		return nil, errors.New("the arguments must be a JSON object")
+	}
+	return given, checkJSON(arguments)
+}
+
+// checkJSON refuses what encoding/json would read as something other than what was sent.
+func checkJSON(text []byte) error {
+	switch {
+	case !jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)):
+		return errors.New("an object must have no name twice")
+	case !jsontext.Value(text).IsValid():
+		return errors.New(`a text has invalid Unicode, such as \ud83d, which is half of an emoji; send the whole character, or leave it out`)
+	}
+	return nil
+}
+
+// fromText returns the JSON that a string holds. Anything else is returned as it is.
+func fromText(raw json.RawMessage) json.RawMessage {
+	if text, err := jsontext.AppendUnquote(nil, raw); err == nil && json.Valid(text) {
+		return bytes.TrimSpace(text)
+	}
+	return raw
+}
+
+// unwrap returns an argument as the type that its schema names. Some clients send lists,
+// objects and numbers as JSON text, and a list of one as that item.
+func (p param) unwrap(raw json.RawMessage) json.RawMessage {
+	want := schemaOf(p.field.Type).Type
+	if want == "string" || p.isBlank(raw) {
+		return raw
+	}
+	if inner := fromText(raw); want != "array" || inner[0] == '[' || p.isBlank(inner) {
+		return inner
+	}
+	if raw[0] == '"' && raw[1] != '[' {
+		return slices.Concat([]byte("["), raw, []byte("]"))
+	}
+	return raw
+}
+
+// isBlank reports whether an argument is what clients send for one that they leave out.
+func (p param) isBlank(raw json.RawMessage) bool {
+	if len(raw) == 0 || string(raw) == `""` || string(raw) == "null" {
+		return true
+	}
+	const longestBlank = 20
+	if kind := p.field.Type.Kind(); p.required || kind != reflect.Map && kind != reflect.Slice || len(raw) > longestBlank {
+		return false
+	}
+	var compact bytes.Buffer
+	return json.Compact(&compact, raw) == nil && slices.Contains([]string{"{}", "[]", `[""]`}, compact.String())
+}
+
+func (p param) decode(raw json.RawMessage, field reflect.Value) error {
+	if err := checkJSON(raw); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(field.Addr().Interface())
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return fmt.Errorf("want %s", schemaOf(p.field.Type).Type)
+	}
+	if choices := p.choices(); err == nil && choices != nil && !slices.Contains(choices, field.String()) {
+		return fmt.Errorf("choose from %s", strings.Join(choices, ", "))
+	}
+	return err
 }
 
 func (p param) choices() []string {
@@ -136,8 +213,8 @@ func schemaOf(t reflect.Type) *schema {
 	return &schema{Type: "object"}
 }
 
-// listing returns the tool as tools/list shows it.
-func (t *tool) listing() *sdk.Tool {
+// listing returns the tool as tools/list shows it. mayContact says whether a call can reach any host.
+func (t *tool) listing(mayContact bool) *sdk.Tool {
 	input := &schema{Type: "object", Properties: map[string]*schema{}}
 	for _, p := range t.params {
 		s := schemaOf(p.field.Type)
@@ -150,7 +227,7 @@ func (t *tool) listing() *sdk.Tool {
 	}
 	hints := &sdk.ToolAnnotations{ReadOnlyHint: true}
 	if t.writes {
-		hints = &sdk.ToolAnnotations{DestructiveHint: new(false)}
+		hints = &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: &mayContact} // Codex asks before a call that may
 	}
 	return &sdk.Tool{Name: t.name, Description: t.description, InputSchema: input, Annotations: hints}
 }

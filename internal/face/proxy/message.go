@@ -12,6 +12,9 @@ import (
 // metaKey is the member of a result's _meta that holds its token.
 const metaKey = "docket/token"
 
+// structuredKey is the member of a tool's structured content that holds its token.
+const structuredKey = "docket_token"
+
 // A part is a JSON value within a line, or the lack of one.
 type part struct {
 	json []byte
@@ -101,8 +104,7 @@ func (p part) appending(text string) insertion {
 }
 
 // tokenInsertions put a token into a result: in _meta for programs, and as a
-// last block of content for the model. Structured content is left alone, since
-// it has to match the tool's schema.
+// last block of content for the model.
 func tokenInsertions(result part, members map[string]part, token string, metaOnly bool) []insertion {
 	var insertions []insertion
 	if content := members["content"]; content.is('[') && !metaOnly {
@@ -117,6 +119,40 @@ func tokenInsertions(result part, members map[string]part, token string, metaOnl
 		insertions = append(insertions, meta.appending(member))
 	}
 	return insertions
+}
+
+// structuredInsertions put a token into structured content, which is all that some clients show the model.
+func structuredInsertions(structured part, token string) []insertion {
+	if !structured.is('{') || structured.members()[structuredKey].json != nil {
+		return nil
+	}
+	return []insertion{structured.appending(`"` + structuredKey + `":"` + token + `"`)}
+}
+
+// opaqueKeywords can forbid a member in ways that declaring it does not undo.
+var opaqueKeywords = []string{
+	"$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "not", "if", "const", "enum",
+	"maxProperties", "propertyNames", "patternProperties", "dependencies", "dependentSchemas",
+}
+
+// schemaInsertions make a tool's output schema admit the token, since clients refuse a
+// result that does not match it. They report false if that cannot be done.
+func schemaInsertions(schema part) (insertions []insertion, admits bool) {
+	keywords := schema.members()
+	properties := keywords["properties"]
+	has := func(keyword string) bool { return keywords[keyword].json != nil }
+	const declaration = `"` + structuredKey + `":{"type":"string"}`
+	switch {
+	case slices.ContainsFunc(opaqueKeywords, has) || properties.members()[structuredKey].json != nil:
+		return nil, false
+	case !has("additionalProperties") && !has("unevaluatedProperties"):
+		return nil, true
+	case properties.json == nil:
+		return []insertion{schema.appending(`"properties":{` + declaration + `}`)}, true
+	case properties.is('{'):
+		return []insertion{properties.appending(declaration)}, true
+	}
+	return nil, false
 }
 
 func insert(line []byte, insertions []insertion) []byte {

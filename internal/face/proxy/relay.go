@@ -37,10 +37,17 @@ type relay struct {
 	mu      sync.Mutex // also keeps a call's step ahead of its result's
 	pending map[string][]*call
 	calls   int
+	// listings are the ids of the tools/list requests that await their responses.
+	listings map[string]bool
+	// closedTools are those whose structured content must stay as it is.
+	closedTools map[string]bool
 }
 
 func newRelay(record func(docket.Step) string, metaOnly bool) *relay {
-	return &relay{record: record, metaOnly: metaOnly, maxLine: maxLine, slowCall: slowCall, pending: map[string][]*call{}}
+	return &relay{
+		record: record, metaOnly: metaOnly, maxLine: maxLine, slowCall: slowCall,
+		pending: map[string][]*call{}, listings: map[string]bool{}, closedTools: map[string]bool{},
+	}
 }
 
 // A call is a request that awaits its response.
@@ -103,12 +110,35 @@ func (r *relay) fromClient(line []byte) []byte {
 			step.Name, step.Input = params["name"].text(), bytes.Clone(params["arguments"].json)
 		case "resources/read", "prompts/get":
 			step.Name, step.Input = method, bytes.Clone(message["params"].json)
+		case "tools/list":
+			r.awaitListing(message["id"].key())
+			continue
 		default:
 			continue
 		}
 		r.await(message["id"].key(), step)
 	}
 	return line
+}
+
+func (r *relay) awaitListing(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.metaOnly {
+		r.listings[id] = true
+	}
+}
+
+// admitTokens returns what makes the schemas in a list of tools admit a token.
+func (r *relay) admitTokens(listing part) (insertions []insertion) {
+	_, tools := listing.members()["tools"].children()
+	for _, tool := range tools {
+		members := tool.members()
+		more, admits := schemaInsertions(members["outputSchema"])
+		insertions = append(insertions, more...)
+		r.closedTools[members["name"].text()] = !admits
+	}
+	return insertions
 }
 
 func (r *relay) await(id string, step docket.Step) {
@@ -137,14 +167,22 @@ func (r *relay) writeCall(c *call) {
 func (r *relay) fromServer(line []byte) []byte {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.pending) == 0 {
+	if len(r.pending) == 0 && len(r.listings) == 0 {
 		return line
 	}
 	var insertions []insertion
 	for _, message := range messages(line) {
 		id := message["id"].key()
 		// A server's own requests have ids too, which may equal the client's.
-		if len(r.pending[id]) == 0 || message["id"].json == nil || message["method"].json != nil {
+		if message["id"].json == nil || message["method"].json != nil {
+			continue
+		}
+		if r.listings[id] {
+			delete(r.listings, id)
+			insertions = append(insertions, r.admitTokens(message["result"])...)
+			continue
+		}
+		if len(r.pending[id]) == 0 {
 			continue
 		}
 		c := r.pending[id][0]
@@ -169,6 +207,9 @@ func (r *relay) fromServer(line []byte) []byte {
 		}
 		if token := r.record(c.step); token != "" && result.is('{') {
 			insertions = append(insertions, tokenInsertions(result, members, token, r.metaOnly)...)
+			if !r.metaOnly && !r.closedTools[c.step.Name] {
+				insertions = append(insertions, structuredInsertions(members["structuredContent"], token)...)
+			}
 		}
 	}
 	return insert(line, insertions)

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,6 +62,40 @@ func TestResultsGainOnlyTheirToken(t *testing.T) {
 		}
 		if len(*steps) != 1 || !strings.HasPrefix((*steps)[0], want) {
 			t.Errorf("%s: the steps are %q, want %q", test.name, *steps, want)
+		}
+	}
+}
+
+func TestStructuredContentGainsTheTokenIfItsSchemaCanAdmitIt(t *testing.T) {
+	const declared = `"docket_token":{"type":"string"}`
+	for _, test := range []struct {
+		schema, wantSchema string
+		metaOnly, gains    bool
+	}{
+		{schema: `null`, gains: true},
+		{schema: `{"type":"object"}`, gains: true},
+		{schema: `{"properties":{"n":{}},"additionalProperties":false}`, gains: true,
+			wantSchema: `{"properties":{"n":{},` + declared + `},"additionalProperties":false}`},
+		{schema: `{"additionalProperties":{"type":"integer"}}`, gains: true,
+			wantSchema: `{"additionalProperties":{"type":"integer"},"properties":{` + declared + `}}`},
+		{schema: `{"$ref":"#/$defs/closed"}`},
+		{schema: `{"properties":{"docket_token":{"type":"integer"}}}`},
+		{schema: `{"additionalProperties":false}`, metaOnly: true},
+	} {
+		r, _ := testRelay()
+		r.metaOnly = test.metaOnly
+		const listing = `{"id":1,"result":{"tools":[{"name":"count","outputSchema":%s}]}}`
+		r.fromClient([]byte(`{"id":1,"method":"tools/list"}`))
+		if got := r.fromServer(fmt.Appendf(nil, listing, test.schema)); string(got) != fmt.Sprintf(listing, cmp.Or(test.wantSchema, test.schema)) {
+			t.Errorf("%s became %s", test.schema, got)
+		}
+		want := `"structuredContent":{"n":1}`
+		if test.gains {
+			want = `"structuredContent":{"n":1,"docket_token":"T1"}`
+		}
+		r.fromClient([]byte(`{"id":2,"method":"tools/call","params":{"name":"count"}}`))
+		if got := r.fromServer([]byte(`{"id":2,"result":{"structuredContent":{"n":1}}}`)); !strings.Contains(string(got), want) {
+			t.Errorf("under %s, the result is %s", test.schema, got)
 		}
 	}
 }
