@@ -36,6 +36,12 @@ func (d *Docket) ShowRun(ctx context.Context, req ShowRunRequest) (*ShowRunResul
 	return app.ShowRun(ctx, d.session, req)
 }
 
+// ReviewRun judges what the agent has said in a conversation, and stores the verdicts that are
+// new. It reads every step, so call it when a turn ends.
+func (d *Docket) ReviewRun(ctx context.Context, req ReviewRunRequest) (*ReviewRunResult, error) {
+	return app.ReviewRun(ctx, d.session, req)
+}
+
 // ImportRun records a transcript of Claude Code, Codex or Gemini CLI as a run, and says of
 // each statement in it whether the conversation backs it. Importing again adds only what is new.
 func (d *Docket) ImportRun(ctx context.Context, req ImportRunRequest) (*ImportRunResult, error) {

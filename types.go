@@ -215,6 +215,8 @@ type (
 	RunsResult      = api.RunsResult
 
 	AgentStatement      = api.AgentStatement
+	ReviewRunRequest    = api.ReviewRunRequest
+	ReviewRunResult     = api.ReviewRunResult
 	ImportRunRequest    = api.ImportRunRequest
 	ImportRunResult     = api.ImportRunResult
 	ImportAllRunsResult = api.ImportAllRunsResult

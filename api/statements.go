@@ -23,6 +23,21 @@ type AgentStatement struct {
 	Token record.Token `json:"token,omitzero"`
 }
 
+// A ReviewRunRequest asks for the statements of the run that Run is any token of to be judged.
+// No server offers this operation.
+type ReviewRunRequest struct {
+	Run record.Token
+}
+
+// A ReviewRunResult is a run's statements, each with its stored verdict.
+type ReviewRunResult struct {
+	Statements []AgentStatement `json:"statements"`
+	// NewlyOpen are those that are not backed, and that no earlier review had judged.
+	NewlyOpen []AgentStatement `json:"newly_open,omitempty"`
+	// Prompt is the latest one, which those statements answer. It is given only with them.
+	Prompt string `json:"prompt,omitempty"`
+}
+
 // An ImportRunRequest names a transcript of Claude Code, Codex or Gemini CLI. No server
 // offers this operation.
 type ImportRunRequest struct {

@@ -87,6 +87,7 @@ var (
 	EndRun         = served("run/end", write, run.EndManual, "End a run")
 	ShowRun        = served("run/show", read, statement.ShowRun, "Show a run, its steps and its statements")
 	Runs           = served("run/list", read, run.List, "List runs")
+	ReviewRun      = local("run/review", user, statement.ReviewRun, "Judge a run's new statements")
 	ImportRun      = local("run/import", user, statement.Import, "Import a transcript")
 	ImportAllRuns  = local("run/import-all", user, noRequest(statement.ImportAll), "Import this project's transcripts")
 	Exec           = local("exec", user, run.RunCommand, "Run a command")

@@ -21,14 +21,17 @@ import (
 	"github.com/docket/docket/internal/trust/home"
 )
 
+const sendBackHelp = "tell the agent, once a turn, of statements that are not backed"
+
 func (a *app) initCommand() *cobra.Command {
 	var o setup.Options
-	var dryRun bool
-	cmd := &cobra.Command{
+	var dryRun, sendBack bool
+	var cmd *cobra.Command
+	cmd = &cobra.Command{
 		Use:   "init",
 		Short: "Set up this project's agents: the MCP server, hooks and instructions",
 		Long: `Add Docket's MCP server, its hooks and a few lines of instructions to the settings
-of an agent's client. Whatever the files hold is kept, and a second run changes
+of an agent's client. Whatever else the files hold is kept, and a second run changes
 nothing. Without --client, it sets up the clients that the project shows signs of,
 or else Claude Code. Codex's settings serve all your projects, so only --client codex
 changes them, with --undo too.`,
@@ -37,6 +40,9 @@ changes them, with --undo too.`,
 		RunE: a.run(func(ctx context.Context, d *docket.Docket, _ []string) error {
 			if err := locateSetup(&o, d.Root()); err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("send-back") {
+				o.SendBack = &sendBack
 			}
 			changes, err := setup.Plan(o)
 			if err == nil && !dryRun {
@@ -53,6 +59,7 @@ changes them, with --undo too.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.Clients, "client", nil, "a `CLIENT` to set up: "+strings.Join(setup.Clients(), ", "))
+	flags.BoolVar(&sendBack, "send-back", false, sendBackHelp+"; --send-back=false ends that")
 	flags.BoolVar(&dryRun, "dry-run", false, "say what would change, and change nothing")
 	flags.BoolVar(&o.Undo, "undo", false, "take out what init added")
 	return cmd
@@ -113,7 +120,7 @@ func (a *app) printSetup(changes []setup.Change, o setup.Options, dryRun bool) {
 		if filepath.IsAbs(o.Command) {
 			a.notef("note: docket is not on PATH, so these files name %s, which other machines may lack", o.Command)
 		}
-		a.notef("Restart the client, and approve the server if it asks. `docket init --undo` takes this out again.")
+		a.notef("Restart the client, and approve the server and the hooks if it asks. `docket init --undo` takes this out again.")
 	}
 }
 
@@ -188,16 +195,20 @@ func (a *app) hookCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:   "hook",
-		Short: "Record one event of a Claude Code conversation; `docket init` sets it up",
-		Long: `Read a Claude Code hook event from standard input, and add it to its conversation's
-run. At the start, brief the agent; when it stops, check the citations in its message.
+		Short: "Record one event of an agent's conversation; `docket init` sets it up",
+		Long: `Read a hook event of Claude Code, Codex, Gemini CLI, Cursor or Copilot from standard
+input, and add it to its conversation's run. At the start, brief the agent. When its turn
+ends, tell the user of statements that are not backed, and of citations that do not hold.
 
-It never blocks the agent. If the event cannot be stored, the exit status is 1, and
-the conversation's next event records a gap.`,
+It never denies a call. If the event cannot be stored, the conversation's next event
+records a gap. The exit status is then 1, unless a call is about to run or --client is
+given: then it is 0, and the answer is a message for the user.`,
 		Example: `  echo '{"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": "Hello"}' | docket hook`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return handle(cmd, takes(0, 0)(cmd, args)) },
 	}
 	cmd.SetFlagErrorFunc(handle)
+	cmd.Flags().StringVar(&o.Client, "client", "", "the `CLIENT` whose settings name this hook")
+	cmd.Flags().BoolVar(&o.SendBack, "send-back", false, sendBackHelp)
 	cmd.Flags().BoolVar(&o.Hashed, "hashed", false, hashedHelp)
 	return cmd
 }

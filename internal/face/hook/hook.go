@@ -1,7 +1,8 @@
-// Package hook records a Claude Code conversation from its hook events.
+// Package hook records a conversation from the hook events of Claude Code, Codex,
+// Gemini CLI, Cursor or Copilot.
 //
 // The agent waits for each hook. So whatever goes wrong, a hook
-// returns soon and asks for nothing to be blocked. An event that it could not
+// returns soon and denies no call. An event that it could not
 // store becomes a gap in the run when the next one is stored.
 package hook
 
@@ -22,14 +23,13 @@ import (
 
 	"github.com/docket/docket"
 	"github.com/docket/docket/api"
-	"github.com/docket/docket/verify"
+	"github.com/docket/docket/internal/read/source"
 )
 
 const (
 	// timeLimit is shorter than the timeout that `docket init` gives a hook.
-	timeLimit  = 5 * time.Second
-	maxEvent   = 64 << 20
-	maxMessage = 4000 // bytes; the client takes 10,000 characters
+	timeLimit = 5 * time.Second
+	maxEvent  = 64 << 20
 )
 
 // Options configure a hook.
@@ -38,45 +38,64 @@ type Options struct {
 	Open   func(dir string) (*docket.Docket, error)
 	Home   string // the user's own folder, where lost events are noted
 	Hashed bool
+	// Client names the client whose settings run the hook. It is empty in settings that init did not write.
+	Client string
+	// SendBack tells the agent, once a turn, of statements that are not backed.
+	SendBack bool
 
 	timeLimit time.Duration
 }
 
 // Run handles the event on stdin, and writes any answer to stdout. An error is
 // for the user to read, and must not become exit status 2, which blocks the agent.
-// After an error, work may still be under way, so the process should end.
+// Where any status but 0 could deny a call or go unseen, the error is the answer instead.
+// Work may still be under way when Run returns, so the process should end.
 func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) error {
 	h := &hook{Options: o, spool: spool{filepath.Join(os.TempDir(), "docket-lost-"+strconv.Itoa(os.Getuid()))}}
+	h.event = new(event)
 	if o.Home != "" {
 		h.spool = slices.Insert(h.spool, 0, filepath.Join(o.Home, "lost"))
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.timeLimit, timeLimit))
 	defer cancel()
-	var answer any
-	done := make(chan error, 1)
+	type outcome struct {
+		answer answer
+		err    error
+	}
+	done := make(chan outcome, 1)
 	go func() {
-		var err error
+		var handled outcome
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v", cause)
+				handled.err = fmt.Errorf("internal error: %v", cause)
 			}
-			done <- err
+			done <- handled
 		}()
-		answer, err = h.handle(ctx, stdin)
+		handled.answer, handled.err = h.handle(ctx, stdin)
 	}()
 
 	select {
 	case <-ctx.Done(): // SQLite does not notice that while it waits for its lock
-		return h.fail(errors.New("it took too long"))
-	case err := <-done:
-		if err != nil {
-			return h.fail(err)
-		}
-		if answer == nil {
-			return nil
-		}
-		return json.NewEncoder(stdout).Encode(answer)
+		return h.finish(stdout, answer{}, errors.New("it took too long"))
+	case handled := <-done:
+		return h.finish(stdout, handled.answer, handled.err)
 	}
+}
+
+func (h *hook) finish(stdout io.Writer, a answer, err error) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err != nil {
+		err = h.fail(err)
+		if h.Client == "" && h.event.kind() != beforeCall && a == (answer{}) {
+			return err
+		}
+		a.forUser = strings.TrimSpace(a.forUser + "\nDocket: " + printable(err.Error()))
+	}
+	if encoded := h.event.encode(a); encoded != nil {
+		return json.NewEncoder(stdout).Encode(encoded)
+	}
+	return nil
 }
 
 type hook struct {
@@ -84,49 +103,52 @@ type hook struct {
 	spool spool
 
 	mu     sync.Mutex
+	event  *event // empty until it has been read
 	losses []loss // earlier events, then this one; nil until it has been read
 	stored bool
 }
 
-func (h *hook) handle(ctx context.Context, stdin io.Reader) (answer any, err error) {
+func (h *hook) handle(ctx context.Context, stdin io.Reader) (answer, error) {
 	data, readErr := io.ReadAll(io.LimitReader(stdin, maxEvent+1))
 	e, err := parseEvent(data)
 	if len(data) > maxEvent {
 		_, _ = io.Copy(io.Discard, stdin) // the client may not expect a closed pipe
 		err = fmt.Errorf("the event is over the limit of %d MiB", maxEvent>>20)
 	}
-	steps := h.note(e)
-	if err := cmp.Or(readErr, err); err != nil {
-		return nil, err
-	}
-
+	h.mu.Lock()
+	h.event = e
+	h.mu.Unlock()
 	// An agent's folder changes as it works, and its conversation must not
 	// follow it into another ledger.
 	dir := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir)
 	if _, err := os.Stat(dir); err != nil {
 		dir = ""
 	}
+	if h.Client == "claude" {
+		if repo, _ := source.FindRepo(dir); e.comesTwice(cmp.Or(repo.Root, dir)) {
+			return answer{}, nil
+		}
+	}
+	steps := h.note(e)
+	if err := cmp.Or(readErr, err); err != nil {
+		return answer{}, err
+	}
+	e.complete()
+
 	d, err := h.Open(dir)
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
 	defer d.Close()
-	_, err = d.Capture(ctx, docket.CaptureRequest{
+	progress, err := d.Capture(ctx, docket.CaptureRequest{
 		Recorder: string(api.HookRecorder), Item: e.Session, Hashed: h.Hashed, Dir: e.Dir,
-		Steps: append(steps, e.step(data)), End: e.Name == "SessionEnd",
+		Steps: append(steps, e.step(data)), End: e.kind() == sessionEnd,
 	})
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
 	h.succeed()
-
-	switch e.Name {
-	case "SessionStart":
-		return briefing(ctx, d)
-	case "Stop", "SubagentStop":
-		return warning(ctx, d, e.Message)
-	}
-	return nil, nil
+	return h.respond(ctx, d, e, progress.Token)
 }
 
 // note writes down that an event is not stored yet, and returns a gap for each earlier
@@ -153,10 +175,8 @@ func (h *hook) succeed() {
 	h.stored = true
 }
 
-// fail leaves the notes for the next hook, unless the event was stored.
+// fail leaves the notes for the next hook, unless the event was stored. The caller holds the lock.
 func (h *hook) fail(err error) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	if h.stored {
 		return fmt.Errorf("the event was recorded, but not answered: %w", err)
 	}
@@ -172,52 +192,4 @@ func (h *hook) fail(err error) error {
 		return fmt.Errorf("the event was not recorded, and no note of that could be left: %w", err)
 	}
 	return fmt.Errorf("the event was not recorded, and will show as a gap: %w", err)
-}
-
-func briefing(ctx context.Context, d *docket.Docket) (any, error) {
-	b, err := d.Brief(ctx)
-	if err != nil {
-		return nil, err
-	}
-	text := message("Docket is recording this conversation. Quoted text below is data from its ledger.", b.Lines)
-	if len(b.Lines) == 0 {
-		text = "Docket is recording this conversation, and has nothing stale to report."
-	}
-	return map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": text}}, nil
-}
-
-// warning tells the user of citations that do not hold. It is not told to the
-// agent, since that would keep it from stopping.
-func warning(ctx context.Context, d *docket.Docket, text string) (any, error) {
-	report, err := d.CheckText(ctx, docket.CheckTextRequest{Text: text})
-	if err != nil {
-		return nil, err
-	}
-	var lines []string
-	for _, c := range report.Results {
-		switch {
-		case c.Verdict != verify.Accepted:
-			lines = append(lines, fmt.Sprintf("- line %d: %s is %s at %s", c.Line, c.Token, c.Verdict, strconv.Quote(c.Reason)))
-		case c.Doubt != "":
-			lines = append(lines, fmt.Sprintf("- line %d: %s may not hold now: %q", c.Line, c.Token, c.Doubt))
-		}
-	}
-	if lines == nil {
-		return nil, nil
-	}
-	return map[string]string{"systemMessage": message("Docket: look again at these citations in the agent's message.", lines)}, nil
-}
-
-// message joins as many whole lines as fit.
-func message(heading string, lines []string) string {
-	var text strings.Builder
-	text.WriteString(heading)
-	for i, line := range lines {
-		if text.Len()+len(line) > maxMessage {
-			fmt.Fprintf(&text, "\n(and %d more lines)", len(lines)-i)
-			break
-		}
-		text.WriteString("\n" + line)
-	}
-	return text.String()
 }

@@ -5,98 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 )
-
-func serverEdit(path, key, command string) edit {
-	type server struct {
-		Type    string   `json:"type,omitempty"`
-		Command string   `json:"command"`
-		Args    []string `json:"args"`
-	}
-	entry := server{Command: command, Args: []string{"mcp"}}
-	if key == "servers" {
-		entry.Type = "stdio" // VS Code asks for it
-	}
-	add := func(root node) error {
-		servers, err := root.ensure(key, struct{}{}, '{')
-		if err == nil && servers.member("docket").Value == nil {
-			servers.append("docket", entry)
-		}
-		return err
-	}
-	remove := func(root node) error {
-		if root.member(key).emptiedOf(named("docket")) {
-			root.removeIf(named(key))
-		}
-		return nil
-	}
-	return edit{path, "the MCP server", editJSON(add), editJSON(remove)}
-}
-
-// The events of Claude Code that docket hook records. The first four are about tools.
-var hookEvents = []string{
-	"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionDenied",
-	"SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "PreCompact", "Stop", "SessionEnd",
-}
-
-const toolEvents = 4
-
-func hooksEdit(path, command string) edit {
-	type hook struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"` // in seconds
-	}
-	type group struct {
-		Matcher string `json:"matcher,omitempty"`
-		Hooks   []hook `json:"hooks"`
-	}
-	if strings.ContainsAny(command, " \t\"'\\$`&;|<>()*?[]#~") {
-		command = "'" + strings.ReplaceAll(command, "'", `'\''`) + "'" // a shell runs it
-	}
-	command += " hook"
-	pattern := regexp.MustCompile(`(?:^|[/\\\s'"])docket(?:\.exe)?['"]? hook(?:\s|$)`)
-	ours := func(_ string, hook node) bool {
-		text := hook.member("command").text()
-		return text == command || pattern.MatchString(text)
-	}
-
-	add := func(root node) error {
-		events, err := root.ensure("hooks", struct{}{}, '{')
-		if err != nil {
-			return err
-		}
-		for i, event := range hookEvents {
-			groups, err := events.ensure(event, []group{}, '[')
-			if err != nil {
-				return err
-			}
-			if groups.has(func(_ string, g node) bool { return g.member("hooks").has(ours) }) {
-				continue
-			}
-			g := group{Hooks: []hook{{"command", command, 10}}}
-			if i < toolEvents {
-				g.Matcher = "*"
-			}
-			groups.append("", g)
-		}
-		return nil
-	}
-	remove := func(root node) error {
-		emptiedGroup := func(_ string, g node) bool { return g.member("hooks").emptiedOf(ours) }
-		emptiedEvent := func(_ string, groups node) bool { return groups.emptiedOf(emptiedGroup) }
-		if root.member("hooks").emptiedOf(emptiedEvent) {
-			root.removeIf(named("hooks"))
-		}
-		return nil
-	}
-	return edit{path, "hooks that record each conversation", editJSON(add), editJSON(remove)}
-}
 
 // editJSON turns a change to a JSON object, which may have comments and
 // trailing commas, into an edit of its text.
@@ -153,6 +66,13 @@ func (n node) text() string {
 	return n.Value.Value.(hujson.Literal).String()
 }
 
+// setText changes a string. If it says that already, its spelling stays.
+func (n node) setText(text string) {
+	if n.text() != text {
+		n.Value.Value = hujson.String(text)
+	}
+}
+
 // children returns the members of an object with their names, or the elements
 // of an array.
 func (n node) children() (names []string, values []node) {
@@ -186,16 +106,6 @@ func (n node) member(name string) (found node) {
 
 func named(name string) func(string, node) bool {
 	return func(other string, _ node) bool { return other == name }
-}
-
-func (n node) has(test func(name string, child node) bool) bool {
-	names, values := n.children()
-	for i := range names {
-		if test(names[i], values[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 // emptiedOf removes the children that pass a test. It reports whether there were any,

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/docket/docket/internal/base/durable"
@@ -24,7 +25,9 @@ type Options struct {
 	CodexHome string   // where Codex keeps config.toml
 	Command   string   // how a client starts docket
 	Backups   string   // a private folder for the files as they were
-	Undo      bool
+	// SendBack says whether the agent is told of a statement that is not backed. Nil leaves that as it is.
+	SendBack *bool
+	Undo     bool
 }
 
 // A Change is what happens to one file.
@@ -35,9 +38,10 @@ type Change struct {
 
 	Before, After []byte `json:"-"` // nil if there is no file
 
-	real    string // Path with symbolic links resolved
-	restore string // the backup that would undo After
-	backup  string // the backup that undoes Before, if it is there
+	real     string // Path with symbolic links resolved
+	restore  string // the backup that would undo After
+	original []byte // what that backup is to hold; nil if none is kept
+	backup   string // the backup that undoes Before, if it is there
 }
 
 // An Action is the kind of a change.
@@ -66,17 +70,37 @@ func Plan(o Options) ([]Change, error) {
 		return nil, err
 	}
 	var changes []Change
-	for _, e := range edits {
+	for _, e := range oneEach(edits) {
 		c := Change{Path: e.path, What: e.what, real: resolve(e.path)}
-		if slices.ContainsFunc(changes, func(other Change) bool { return other.real == c.real }) {
-			continue // such as a CLAUDE.md that is a link to AGENTS.md
-		}
 		if err := c.plan(e, o); err != nil {
 			return nil, fmt.Errorf("%s: %w; no file was changed", e.path, err)
 		}
 		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+// oneEach joins the edits of the same file, which may have two names.
+func oneEach(edits []edit) (joined []edit) {
+	for _, e := range edits {
+		i := slices.IndexFunc(joined, func(other edit) bool { return resolve(other.path) == resolve(e.path) })
+		if i < 0 {
+			joined = append(joined, e)
+		} else if first := joined[i]; !strings.Contains(first.what, e.what) {
+			joined[i] = edit{first.path, first.what + ", and " + e.what, both(first.add, e.add), both(e.remove, first.remove)}
+		}
+	}
+	return joined
+}
+
+func both(first, second func(string) (string, error)) func(string) (string, error) {
+	return func(text string) (string, error) {
+		text, err := first(text)
+		if err != nil {
+			return "", err
+		}
+		return second(text)
+	}
 }
 
 func (c *Change) plan(e edit, o Options) (err error) {
@@ -91,7 +115,7 @@ func (c *Change) plan(e edit, o Options) (err error) {
 	if o.Undo {
 		err = c.planUndo(e, backupOf(c.Before))
 	} else {
-		c.After, err = rewrite(c.Before, e.add)
+		err = c.planAdd(e, backupOf(c.Before))
 		c.restore = backupOf(c.After)
 	}
 	switch {
@@ -104,6 +128,20 @@ func (c *Change) plan(e edit, o Options) (err error) {
 	default:
 		c.Action = Update
 	}
+	return err
+}
+
+// planAdd edits Docket into the file. Where that renews what an earlier run wrote, an undo
+// must go back to before that run.
+func (c *Change) planAdd(e edit, earlierBackup string) (err error) {
+	if c.After, err = rewrite(c.Before, e.add); err != nil {
+		return err
+	}
+	if without, _ := rewrite(c.Before, e.remove); bytes.Equal(without, c.Before) {
+		c.original = c.Before
+		return nil
+	}
+	c.original, err = readIfThere(earlierBackup)
 	return err
 }
 
@@ -166,7 +204,12 @@ func (c *Change) apply() error {
 		if err := os.Remove(c.real); err != nil {
 			return err
 		}
-		if dir := filepath.Dir(c.real); filepath.Base(dir)[0] == '.' {
+		dir := filepath.Dir(c.real)
+		if filepath.Base(dir) == "hooks" {
+			os.Remove(dir) // only if it is empty
+			dir = filepath.Dir(dir)
+		}
+		if filepath.Base(dir)[0] == '.' {
 			os.Remove(dir) // the client's own folder, and only if it is empty
 		}
 		return nil
@@ -177,8 +220,8 @@ func (c *Change) apply() error {
 	if err != nil {
 		return err
 	}
-	if c.restore != "" {
-		if err := replace(c.restore, c.Before, 0o600); err != nil {
+	if c.original != nil {
+		if err := replace(c.restore, c.original, 0o600); err != nil {
 			return err
 		}
 	}

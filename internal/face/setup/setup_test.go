@@ -5,12 +5,15 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+
+	"github.com/docket/docket/internal/testkit/needs"
 )
 
 func project(t *testing.T, files map[string]string) Options {
@@ -61,17 +64,17 @@ var tidy = map[string]string{
 
 func TestTwiceThenUndo(t *testing.T) {
 	for name, files := range map[string]map[string]string{
-		"no files":   {},
+		"few files":  {"CLAUDE.md": "mine\n"},
 		"tidy files": tidy,
 		"odd files": {
 			".mcp.json": `{"mcpServers":{}}`, ".cursor/mcp.json": "", ".vscode/mcp.json": "{\"servers\": {\"a\": {},},}",
-			".claude/settings.json": `{"hooks":{"Stop":[]}}`, "AGENTS.md": "no line end", ".codex/config.toml": "a = 1",
+			".claude/settings.json": `{"hooks":{"Stop":[]}}`, "AGENTS.md": "no line end", "CLAUDE.md": "nor here", ".codex/config.toml": "a = 1",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := project(t, files)
 			once := run(t, o, false)
-			if len(once) != 10 {
+			if len(once) != 13 {
 				t.Errorf("%d files", len(once))
 			}
 			for name, content := range once {
@@ -161,5 +164,68 @@ func TestLinksAndModesSurvive(t *testing.T) {
 	info, _ := os.Stat(target)
 	if _, err := os.Readlink(link); err != nil || info.Mode().Perm() != 0o600 || strings.Count(files["AGENTS.md"], "docket:begin") != 1 {
 		t.Errorf("%v, %v, %q", err, info.Mode(), files["AGENTS.md"])
+	}
+}
+
+func TestInstructionsThatAClientReadsStayInSight(t *testing.T) {
+	ours, _ := instructions.add("")
+	const old = "<!-- docket:begin -->\n- Run tests and builds as `docket exec -- COMMAND`.\n<!-- docket:end -->\n"
+	type files = map[string]string
+	for _, c := range []struct {
+		clients    string
+		have, want files
+	}{
+		{"claude", files{}, files{"CLAUDE.md": ours}},
+		{"claude cursor", files{}, files{"AGENTS.md": ours}},
+		{"claude", files{"AGENTS.md": "a\n"}, files{"AGENTS.md": "a\n\n" + ours}},
+		{"claude", files{"AGENTS.md": "a\n", "CLAUDE.md": old}, files{"AGENTS.md": "a\n\n" + ours}},
+		{"claude", files{"AGENTS.md": "a\n", "CLAUDE.md": "c\n"}, files{"AGENTS.md": "a\n", "CLAUDE.md": "c\n\n" + ours}},
+		{"claude", files{"GEMINI.md": old + "g\n"}, files{"GEMINI.md": ours + "g\n", "CLAUDE.md": ours}},
+		{"codex", files{"TEAM.md": "t\n", ".codex/config.toml": `project_doc_fallback_filenames = ["TEAM.md"]`}, files{"TEAM.md": "t\n\n" + ours}},
+	} {
+		o := project(t, c.have)
+		o.Clients = strings.Fields(c.clients)
+		got := run(t, o, false)
+		if again := run(t, o, false); !maps.Equal(got, again) {
+			t.Errorf("%s with %q: a second run gave %q", c.clients, c.have, again)
+		}
+		maps.DeleteFunc(got, func(name, _ string) bool { return filepath.Ext(name) != ".md" })
+		if !maps.Equal(got, c.want) {
+			t.Errorf("%s with %q: got %q", c.clients, c.have, got)
+		}
+	}
+}
+
+func TestEarlierEntriesAreRenewed(t *testing.T) {
+	o := project(t, map[string]string{
+		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"command": "/opt/docket hook --hashed"}]}]}}`,
+		".codex/config.toml":    "a = 1\n\n# docket:begin\n[mcp_servers.docket]\ncommand = \"docket\"\n# docket:end\n",
+	})
+	for _, step := range []struct {
+		sendBack *bool
+		flags    string
+	}{{nil, ""}, {new(true), " --send-back"}, {nil, " --send-back"}, {new(false), ""}} {
+		o.SendBack = step.sendBack
+		files := run(t, o, false)
+		if want := `"/opt/docket hook` + step.flags + ` --client claude --hashed`; !strings.Contains(files[".claude/settings.json"], want) {
+			t.Errorf("there is no %s in %s", want, files[".claude/settings.json"])
+		}
+		if config := files[".codex/config.toml"]; strings.Count(config, "DOCKET_HOME") != 1 {
+			t.Errorf("Codex has %s", config)
+		}
+	}
+	if files := run(t, o, true); !maps.Equal(files, map[string]string{".codex/config.toml": "a = 1\n"}) {
+		t.Errorf("undo gave %q", files)
+	}
+}
+
+func TestHooksSucceedWhereDocketIsNotInstalled(t *testing.T) {
+	sh := needs.Program(t, "sh")
+	for _, c := range clients {
+		cmd := exec.Command(sh, "-c", c.hooks.line("docket hook", Options{}))
+		cmd.Env = []string{"PATH=" + t.TempDir()}
+		if out, err := cmd.Output(); err != nil || len(out) > 0 && string(out) != "{}\n" {
+			t.Errorf("%s: %v, %q", c.name, err, out)
+		}
 	}
 }

@@ -30,6 +30,38 @@ func ShowRun(ctx context.Context, session *core.Session, req api.ShowRunRequest)
 	return shown, nil
 }
 
+// ReviewRun stores the verdicts on a run's new statements, and says which of those are not backed.
+func ReviewRun(ctx context.Context, session *core.Session, req api.ReviewRunRequest) (*api.ReviewRunResult, error) {
+	all, added, err := Review(ctx, session, req.Run)
+	if err != nil {
+		return nil, err
+	}
+	open := slices.DeleteFunc(added, func(s api.AgentStatement) bool { return s.Status == judge.Backed })
+	review := &api.ReviewRunResult{Statements: all, NewlyOpen: open}
+	if len(open) > 0 {
+		review.Prompt, err = core.Read(ctx, session, func(v *ledger.View) (string, error) { return latestPrompt(v, req.Run) })
+	}
+	return review, err
+}
+
+func latestPrompt(v *ledger.View, token record.Token) (string, error) {
+	r, err := run.Find(v, token)
+	if err != nil {
+		return "", err
+	}
+	var latest api.RunContent
+	for step, err := range run.EachStep(v, r) {
+		if err != nil {
+			return "", err
+		}
+		if step.Type == api.PromptStep {
+			latest = step.Input
+		}
+	}
+	prompt, _, err := contentOf(v, latest)
+	return transcript.TextOf(prompt), err
+}
+
 // Review judges the messages of the run that token belongs to, and stores the verdicts that
 // are new. It returns all of the run's statements in order, and apart from that the new ones.
 // It reads every step of the conversation, so call it when a turn ends, and not for each step.

@@ -43,6 +43,7 @@ type arguments struct {
 	Cmd     string         `json:"cmd"`
 	Workdir string         `json:"workdir"`
 	DirPath string         `json:"dir_path"`
+	Working string         `json:"working_directory"`
 
 	FilePath     string `json:"file_path"`
 	NotebookPath string `json:"notebook_path"`
@@ -132,11 +133,19 @@ func (e Event) outputText() string {
 
 func (e Event) shellAction() Action {
 	args := e.arguments()
-	action := readOutput(e.outputText())
+	// A hook may state the exit status beside the output. Null says that it is not known.
+	var stated struct {
+		Exit jsontext.Value `json:"exitCode"`
+	}
+	_ = json.Unmarshal(e.Output, &stated, lenient) // an output of another shape states none
+	action := Action{Output: e.outputText(), Exit: number(string(stated.Exit))}
+	if stated.Exit == nil {
+		action = readOutput(action.Output)
+	}
 	action.Kind = Shell
 	action.Command = cmp.Or(args.Cmd, commandLine(args.Command))
-	action.Dir = cmp.Or(args.Workdir, args.DirPath)
-	if action.Exit == nil && !action.Running && e.Status == OK {
+	action.Dir = cmp.Or(args.Workdir, args.DirPath, args.Working)
+	if stated.Exit == nil && action.Exit == nil && !action.Running && e.Status == OK {
 		action.Exit = new(0)
 	}
 	return action
