@@ -54,6 +54,12 @@ func (d *Docket) ImportAllRuns(ctx context.Context) (*ImportAllRunsResult, error
 	return app.ImportAllRuns(ctx, d.session, struct{}{})
 }
 
+// Status says whether the tests passed on the present code, which recent statements are not
+// backed, and whether the set-up works. It creates nothing, and reads only recent records.
+func (d *Docket) Status(ctx context.Context, req StatusRequest) (*Status, error) {
+	return app.Status(ctx, d.session, req)
+}
+
 // Runs lists runs, ended or not, without verifying them.
 func (d *Docket) Runs(ctx context.Context, req RunsRequest) (*RunsResult, error) {
 	return app.Runs(ctx, d.session, req)

@@ -221,6 +221,15 @@ type (
 	ImportRunResult     = api.ImportRunResult
 	ImportAllRunsResult = api.ImportAllRunsResult
 
+	StatusRequest  = api.StatusRequest
+	ClientSettings = api.ClientSettings
+	Launch         = api.Launch
+	Status         = api.Status
+	Attention      = api.Attention
+	TestStanding   = api.TestStanding
+	SetupStatus    = api.SetupStatus
+	ClientStatus   = api.ClientStatus
+
 	OpenReviewsRequest = api.OpenReviewsRequest
 	MissRateRequest    = api.MissRateRequest
 

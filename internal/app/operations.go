@@ -4,6 +4,7 @@ import (
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/app/handoff"
 	"github.com/docket/docket/internal/app/revisit"
+	"github.com/docket/docket/internal/app/status"
 	"github.com/docket/docket/internal/app/team"
 	"github.com/docket/docket/internal/app/upkeep"
 	"github.com/docket/docket/internal/part/claim"
@@ -90,6 +91,7 @@ var (
 	ReviewRun      = local("run/review", user, statement.ReviewRun, "Judge a run's new statements")
 	ImportRun      = local("run/import", user, statement.Import, "Import a transcript")
 	ImportAllRuns  = local("run/import-all", user, noRequest(statement.ImportAll), "Import this project's transcripts")
+	Status         = local("status", user, status.Get, "See where the project stands")
 	Exec           = local("exec", user, run.RunCommand, "Run a command")
 	Capture        = local("capture", user, run.Capture, "Record what a hook or a proxy saw")
 

@@ -36,6 +36,7 @@ func (a *app) commonGroups() []group {
 		{"Start here", commands{
 			a.demoCommand(),
 			a.initCommand(),
+			a.statusCommand(),
 			a.uiCommand(),
 		}},
 		{"Record", commands{

@@ -1,5 +1,5 @@
-// Package demo plays a real handoff between two fresh ledgers, and then tampers
-// with it. Every verdict that it prints comes from a check that it has just run.
+// Package demo plays an agent's turn through the hook, and then a handoff between two fresh
+// ledgers, which it tampers with. Every verdict that it prints comes from a check that it has just run.
 package demo
 
 import (
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/docket/docket"
@@ -31,6 +32,9 @@ const (
 
 // A Result is what happened.
 type Result struct {
+	// Story is absent if git is not installed.
+	Story *Story `json:"story,omitempty"`
+
 	Token     record.Token   `json:"token"`
 	ProofSize int            `json:"proof_size"`
 	Honest    *verify.Report `json:"honest"`
@@ -68,6 +72,19 @@ func Run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(top)
+	story, err := playStory(ctx, top)
+	if err != nil && !errors.Is(err, exec.ErrNotFound) {
+		return nil, err
+	}
+	result, err := playHandoff(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	result.Story = story
+	return result, nil
+}
+
+func playHandoff(ctx context.Context, top string) (_ *Result, err error) {
 	p := &scenario{ctx: ctx}
 	for name, who := range map[string]*party{"alice": &p.alice, "bob": &p.bob, "mallory": &p.mallory} {
 		_, key, _ := ed25519.GenerateKey(rand.Reader) // it cannot fail

@@ -1,0 +1,103 @@
+package api
+
+import "github.com/docket/docket/record"
+
+// A StatusRequest asks where a project stands. No server offers this operation.
+type StatusRequest struct {
+	// Clients are those whose settings name Docket, as the command line reads them from the
+	// files. If it is nil, their settings are not judged. If it is empty, no client is set up.
+	Clients []ClientSettings
+}
+
+// ClientSettings are what the settings of an agent's client say of Docket.
+type ClientSettings struct {
+	Name string
+	// Hooks has each different way in which a hook starts Docket.
+	Hooks  []Launch
+	Server *Launch // the MCP server
+	// MissingEvents are those that `docket init` would add a hook for.
+	MissingEvents []string
+	// Faults say why a file cannot be read, or why the client would run no hook.
+	Faults []string
+}
+
+// A Launch is one way in which a client starts Docket.
+type Launch struct {
+	File    string // the settings that say so
+	Program string
+	// Env has the variables that the settings give it. A --ledger flag is here as DOCKET_LEDGER.
+	Env map[string]string
+	// Withheld are the variables that the client does not pass on.
+	Withheld []string
+}
+
+// A Status says whether tests passed on the present code, which statements are open, and
+// whether the set-up works.
+type Status struct {
+	// Attention is what the user should act on, the most urgent first.
+	Attention []Attention `json:"attention"`
+	// TestStatus sums up Tests, in the words of [TestStanding.Status]. It is "none" if no run is recorded.
+	TestStatus string `json:"test_status"`
+	// Tests has the latest run of each recent test command, the latest first.
+	Tests []TestStanding `json:"tests"`
+	// Conversations counts the recent ones, and Statements are those of theirs that are not backed.
+	Conversations int              `json:"conversations"`
+	Statements    []AgentStatement `json:"statements"`
+	Setup         SetupStatus      `json:"setup"`
+}
+
+// An Attention is a problem, with what to do about it.
+type Attention struct {
+	Topic   string `json:"topic"` // "tests", "statements" or "setup"
+	Problem string `json:"problem"`
+	Remedy  string `json:"remedy"`
+}
+
+// The statuses of a test command. Only TestsPassed shows that the present code is good.
+const (
+	TestsPassed  = "passed"  // on the present code
+	TestsPartial = "partial" // it passed on the present code, but left tests or files out
+	TestsFailed  = "failed"  // on the present code, or it found no test
+	TestsStale   = "stale"   // files have changed since
+	TestsUnknown = "unknown" // its output shows no result, or it is not tied to any code
+	TestsNone    = "none"    // there is no run
+)
+
+// A TestStanding is what a test command's latest run shows of the present code.
+type TestStanding struct {
+	Command string `json:"command"`
+	// Dir is the folder that it ran in, as seen from the top of the repository.
+	Dir string `json:"dir,omitempty"`
+	// Status is "passed", "partial", "failed", "stale" or "unknown".
+	Status string       `json:"status"`
+	Reason string       `json:"reason"`
+	Token  record.Token `json:"token"`
+	Time   record.Time  `json:"time"`
+	// Recorder is "exec", or "hook" if an agent's client reported the run.
+	Recorder RunRecorder `json:"recorder"`
+	// Results are what its output showed at the time.
+	Results []TestResult `json:"results"`
+}
+
+// A SetupStatus says where this process writes, and how the clients are set up.
+type SetupStatus struct {
+	Ledger       string `json:"ledger"`
+	LedgerExists bool   `json:"ledger_exists"`
+	// Key is absent until the first write makes it.
+	Key     record.Key     `json:"key,omitzero"`
+	Clients []ClientStatus `json:"clients"`
+	// LastHook is when a hook last recorded an event under Key. It is absent if none has, of late.
+	LastHook record.Time `json:"last_hook,omitzero"`
+}
+
+// A ClientStatus says how one client is set up.
+type ClientStatus struct {
+	Name string `json:"name"`
+	// Hooks and Server name the files that start Docket. Each is absent if none does.
+	Hooks  string `json:"hooks,omitempty"`
+	Server string `json:"server,omitempty"`
+	// Program is where this process's PATH leads them.
+	Program string `json:"program,omitempty"`
+	// Agrees says that its settings start a program that is there, with this process's key and ledger.
+	Agrees bool `json:"agrees"`
+}
