@@ -61,7 +61,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 				u.must(free.Close())
 			}
 			u.write("go.mod", "module example\n\ngo 1.26\n")
-			u.write("example_test.go", "package example\n")
+			u.write("example_test.go", "package example\n\nimport \"testing\"\n\nfunc TestExample(*testing.T) {}\n")
 			const begin = "trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n" +
 				"git init -q -b main; git config user.name test; git config user.email test@example.invalid; git add .; git commit -qm start\nset -x\n"
 			cmd, home := u.command(needs.Program(t, "bash"), "-eo", "pipefail", "-c", begin+script), t.TempDir()
