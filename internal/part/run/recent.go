@@ -74,7 +74,9 @@ func (x *Examiner) LatestTests() ([]api.TestStanding, error) {
 		return nil, err
 	}
 	candidates := slices.Concat(ends, reported)
-	slices.SortFunc(candidates, func(a, b *ledger.Stored) int { return cmp.Or(cmp.Compare(b.Signed, a.Signed), cmp.Compare(b.Pos, a.Pos)) })
+	slices.SortFunc(candidates, func(a, b *ledger.Stored) int {
+		return cmp.Or(cmp.Compare(b.Signed, a.Signed), cmp.Compare(b.Pos, a.Pos))
+	})
 
 	standings := []api.TestStanding{}
 	seen := map[string]bool{}
