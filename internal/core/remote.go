@@ -90,7 +90,8 @@ func (session *Session) MemoryOf(c *remote.Client) remote.Memory {
 // openMirror is called with session.mu held.
 func (session *Session) openMirror(ctx context.Context) (*remote.Mirror, error) {
 	progress := func(done, total int64) { session.Progress("mirroring", done, total) }
-	m, err := remote.OpenMirror(ctx, session.Server, session.MemoryOf(session.Server), session.IndexTerms, session.Home.Trust, progress)
+	memory := session.MemoryOf(session.Server)
+	m, err := remote.OpenMirror(ctx, session.Server, memory, session.IndexTerms, session.Home.Trust, progress, session.removeErasedCopies)
 	if err != nil {
 		return nil, err
 	}

@@ -178,6 +178,8 @@ func (session *Session) openLedger(ctx context.Context, create bool) (_ *ledger.
 		session.opened, err = ledger.Open(ctx, session.Address, create, session.IndexTerms)
 		if err == nil {
 			session.unwritable = session.PreventFork(ctx, session.opened, true)
+			session.opened.OnScrub(session.removeErasedCopies)
+			session.opened.TryScrub(ctx) // an eviction may have been killed
 		}
 	default:
 		if session.Mirror, err = session.openMirror(ctx); err == nil {

@@ -98,5 +98,10 @@ func ReceiveBatches(ctx context.Context, session *core.Session, parcel []byte) (
 	if err != nil {
 		return nil, err
 	}
-	return new(transferOf(*tally)), l.ScrubIfDue(context.WithoutCancel(ctx))
+	if tally.Erased { // other writes do not wait for an erasure that is held up
+		if err := l.Scrub(context.WithoutCancel(ctx)); err != nil {
+			return nil, core.Unfinished(err)
+		}
+	}
+	return new(transferOf(*tally)), nil
 }

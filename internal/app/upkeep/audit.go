@@ -41,6 +41,12 @@ func Audit(ctx context.Context, session *core.Session) (*api.AuditResult, error)
 		if err != nil {
 			return err
 		}
+		switch due, err := v.ScrubIsDue(); {
+		case err != nil:
+			return err
+		case due:
+			AddProblem(result, "an eviction is not finished, so erased bytes may still be on disk; evict its record again")
+		}
 		var pending []record.Token
 		checkPending := func() error {
 			for _, r := range x.Describe(pending...) {

@@ -20,6 +20,8 @@ func Backup(ctx context.Context, session *core.Session, req api.BackupRequest) (
 		return nil, err
 	}
 	result := &api.BackupResult{File: session.Path(req.File), Origin: l.Origin()}
+	// A backup must work on a read-only machine too. The next one in that folder then removes a partial copy.
+	_ = session.Home.AddBackup(l.Location(), result.File)
 	if result.LogSize, err = l.Backup(ctx, result.File, session.ReportCopying); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,10 @@ func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*a
 	if err != nil {
 		return nil, err
 	}
+	// These are only leftovers. They go first, so that an eviction that is killed leaves none.
+	if err := exchange.ForgetParcels(ctx, session.Repo); err != nil {
+		return nil, fmt.Errorf("removing the parcels that a sync has left in this clone: %w", err)
+	}
 	e := &evictor{session: session, req: req, evicting: map[record.ID]bool{}, settled: map[record.Digest]bool{}}
 	err = session.Write(ctx, func(tx *ledger.Tx, me *ledger.Author) error {
 		tokens, err := withWholeRuns(tx.View, req.Tokens)
@@ -52,11 +56,11 @@ func Evict(ctx context.Context, session *core.Session, req api.EvictRequest) (*a
 	if err != nil {
 		return nil, err
 	}
-	if err := l.Scrub(ctx); err != nil {
-		return nil, fmt.Errorf("the eviction is logged, but the database's files may still hold the bytes; evict it again: %w", err)
+	if err := e.finish(ctx, l); err != nil {
+		return nil, err
 	}
-	if err := exchange.ForgetParcels(ctx, session.Repo); err != nil {
-		return nil, fmt.Errorf("the eviction is logged, but parcels in this clone may still hold the bytes; evict it again: %w", err)
+	if err := e.noteOutOfReach(ctx, l); err != nil {
+		return nil, err
 	}
 	e.result.Token = e.result.Tokens[0]
 	return &e.result, nil
@@ -133,6 +137,7 @@ type evictor struct {
 	req      api.EvictRequest
 	evicting map[record.ID]bool     // all that the request erases
 	settled  map[record.Digest]bool // the sources that settleSource has seen
+	again    []record.Token         // those that were erased already
 	result   api.EvictResult
 
 	versions *fact.Versions
@@ -145,7 +150,8 @@ func (e *evictor) evict(ctx context.Context, tx *ledger.Tx, me *ledger.Author, t
 	case tombstone != nil:
 		e.note("%s was erased already", tombstone.Token())
 		e.result.Tokens = append(e.result.Tokens, *tombstone.Eviction)
-		return nil
+		e.again = append(e.again, token)
+		return tx.RequestScrub() // the first release did not note an erasure that it left unfinished
 	}
 	target, err := tx.Resolve(token)
 	if err != nil {

@@ -40,11 +40,12 @@ func writing(data []byte) func(string) error {
 
 func publish(path string, perm fs.FileMode, fill func(string) error, move func(from, to string) error) error {
 	dir := filepath.Dir(path)
-	temp, err := os.CreateTemp(dir, ".docket-*")
+	_ = RemoveAbandoned(dir) // what cannot be removed does not stand in the way
+	temp, release, err := createTemp(dir)
 	if err != nil {
 		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
-	defer os.Remove(temp.Name())
+	defer release()
 	if err := errors.Join(fill(temp.Name()), temp.Chmod(perm), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}

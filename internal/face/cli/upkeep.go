@@ -25,8 +25,8 @@ func (a *app) evictCommand() *cobra.Command {
 		Use:   "evict TOKEN...",
 		Short: "Erase records for good, and log that they were erased",
 		Long: `Erase records, their index entries and the sources that nothing else cites, from
-the database's files too. It prints the token of each eviction. Proofs that were
-exported earlier, and backups, are out of its reach.`,
+the database's files too. It prints the token of each eviction, and says what is out
+of its reach, such as backups. If it is cut short, the next command finishes it.`,
 		Example: "  docket evict $TOKEN --reason 'personal data'",
 		Args:    a.expectsTokens(&req.Tokens),
 		RunE: call(a, (*docket.Docket).Evict, &req, func(r *docket.EvictResult) {

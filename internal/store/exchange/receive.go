@@ -14,7 +14,7 @@ import (
 )
 
 // Receive admits to a ledger the batches that trust accepts, and the sources that
-// its records then cite, in one transaction. Call [ledger.Ledger.ScrubIfDue] after
+// its records then cite, in one transaction. Call [ledger.Ledger.Scrub] after
 // the last parcel.
 func Receive(ctx context.Context, l *ledger.Ledger, trust *verify.Trust, p *Parcel) (tally *Tally, err error) {
 	trustFor, err := keys.Admitting(p.Batches, trust)
@@ -44,6 +44,7 @@ func admit(tx *ledger.Tx, trust *verify.Trust, b *ledger.Batch, tally *Tally) er
 	tally.Batches += tx.Appended() - appended
 	for _, s := range stored {
 		tally.count(s.Bytes)
+		tally.Erased = tally.Erased || s.Kind == ledger.KindEviction
 	}
 	if n := tx.Lacking() - lacking; n > 0 {
 		tally.note(Refusal{Author: b.Author(), Records: n,

@@ -99,7 +99,7 @@ func (r *Replica) Add(ctx context.Context, parcels Parcels) (Mark, *Tally, error
 		}
 		taken.Add(tally)
 	}
-	if err := r.Ledger.ScrubIfDue(ctx); err != nil {
+	if err := r.Ledger.Scrub(ctx); err != nil {
 		return "", nil, fmt.Errorf("its files may still hold erased bytes; sync again: %w", err)
 	}
 	seen, expected := r.end, r.size+int64(taken.Batches)

@@ -73,7 +73,7 @@ func (s *Sync) Run(ctx context.Context) (err error) {
 		}
 		time.Sleep(rand.N(time.Duration(attempt+1) * 200 * time.Millisecond))
 	}
-	if scrubErr := s.Ledger.ScrubIfDue(context.WithoutCancel(ctx)); scrubErr != nil {
+	if scrubErr := s.Ledger.Scrub(context.WithoutCancel(ctx)); scrubErr != nil {
 		return errors.Join(err, fmt.Errorf("the database's files may still hold erased bytes; sync again: %w", scrubErr))
 	}
 	return err

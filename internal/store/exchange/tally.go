@@ -14,6 +14,8 @@ type Tally struct {
 	Outlines int       `json:"outlines"` // among the records
 	Sources  int       `json:"sources"`
 	Refused  []Refusal `json:"refused"`
+	// Erased says that [Receive] admitted an eviction.
+	Erased bool `json:"-"`
 }
 
 // A Refusal counts the batches of one author that were turned away.

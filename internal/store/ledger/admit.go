@@ -125,9 +125,6 @@ func (tx *Tx) appendForeign(a admission, logs []verify.Inclusion) (err error) {
 		return err
 	}
 	tx.author = nil // the batch may have moved its author's latest signing time
-	if i := slices.IndexFunc(a.records, func(s *Stored) bool { return evictionIn(s) != nil }); i >= 0 {
-		return tx.SetNote(scrubDue, a.ids[i].String()) // what it erased is still in the database's files
-	}
 	return nil
 }
 

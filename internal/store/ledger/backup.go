@@ -83,7 +83,7 @@ func (v *View) finishRestore(takeover bool) error {
 	if !sound {
 		return errors.New("the backup is damaged: its log does not match its checkpoint")
 	}
-	if err := v.Exec("DELETE FROM notes WHERE name = ?", fileNote); err != nil || takeover {
+	if err := v.Exec("DELETE FROM notes WHERE name IN (?, ?)", fileNote, scrubDue); err != nil || takeover {
 		return err
 	}
 	return v.continueUnderNewOrigin()

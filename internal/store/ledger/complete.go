@@ -140,10 +140,7 @@ func (tx *Tx) replace(own row, s *Stored) error {
 	if e == nil {
 		return nil
 	}
-	if err := tx.apply([]*eviction{e}); err != nil {
-		return err
-	}
-	return tx.SetNote(scrubDue, s.ID.String())
+	return tx.apply([]*eviction{e})
 }
 
 // Completions tell which batches have gained a record or a source after they were

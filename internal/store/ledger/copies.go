@@ -41,7 +41,7 @@ func (v *View) Had(c verify.Checkpoint) (bool, error) {
 // Nothing else may use the Ledger meanwhile.
 func (l *Ledger) Bind(ctx context.Context, file string, isCopy func(*View) (bool, error)) error {
 	origin, before := l.Origin(), l.identity
-	err := l.transact(ctx, l.engine.begin(true), func(v *View) error {
+	err := l.transact(ctx, writing, func(v *View) error {
 		if _, err := l.readIdentity(v); err != nil || l.Origin() != origin {
 			return err // another process was first
 		}

@@ -50,3 +50,43 @@ func (v *View) LastPermanent() (int64, error) {
 	}
 	return last, nil
 }
+
+// A Place is where a record stands in a log.
+type Place struct {
+	ID     record.ID  `json:"id"`
+	Author record.Key `json:"author"`
+	Leaf   int64      `json:"leaf"`
+}
+
+// ErasedBy returns where this ledger holds records that another's evictions erase.
+func (v *View) ErasedBy(all *Erasures) (places []Place, _ error) {
+	for _, evictions := range all.records {
+		for _, e := range evictions {
+			targets, err := v.targetsOf(e)
+			if err != nil {
+				return nil, err
+			}
+			for _, s := range targets {
+				places = append(places, Place{s.ID, s.Author, s.Pos.Leaf()})
+			}
+		}
+	}
+	return places, nil
+}
+
+// Forget erases the records that [View.ErasedBy] finds, and logs nothing. Only a mirror
+// may do that, and before its next answer it must get each again, or its eviction.
+func (tx *Tx) Forget(all *Erasures) error {
+	for _, evictions := range all.records {
+		for _, e := range evictions {
+			targets, err := tx.targetsOf(e)
+			if err == nil && len(targets) > 0 {
+				err = tx.eraseAll(targets, e.Dropped)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return tx.RequestScrub()
+}

@@ -116,19 +116,35 @@ func (tx *Tx) apply(evictions []*eviction) error {
 		return err
 	}
 	for _, e := range evictions {
-		rows, err := tx.copies(e.Target)
+		targets, err := tx.targetsOf(e)
 		if err != nil {
 			return err
 		}
-		targets, err := parseRows(rows, e.erases)
-		for i := 0; i < len(targets) && err == nil; i++ {
-			err = tx.erase(targets[i])
-		}
 		// The sources go even if the record itself never reached this ledger.
-		for i := 0; i < len(e.Dropped) && err == nil; i++ {
-			err = tx.Exec("DELETE FROM sources WHERE digest = ?", e.Dropped[i][:])
+		if err := tx.eraseAll(targets, e.Dropped); err != nil {
+			return err
 		}
-		if err != nil {
+	}
+	return tx.RequestScrub()
+}
+
+// targetsOf returns the stored copies of the record that an eviction erases.
+func (v *View) targetsOf(e *eviction) ([]*Stored, error) {
+	rows, err := v.copies(e.Target)
+	if err != nil {
+		return nil, err
+	}
+	return parseRows(rows, e.erases)
+}
+
+func (tx *Tx) eraseAll(targets []*Stored, sources []record.Digest) error {
+	for _, target := range targets {
+		if err := tx.erase(target); err != nil {
+			return err
+		}
+	}
+	for _, digest := range sources {
+		if err := tx.Exec("DELETE FROM sources WHERE digest = ?", digest[:]); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -181,5 +182,27 @@ func TestErasedBytesNeverComeBack(t *testing.T) {
 			t.Errorf("%s: the history is %+v", name, history)
 		}
 		to.sound()
+	}
+}
+
+func TestAScrubStaysDueUntilItSucceeds(t *testing.T) {
+	b, alice := newBench(t), author("alice")
+	other := openBench(t, b.Location())
+	target := b.add(alice, "secret-7Qx", "1")
+	read(other, func(v *View) (int64, error) {
+		size, err := v.Size()
+		b.evict(alice, target, false)
+		if b.TryScrub(t.Context()); !read(b, (*View).ScrubIsDue) {
+			t.Error("the scrub is done, although a reader can still see the record")
+		}
+		return size, err
+	})
+	other.OnScrub(func(context.Context, *Ledger) error { return errors.New("a copy is left") })
+	if err := other.Scrub(t.Context()); err == nil || !read(b, (*View).ScrubIsDue) {
+		t.Errorf("the scrub is done, although a copy is left: %v", err)
+	}
+	other.OnScrub(nil)
+	if err := other.Scrub(t.Context()); err != nil || read(b, (*View).ScrubIsDue) || b.onDisk("secret-7Qx") {
+		t.Errorf("another process did not finish the erasure: %v", err)
 	}
 }

@@ -112,7 +112,7 @@ func (l *Ledger) join(ctx context.Context, write func(*Tx) error) (g *group, err
 }
 
 func (l *Ledger) beginGroup(ctx context.Context) (*group, error) {
-	s, err := l.take(ctx, l.engine.begin(true))
+	s, err := l.take(ctx, writing)
 	if err != nil {
 		return nil, err
 	}

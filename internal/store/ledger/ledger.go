@@ -29,8 +29,9 @@ type Ledger struct {
 	*pool
 	terms    Terms
 	writers  writers
-	diverted WriteFunc               // see Divert
-	grown    func(verify.Checkpoint) // see OnGrowth
+	diverted WriteFunc                            // see Divert
+	grown    func(verify.Checkpoint)              // see OnGrowth
+	scrubbed func(context.Context, *Ledger) error // see OnScrub
 }
 
 // An identity is what is chosen at random when a ledger is created.
@@ -85,11 +86,11 @@ func (l *Ledger) Close() error { return l.close() }
 // Read calls read with a view of the ledger that no writer changes meanwhile.
 func (l *Ledger) Read(ctx context.Context, read func(*View) error) error {
 	defer l.admitReader(ctx)()
-	return l.transact(ctx, l.engine.begin(false), read)
+	return l.transact(ctx, reading, read)
 }
 
-func (l *Ledger) transact(ctx context.Context, begin string, body func(*View) error) (err error) {
-	s, err := l.take(ctx, begin)
+func (l *Ledger) transact(ctx context.Context, kind transactionKind, body func(*View) error) (err error) {
+	s, err := l.take(ctx, kind)
 	if err != nil {
 		return err
 	}
@@ -100,22 +101,6 @@ func (l *Ledger) transact(ctx context.Context, begin string, body func(*View) er
 		outcome = ctx.Err()
 	}
 	return outcome
-}
-
-// Scrub removes what was erased from the database's files. It rewrites them,
-// which takes time in proportion to their size.
-func (l *Ledger) Scrub(ctx context.Context) error {
-	l.writers.turn.Lock()
-	defer l.writers.turn.Unlock()
-	if l.writers.open != nil {
-		l.endGroup()
-	}
-	s, err := l.take(ctx, "SELECT 1")
-	if err != nil {
-		return err
-	}
-	defer l.put(s)
-	return l.engine.scrub(ctx, s)
 }
 
 // initialize gives an empty database its tables and its identity.

@@ -49,23 +49,37 @@ func Describe(location string) string {
 	return u.String()
 }
 
-// postgresSettings are set on each connection:
-//   - Every statement is written to walk an index in order, and stays prepared while
+// postgresSettings are in force in every transaction, as names and SQL expressions:
+//   - Every statement is written to walk an index in order, and may stay prepared while
 //     the tables grow, so the planner's other methods are turned off.
 //   - A commit waits for the disk whatever the server's default, since a checkpoint
 //     that was published and then lost would fork the log.
 //   - Keepalives end the lock of a writer that has vanished within 25 seconds.
-const postgresSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
-	SET enable_mergejoin = off; SET enable_material = off; SET enable_sort = off; SET join_collapse_limit = 1;
-	SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
-	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-	SET lock_timeout = '60s'; SET search_path = `
+var postgresSettings = [][2]string{
+	{"enable_seqscan", "'off'"}, {"enable_bitmapscan", "'off'"}, {"enable_hashjoin", "'off'"},
+	{"enable_mergejoin", "'off'"}, {"enable_material", "'off'"}, {"enable_sort", "'off'"}, {"join_collapse_limit", "'1'"},
+	{"plan_cache_mode", "'force_generic_plan'"}, {"jit", "'off'"}, {"max_parallel_workers_per_gather", "'0'"},
+	{"synchronous_commit", "coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on')"},
+	{"tcp_keepalives_idle", "'10'"}, {"tcp_keepalives_interval", "'5'"}, {"tcp_keepalives_count", "'3'"},
+	{"lock_timeout", lockTimeout},
+}
+
+const lockTimeout = "'60s'"
+
+// applySettings returns a query that applies them, to one transaction or to the connection.
+func (p *postgres) applySettings(local bool) string {
+	query := fmt.Sprintf("SELECT set_config('search_path', '%s', %t)", p.schema, local)
+	for _, setting := range postgresSettings {
+		query += fmt.Sprintf(", set_config('%s', %s, %t)", setting[0], setting[1], local)
+	}
+	return query
+}
 
 // postgres keeps a ledger in a schema of its own.
 type postgres struct {
-	schema     string   // quoted
-	translated sync.Map // by query
+	schema        string   // quoted
+	localSettings string   // the query that applies the settings to one transaction
+	translated    sync.Map // by query
 }
 
 func connectPostgres(location string) (*Ledger, error) {
@@ -82,12 +96,22 @@ func connectPostgres(location string) (*Ledger, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "docket")
+	delete(config.RuntimeParams, "search_path")                  // PgBouncer refuses it at the start of a connection
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // only session.prepare may leave a statement on the server
 	p := &postgres{schema: `"` + schema + `"`}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, postgresSettings+p.schema)
+	p.localSettings = p.applySettings(true)
+	return &Ledger{location: Describe(location), pool: newPool(p, stdlib.OpenDB(*config))}, nil
+}
+
+// setUp applies the settings to a connection that is this session's alone. A pooler
+// shows by the process id that it makes up, since it must take requests to cancel itself.
+func (p *postgres) setUp(ctx context.Context, s *session) error {
+	return s.conn.Raw(func(raw any) error {
+		conn := raw.(*stdlib.Conn).Conn()
+		applied, err := conn.Exec(ctx, fmt.Sprintf("%s WHERE pg_backend_pid() = %d", p.applySettings(false), conn.PgConn().PID()))
+		s.pooled = applied.RowsAffected() == 0
 		return err
-	}))
-	return &Ledger{location: Describe(location), pool: newPool(p, db)}, nil
+	})
 }
 
 // openPostgres calls fill, unless it is nil, if there is no ledger yet.
@@ -101,7 +125,7 @@ func openPostgres(ctx context.Context, location string, fill func(*View) error) 
 		err = ErrNoLedger
 		if fill != nil {
 			create := func(v *View) error { return l.engine.(*postgres).create(v, fill) }
-			err = l.transact(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", create)
+			err = l.transact(ctx, creating, create)
 		}
 		if err == nil {
 			err = l.load(ctx)
@@ -131,11 +155,21 @@ func (p *postgres) create(v *View, fill func(*View) error) error {
 	return fill(v)
 }
 
-func (*postgres) begin(write bool) string {
-	if write {
-		return "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM log FOR UPDATE"
+func (p *postgres) begin(s *session, kind transactionKind) string {
+	statements := "BEGIN ISOLATION LEVEL READ COMMITTED"
+	switch kind {
+	case noTransaction:
+		return "SELECT 1"
+	case reading:
+		statements = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 	}
-	return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	if s.pooled {
+		statements += "; " + p.localSettings
+	}
+	if kind == writing {
+		statements += "; SELECT FROM log FOR UPDATE"
+	}
+	return statements
 }
 
 func (p *postgres) translate(query string) string {
@@ -168,6 +202,11 @@ func (*postgres) define(v *View, statements string) error {
 }
 
 func (p *postgres) send(s *session, statements []statement) error {
+	for _, statement := range statements {
+		if _, err := s.prepare(statement.query); err != nil { // the batch finds it by its text
+			return err
+		}
+	}
 	return s.conn.Raw(func(raw any) error {
 		var batch pgx.Batch
 		for _, statement := range statements {
@@ -181,44 +220,6 @@ func (p *postgres) send(s *session, statements []statement) error {
 		}
 		return raw.(*stdlib.Conn).Conn().SendBatch(context.Background(), &batch).Close()
 	})
-}
-
-// scrub rewrites the tables that hold content. A row outlives that if an older
-// transaction could still see it, so it first waits for those to end.
-func (*postgres) scrub(ctx context.Context, s *session) error {
-	var now string
-	if err := s.conn.QueryRowContext(ctx, "SELECT pg_current_xact_id()::xid::text").Scan(&now); err != nil {
-		return err
-	}
-	for deadline, older := time.Now().Add(time.Minute), true; older; time.Sleep(20 * time.Millisecond) {
-		err := s.conn.QueryRowContext(ctx, `SELECT count(*) > 0 FROM pg_stat_activity
-			WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
-			AND greatest(age(backend_xmin), age(backend_xid)) > age($1::text::xid)`, now).Scan(&older)
-		if err != nil {
-			return err
-		}
-		if older && time.Now().After(deadline) {
-			return errors.New("another transaction is still reading the old rows")
-		}
-	}
-	for _, table := range []string{"records", "sources", "by_key", "links", "terms"} {
-		var before, after int64
-		const file = "SELECT pg_relation_filenode($1::text::regclass)::bigint"
-		err := s.conn.QueryRowContext(ctx, file, table).Scan(&before)
-		if err == nil {
-			_, err = s.conn.ExecContext(ctx, "VACUUM FULL "+table)
-		}
-		if err == nil {
-			err = s.conn.QueryRowContext(ctx, file, table).Scan(&after)
-		}
-		if err != nil {
-			return err
-		}
-		if after == before { // VACUUM only warns
-			return errors.New("only the role that owns the ledger's tables can rewrite them")
-		}
-	}
-	return nil
 }
 
 const (
@@ -249,7 +250,7 @@ func (*postgres) cause(err error) string {
 		return "its database is read-only"
 	case code == "55P03":
 		return "another process has held it for a minute"
-	case strings.HasPrefix(code, "57P"), network, errors.Is(err, io.ErrUnexpectedEOF),
+	case strings.HasPrefix(code, "57P"), strings.HasPrefix(code, "08"), network, errors.Is(err, io.ErrUnexpectedEOF),
 		errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone), errors.Is(err, pgconn.ErrConnClosed):
 		return causeLost
 	}

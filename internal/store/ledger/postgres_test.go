@@ -1,9 +1,14 @@
 package ledger
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/docket/docket/internal/testkit/needs"
 	"github.com/docket/docket/internal/testkit/prooftest"
@@ -67,23 +72,96 @@ func TestPostgresOutlivesItsConnections(t *testing.T) {
 	}
 }
 
+// inTables reports whether the files of the ledger's tables hold text, or the planner has samples of them.
+func (b bench) inTables(text string) bool {
+	b.write(func(tx *Tx) error { return tx.script("ANALYZE records, by_key, sources; CHECKPOINT") })
+	return read(b, func(v *View) ([]bool, error) {
+		return column[bool](v, `SELECT bool_or(position(?::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0)
+			OR EXISTS (SELECT FROM pg_stats WHERE schemaname = current_schema() AND attname IN ('subject', 'data'))
+			FROM pg_class WHERE relnamespace = current_schema()::regnamespace`, []byte(text))
+	})[0]
+}
+
 func TestPostgresEvictionLeavesNoTraceInTheTables(t *testing.T) {
 	b, alice := openBench(t, needs.Postgres(t)), author("alice")
-	inFiles := func() bool {
-		b.write(func(tx *Tx) error { return tx.script("ANALYZE records, by_key, sources; CHECKPOINT") })
-		return read(b, func(v *View) ([]bool, error) {
-			return column[bool](v, `SELECT bool_or(position('secret-7Qx'::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0)
-				OR EXISTS (SELECT FROM pg_stats WHERE schemaname = current_schema() AND attname IN ('subject', 'data'))
-				FROM pg_class WHERE relnamespace = current_schema()::regnamespace`)
-		})[0]
-	}
 	b.add(alice, "kept", "1")
 	target := b.add(alice, "secret-7Qx", `"secret-7Qx"`, "secret-7Qx")
-	if b.evict(alice, target, false); !inFiles() {
+	if b.evict(alice, target, false); !b.inTables("secret-7Qx") {
 		t.Fatal("the search does not find the deleted rows")
 	}
-	if err := b.Scrub(t.Context()); err != nil || inFiles() {
+	if err := b.Scrub(t.Context()); err != nil || b.inTables("secret-7Qx") {
 		t.Errorf("the files still hold the record: %v", err)
 	}
 	b.sound()
+}
+
+// connectPlainly connects as another program would, to the server of a ledger's URL.
+func connectPlainly(t *testing.T, location string) *pgx.Conn {
+	config := prooftest.Must(pgx.ParseConfig(location))
+	delete(config.RuntimeParams, "search_path")
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	conn := prooftest.Must(pgx.ConnectConfig(t.Context(), config))
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
+}
+
+// An open transaction keeps deleted rows just as a standby with hot_standby_feedback does.
+func TestPostgresReportsNoErasureWhileItKeepsTheRows(t *testing.T) {
+	location := needs.Postgres(t)
+	b, alice := openBench(t, location), author("alice")
+	target := b.add(alice, "secret-7Qx", "1")
+	reader := connectPlainly(t, location)
+	prooftest.Must(reader.Exec(t.Context(), "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1"))
+	b.evict(alice, target, false)
+
+	keeper := fmt.Sprintf("an open transaction (process %d)", reader.PgConn().PID())
+	if err := b.scrub(t.Context(), 0); err == nil || !strings.Contains(err.Error(), keeper) {
+		t.Errorf("got %v, want %s", err, keeper)
+	}
+	// A standby can connect after the wait, so the rewrite must find out for itself.
+	s := prooftest.Must(b.take(t.Context(), noTransaction))
+	err := b.engine.rewrite(t.Context(), s)
+	if b.put(s); err == nil || !b.inTables("secret-7Qx") || !read(b, (*View).ScrubIsDue) {
+		t.Errorf("a rewrite that must keep the row gives %v", err)
+	}
+
+	prooftest.Must(reader.Exec(t.Context(), "COMMIT"))
+	if err := b.Scrub(t.Context()); err != nil || b.inTables("secret-7Qx") || read(b, (*View).ScrubIsDue) {
+		t.Errorf("the erasure is not finished after the transaction has ended: %v", err)
+	}
+}
+
+func TestPostgresBehindPgBouncer(t *testing.T) {
+	for _, mode := range []string{"session", "transaction"} {
+		t.Run(mode, func(t *testing.T) {
+			location := needs.PgBouncer(t, mode)
+			b, other, alice := openBench(t, location), openBench(t, location), author("alice")
+			target := b.add(alice, "secret-7Qx", "1", "secret-7Qx")
+			b.accepts(other.add(alice, "a", "2"), b.add(alice, "a", "3"), other.add(alice, "a", "4"))
+			b.evict(alice, target, false)
+			if err := other.Scrub(t.Context()); err != nil || b.inTables("secret-7Qx") {
+				t.Errorf("the files still hold the record: %v", err)
+			}
+			b.sound()
+			if size, err := b.Backup(t.Context(), filepath.Join(t.TempDir(), "backup"), func(int64) {}); err != nil || size != 5 {
+				t.Errorf("a backup of size %d: %v", size, err)
+			}
+			if err := errors.Join(b.Close(), other.Close()); err != nil {
+				t.Fatal(err)
+			}
+
+			// These clients hold as many of the server's connections as the pool has.
+			for range 4 {
+				client := connectPlainly(t, location)
+				prooftest.Must(client.Exec(t.Context(), "BEGIN"))
+				var left string
+				err := client.QueryRow(t.Context(), `SELECT concat(
+					(SELECT string_agg(name, ' ') FROM pg_settings WHERE source = 'session' AND name <> 'application_name'),
+					(SELECT string_agg(statement, ' ') FROM pg_prepared_statements))`).Scan(&left)
+				if err != nil || left != "" {
+					t.Errorf("another client finds %q: %v", left, err)
+				}
+			}
+		})
+	}
 }

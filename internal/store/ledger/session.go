@@ -11,19 +11,32 @@ import (
 // An engine is all that differs between SQLite and PostgreSQL. Statements are
 // written once, in the SQL that both accept, with ? for each argument.
 type engine interface {
-	// begin returns what starts a transaction. One that writes excludes all others
-	// that write, and sees all that they committed.
-	begin(write bool) string
+	// setUp readies a new connection.
+	setUp(ctx context.Context, s *session) error
+	// begin returns what starts a transaction.
+	begin(s *session, kind transactionKind) string
 	// translate returns a statement with the database's own placeholders.
 	translate(query string) string
 	// define runs statements of the schema, which use SQLite's names for types.
 	define(v *View, statements string) error
 	// send runs statements in order, in one round trip if the database is a server.
 	send(s *session, statements []statement) error
-	scrub(ctx context.Context, s *session) error
+	// awaitReaders returns an error if, after that long, a rewrite would still keep what is erased.
+	awaitReaders(ctx context.Context, s *session, patience time.Duration) error
+	// rewrite replaces the database's files. It returns nil only if they hold nothing that is erased.
+	rewrite(ctx context.Context, s *session) error
 	// cause names in plain words why the database failed, or is "" if it did not.
 	cause(err error) string
 }
+
+type transactionKind int
+
+const (
+	reading       transactionKind = iota
+	writing                       // excludes all others that write, and sees all that they committed
+	creating                      // writes where there may be no tables yet
+	noTransaction                 // only shows that the connection works
+)
 
 type statement struct {
 	query string
@@ -35,21 +48,51 @@ type session struct {
 	engine     engine
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	pooled     bool        // a connection pooler may give the connection to others between transactions
 	queued     []statement // see View.queue
 	queuedArgs int
 	unsent     error // why queued statements failed; every statement then fails, until a rollback
 	broken     bool  // it is in an unknown state, and must not be used again
 }
 
-func (s *session) prepare(query string) (statement *sql.Stmt, err error) {
-	statement = s.statements[query]
-	if statement == nil {
-		if statement, err = s.conn.PrepareContext(context.Background(), s.engine.translate(query)); err != nil {
-			return nil, failure(err)
-		}
-		s.statements[query] = statement
+// A runnable is a statement that is ready for its arguments.
+type runnable interface {
+	Exec(args ...any) (sql.Result, error)
+	Query(args ...any) (*sql.Rows, error)
+	QueryRow(args ...any) *sql.Row
+}
+
+func (s *session) prepare(query string) (runnable, error) {
+	if s.pooled {
+		return unprepared{s.conn, s.engine.translate(query)}, nil
 	}
+	if statement := s.statements[query]; statement != nil {
+		return statement, nil
+	}
+	statement, err := s.conn.PrepareContext(context.Background(), s.engine.translate(query))
+	if err != nil {
+		return nil, failure(err)
+	}
+	s.statements[query] = statement
 	return statement, nil
+}
+
+// An unprepared statement is sent in full each time, and leaves nothing on its connection.
+type unprepared struct {
+	conn  *sql.Conn
+	query string
+}
+
+func (u unprepared) Exec(args ...any) (sql.Result, error) {
+	return u.conn.ExecContext(context.Background(), u.query, args...)
+}
+
+func (u unprepared) Query(args ...any) (*sql.Rows, error) {
+	return u.conn.QueryContext(context.Background(), u.query, args...)
+}
+
+func (u unprepared) QueryRow(args ...any) *sql.Row {
+	return u.conn.QueryRowContext(context.Background(), u.query, args...)
 }
 
 // send runs the statements that are queued.
@@ -139,9 +182,9 @@ func (p *pool) admitReader(ctx context.Context) (leave func()) {
 	return func() {}
 }
 
-// take returns a session on which it has run the statement first. It discards idle
+// take returns a session on which it has begun a transaction. It discards idle
 // sessions that have lost their server, so that nothing fails once the server is back.
-func (p *pool) take(ctx context.Context, first string) (*session, error) {
+func (p *pool) take(ctx context.Context, kind transactionKind) (*session, error) {
 	for {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -160,8 +203,11 @@ func (p *pool) take(ctx context.Context, first string) (*session, error) {
 				return nil, err
 			}
 			s = &session{engine: p.engine, conn: conn, statements: map[string]*sql.Stmt{}}
+			if err := p.engine.setUp(ctx, s); err != nil {
+				return nil, errors.Join(failure(err), s.close())
+			}
 		}
-		err := s.run(first)
+		err := s.run(p.engine.begin(s, kind))
 		if err == nil {
 			return s, nil
 		}

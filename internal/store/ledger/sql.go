@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"database/sql"
 	"iter"
 	"math/bits"
 	"slices"
@@ -20,7 +19,7 @@ func (v *View) ready() error {
 	return enter()
 }
 
-func (v *View) prepare(query string) (*sql.Stmt, error) {
+func (v *View) prepare(query string) (runnable, error) {
 	if err := v.ready(); err != nil {
 		return nil, err
 	}
@@ -74,7 +73,7 @@ type failedRow struct{ err error }
 
 func (r failedRow) Scan(...any) error { return r.err }
 
-// Row runs a query for one row. Scanning it gives [sql.ErrNoRows] if there is none.
+// Row runs a query for one row. Scanning it gives [database/sql.ErrNoRows] if there is none.
 func (v *View) Row(query string, args ...any) Scanner {
 	statement, err := v.prepare(query)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -85,11 +86,11 @@ func createSQLite(ctx context.Context, path, journal string, fill func(*View) er
 		if err != nil {
 			return err
 		}
-		err = l.transact(ctx, "BEGIN", fill)
+		err = l.transact(ctx, creating, fill)
 		if err == nil {
 			var s *session
-			s, err = l.take(ctx, "PRAGMA journal_mode = "+journal)
-			if err == nil {
+			if s, err = l.take(ctx, noTransaction); err == nil {
+				err = s.run("PRAGMA journal_mode = " + journal)
 				l.put(s)
 			}
 		}
@@ -99,9 +100,14 @@ func createSQLite(ctx context.Context, path, journal string, fill func(*View) er
 
 type sqliteEngine struct{}
 
-func (sqliteEngine) begin(write bool) string {
-	if write {
+func (sqliteEngine) setUp(context.Context, *session) error { return nil }
+
+func (sqliteEngine) begin(_ *session, kind transactionKind) string {
+	switch kind {
+	case writing:
 		return "BEGIN IMMEDIATE"
+	case noTransaction:
+		return "SELECT 1"
 	}
 	return "BEGIN"
 }
@@ -123,15 +129,28 @@ func (sqliteEngine) send(s *session, statements []statement) error {
 	return nil
 }
 
-// scrub rewrites the database, since deleting a row leaves copies in free pages,
+// awaitReaders leaves any waiting to rewrite, whose checkpoint keeps new readers from the old pages meanwhile.
+func (sqliteEngine) awaitReaders(ctx context.Context, s *session, patience time.Duration) error {
+	if patience > 0 {
+		return nil
+	}
+	return emptyWAL(ctx, s, "PASSIVE")
+}
+
+// rewrite copies the whole database, since deleting a row leaves copies in free pages,
 // in the slack of pages and in the write-ahead log.
-func (sqliteEngine) scrub(ctx context.Context, s *session) error {
+func (sqliteEngine) rewrite(ctx context.Context, s *session) error {
 	if _, err := s.conn.ExecContext(ctx, "VACUUM"); err != nil {
 		return err
 	}
+	return emptyWAL(ctx, s, "TRUNCATE")
+}
+
+// emptyWAL moves every page of the write-ahead log into the database, in one of SQLite's modes.
+func emptyWAL(ctx context.Context, s *session, mode string) error {
 	var blocked, frames, moved int
-	err := s.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &frames, &moved)
-	if err == nil && blocked != 0 {
+	err := s.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint("+mode+")").Scan(&blocked, &frames, &moved)
+	if err == nil && (blocked != 0 || moved < frames) {
 		return errors.New("another process is still reading the old pages")
 	}
 	return err

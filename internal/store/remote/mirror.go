@@ -43,10 +43,10 @@ type Mirror struct {
 const fresh = 100 * time.Millisecond
 
 // OpenMirror brings the mirror in a folder up to date. The trust, which it asks
-// for as text, says who may evict the records of others.
+// for as text, says who may evict the records of others. For onScrub, see [ledger.Ledger.OnScrub].
 func OpenMirror(
 	ctx context.Context, c *Client, memory Memory, terms ledger.Terms,
-	trust func() (string, error), progress func(done, total int64),
+	trust func() (string, error), progress func(done, total int64), onScrub func(context.Context, *ledger.Ledger) error,
 ) (*Mirror, error) {
 	state, err := c.state(ctx)
 	if err == nil {
@@ -61,6 +61,7 @@ func OpenMirror(
 	}
 	m := &Mirror{Ledger: l, Log: state.Log, client: c, memory: memory, trust: trust, progress: progress, dirs: map[string]string{}}
 	m.writeLocally = l.Divert(m.write)
+	l.OnScrub(onScrub)
 	if err := m.Refresh(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -76,7 +77,11 @@ func (m *Mirror) Refresh(ctx context.Context) error {
 	if time.Since(m.refreshed) < fresh {
 		return nil
 	}
-	return m.refresh(ctx)
+	if err := m.refresh(ctx); err != nil {
+		return err
+	}
+	m.TryScrub(ctx)
+	return nil
 }
 
 func (m *Mirror) refresh(ctx context.Context) error {
@@ -91,19 +96,13 @@ func (m *Mirror) refresh(ctx context.Context) error {
 	}
 	m.private = nil
 	m.refreshed = time.Now()
-	return m.ScrubIfDue(context.WithValue(ctx, local{}, true))
+	return nil
 }
-
-// local marks the context of a write that is the mirror's own.
-type local struct{}
 
 // errSent undoes a write here, once the server has it.
 var errSent = errors.New("sent")
 
 func (m *Mirror) write(ctx context.Context, write func(*ledger.Tx) error) error {
-	if ctx.Value(local{}) != nil {
-		return m.writeLocally(ctx, write)
-	}
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	// The mirror stays locked meanwhile, so processes that share it take turns.
@@ -205,8 +204,15 @@ func (m *Mirror) catchUp(ctx context.Context, tx *ledger.Tx) error {
 		if err == nil {
 			err = m.fetchCompleted(ctx, tx, state.Completions, size)
 		}
+		var stillForgotten []ledger.Place
+		if err == nil {
+			stillForgotten, err = m.fetchForgotten(ctx, tx)
+		}
 		if err != nil {
 			return err
+		}
+		for _, place := range stillForgotten {
+			absent[place.ID] = place.Author
 		}
 		var missing error
 		maps.DeleteFunc(absent, func(id record.ID, author record.Key) bool {

@@ -60,7 +60,15 @@ func (m *Mirror) fetchCompleted(ctx context.Context, tx *ledger.Tx, c ledger.Com
 	if !found {
 		return nil
 	}
-	for parcel, err := range m.client.parcels(ctx, min(leaf, size), size) {
+	if err := m.fetchAgain(ctx, tx, min(leaf, size), size); err != nil {
+		return err
+	}
+	return tx.SetNote(name, strconv.FormatInt(c.Count, 10))
+}
+
+// fetchAgain stores what the server's copies of some batches add to the mirror's.
+func (m *Mirror) fetchAgain(ctx context.Context, tx *ledger.Tx, from, to int64) error {
+	for parcel, err := range m.client.parcels(ctx, from, to) {
 		if err == nil {
 			err = complete(tx, parcel)
 		}
@@ -68,5 +76,5 @@ func (m *Mirror) fetchCompleted(ctx context.Context, tx *ledger.Tx, c ledger.Com
 			return err
 		}
 	}
-	return tx.SetNote(name, strconv.FormatInt(c.Count, 10))
+	return nil
 }

@@ -13,3 +13,10 @@ func Postgres(t testing.TB) string {
 	server := Env(t, "DOCKET_TEST_POSTGRES", "a PostgreSQL server, at a URL with ?sslmode=…")
 	return server + "&search_path=test_" + strings.ToLower(rand.Text())
 }
+
+// PgBouncer is [Postgres] through a pool of four connections, in the mode "session" or "transaction".
+func PgBouncer(t testing.TB, mode string) string {
+	t.Helper()
+	address := Env(t, "DOCKET_TEST_PGBOUNCER", "the HOST:PORT of a PgBouncer, as .ci/setup.d/postgres.sh starts it")
+	return "postgres://docket@" + address + "/" + mode + "?sslmode=disable&search_path=test_" + strings.ToLower(rand.Text())
+}

@@ -42,6 +42,9 @@ func (d Dir) KeyFile() string { return d.path("key") }
 // ServerDir returns the folder for what the user has seen of a server.
 func (d Dir) ServerDir(url string) string { return d.path("servers", fileName(url)) }
 
+// ServerDirs returns every such folder.
+func (d Dir) ServerDirs() []string { return d.files("servers") }
+
 // ProjectLedger returns the folder for the ledger of a project that is not a git repository.
 func (d Dir) ProjectLedger(project string) string {
 	if resolved, err := filepath.EvalSymlinks(project); err == nil {

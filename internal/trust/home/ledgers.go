@@ -75,3 +75,19 @@ func readLastWrite(path string) *LastWrite {
 	stored.Original = err == nil && self == stored.Self
 	return &stored.LastWrite
 }
+
+// AddBackup remembers where a ledger is about to be copied to, so that an eviction can
+// remove a partial copy, and name a whole one.
+func (d Dir) AddBackup(ledger, file string) error {
+	return d.create(file, "backups", fileName(ledger), fileName(file))
+}
+
+// Backups returns the files that [Dir.AddBackup] was given for a ledger. They need not exist.
+func (d Dir) Backups(ledger string) (files []string) {
+	for _, path := range d.files("backups", fileName(ledger)) {
+		if file, err := os.ReadFile(path); err == nil {
+			files = append(files, string(file))
+		}
+	}
+	return files
+}
