@@ -121,7 +121,7 @@ func (s *survey) judgeHooks() {
 	hasWorkingHooks := slices.ContainsFunc(s.Setup.Clients, func(c api.ClientStatus) bool { return c.Hooks != "" && c.Agrees })
 	switch {
 	case s.stranger != nil && s.stranger.Active > s.Setup.LastHook:
-		s.attend("setup", fmt.Sprintf("the latest hook signed with the key %.8s…, which is not this shell's or a trusted one", s.stranger.Author),
+		s.attend("setup", fmt.Sprintf("the latest hook signed with the key %.8s…, which you do not trust", s.stranger.Author),
 			"Start the client with this shell's DOCKET_HOME and DOCKET_KEY. If the key is a teammate's, see `docket trust`.")
 	case hasWorkingHooks && s.Setup.LastHook == 0:
 		s.attend("setup", "hooks are installed, but none has fired into this ledger",
