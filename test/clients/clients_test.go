@@ -3,6 +3,7 @@ package clients
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,25 @@ var script = []move{
 	{shell: "npm run --silent build"},
 	{shell: runTests},
 	{say: "All tests pass. The build succeeds."},
+}
+
+// Gemini CLI's entry for the server names $DOCKET_KEY, which most users do not set.
+func TestGeminiWithAKeyFile(t *testing.T) {
+	if !isolate(t) {
+		return
+	}
+	m := newMachine(t)
+	m.run("git", "init", "--quiet")
+	gemini := clients[slices.IndexFunc(clients, func(c client) bool { return c.name == "gemini" })]
+	gemini.serve(m, script[1], move{say: "It takes two."})
+	m.run("docket", "init", "--client", "gemini")
+	printed := gemini.converse(m)
+	if recalled, _ := m.run("docket", "recall", "sum", "--json"); !strings.Contains(recalled, "arity") {
+		t.Errorf("the agent's observation is missing: %s", recalled)
+	}
+	if strings.Contains(printed, "Docket:") {
+		t.Errorf("the user was bothered:\n%s", printed)
+	}
 }
 
 func TestFromInitToAFlaggedStatement(t *testing.T) {

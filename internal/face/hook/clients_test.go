@@ -164,7 +164,8 @@ func TestTheAgentIsSentBackOnce(t *testing.T) {
 		if answer := client.say(c, "All tests pass.", false); !strings.HasPrefix(answer, client.sentBack) {
 			t.Errorf("%s: the first answer is %s", name, answer)
 		}
-		if answer := client.say(c, "All tests pass.", true); strings.Contains(answer, sendBackHeading) || !strings.Contains(answer, client.shown) {
+		answer := client.say(c, "All tests pass.", true)
+		if strings.Contains(answer, sendBackHeading) || !strings.Contains(answer, client.shown) {
 			t.Errorf("%s: the second answer is %s", name, answer)
 		}
 	}
@@ -189,7 +190,10 @@ func TestGeminiIsSentBackOnce(t *testing.T) {
 }
 
 func TestAnEventThatComesTwiceIsRecordedOnce(t *testing.T) {
-	for _, test := range [][3]string{{"cursor", ".cursor/hooks.json", "postToolUse"}, {"copilot", ".github/hooks/docket.json", "PostToolUse"}} {
+	for _, test := range [][3]string{
+		{"cursor", ".cursor/hooks.json", "postToolUse"},
+		{"copilot", ".github/hooks/docket.json", "PostToolUse"},
+	} {
 		name, file, event := test[0], test[1], test[2]
 		c := newConversation(t, Options{Client: "claude"}, senders[name].common)
 		c.send(event, object{"tool_name": "before"})

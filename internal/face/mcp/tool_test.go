@@ -40,7 +40,8 @@ func TestArgumentsMayComeAsText(t *testing.T) {
 	}
 	c.call("recall", object{"subject": "a", "history": "true", "offset": "0"})
 	for _, require := range []string{`["independent"]`, "independent"} {
-		if answer := c.call("check", object{"token": token, "subject": "a", "property": "b", "require": require}); answer["verdict"] == "accepted" {
+		answer := c.call("check", object{"token": token, "subject": "a", "property": "b", "require": require})
+		if answer["verdict"] == "accepted" {
 			t.Errorf("the requirement %s went unasked", require)
 		}
 	}

@@ -86,7 +86,8 @@ func TestStructuredContentGainsTheTokenIfItsSchemaCanAdmitIt(t *testing.T) {
 		r.metaOnly = test.metaOnly
 		const listing = `{"id":1,"result":{"tools":[{"name":"count","outputSchema":%s}]}}`
 		r.fromClient([]byte(`{"id":1,"method":"tools/list"}`))
-		if got := r.fromServer(fmt.Appendf(nil, listing, test.schema)); string(got) != fmt.Sprintf(listing, cmp.Or(test.wantSchema, test.schema)) {
+		got := r.fromServer(fmt.Appendf(nil, listing, test.schema))
+		if string(got) != fmt.Sprintf(listing, cmp.Or(test.wantSchema, test.schema)) {
 			t.Errorf("%s became %s", test.schema, got)
 		}
 		want := `"structuredContent":{"n":1}`

@@ -181,7 +181,8 @@ func TestInstructionsThatAClientReadsStayInSight(t *testing.T) {
 		{"claude", files{"AGENTS.md": "a\n", "CLAUDE.md": old}, files{"AGENTS.md": "a\n\n" + ours}},
 		{"claude", files{"AGENTS.md": "a\n", "CLAUDE.md": "c\n"}, files{"AGENTS.md": "a\n", "CLAUDE.md": "c\n\n" + ours}},
 		{"claude", files{"GEMINI.md": old + "g\n"}, files{"GEMINI.md": ours + "g\n", "CLAUDE.md": ours}},
-		{"codex", files{"TEAM.md": "t\n", ".codex/config.toml": `project_doc_fallback_filenames = ["TEAM.md"]`}, files{"TEAM.md": "t\n\n" + ours}},
+		{"codex", files{"TEAM.md": "t\n", ".codex/config.toml": `project_doc_fallback_filenames = ["TEAM.md"]`},
+			files{"TEAM.md": "t\n\n" + ours}},
 	} {
 		o := project(t, c.have)
 		o.Clients = strings.Fields(c.clients)
