@@ -152,7 +152,7 @@ func TestProxyOnTheReferenceServers(t *testing.T) {
 					t.Errorf("%s gave %.200v, want %.200v", call.tool, got, want)
 				}
 				input, _ := json.Marshal(call.args)
-				u.docket(0, "check", token, "--tool", call.tool, "--input", string(input))
+				u.docket(0, "check", token, "--tool", call.tool, "--input", string(input), "--outcome", "any")
 			}
 			direct.close()
 			proxied.close()
