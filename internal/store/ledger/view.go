@@ -206,9 +206,10 @@ func (v *View) Scan(kind record.Kind, fromLeaf int64) iter.Seq2[*Stored, error] 
 		if kind == "" {
 			return v.rows("SELECT pos, id, data FROM records WHERE pos >= ? ORDER BY pos LIMIT ?", int64(from), limit)
 		}
+		// The + 0 is as in rowsBefore.
 		return v.rows(`SELECT r.pos, r.id, r.data FROM by_kind k
 			JOIN records r ON r.pos >= k.leaf * 1024 AND r.pos < (k.leaf + 1) * 1024
-			WHERE k.kind = ? AND k.leaf >= ? AND r.pos >= ? ORDER BY k.leaf, r.pos LIMIT ?`,
+			WHERE k.kind = ? AND k.leaf >= ? AND r.pos + 0 >= ? ORDER BY k.leaf, r.pos LIMIT ?`,
 			string(kind), from.Leaf(), int64(from), limit)
 	})
 }
@@ -225,9 +226,10 @@ func (v *View) rowsBefore(kind record.Kind, before Pos, limit int) ([]row, error
 	if kind == "" {
 		return v.rows("SELECT pos, id, data FROM records WHERE pos < ? ORDER BY pos DESC LIMIT ?", int64(before), limit)
 	}
+	// The + 0 makes SQLite seek by the batch's bounds. By the other one, it would read every later record for each batch.
 	return v.rows(`SELECT r.pos, r.id, r.data FROM by_kind k
 		JOIN records r ON r.pos >= k.leaf * 1024 AND r.pos < (k.leaf + 1) * 1024
-		WHERE k.kind = ? AND k.leaf <= ? AND r.pos < ? ORDER BY k.leaf DESC, r.pos DESC LIMIT ?`,
+		WHERE k.kind = ? AND k.leaf <= ? AND r.pos + 0 < ? ORDER BY k.leaf DESC, r.pos DESC LIMIT ?`,
 		string(kind), (before - 1).Leaf(), int64(before), limit)
 }
 
