@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nilerr, rowserrcheck, unconvert]
   settings:
+    misspell:
+      ignore-rules: [mosquitto] # a program
     # Imports run face > root > app > part > core > trust, store, read, compute > api > verify > record > base.
     depguard:
       rules:

@@ -89,7 +89,7 @@ func TestAnExcerptIsBounded(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := d.Excerpt(t.Context(), docket.ExcerptRequest{fact.Token}); err != nil || *got != c.want {
+		if got, err := d.Excerpt(t.Context(), docket.ExcerptRequest{Token: fact.Token}); err != nil || *got != c.want {
 			t.Errorf("%s: got %.200v, %v", c.selector, got, err)
 		}
 	}

@@ -149,7 +149,7 @@ func TestChainsAndCorrectionsSurviveAClockThatIsSetBack(t *testing.T) {
 	ctx, r := t.Context(), skewedReplicas(t, t.TempDir())[0]
 	key := docket.ClaimKey{Namespace: "n", Subject: "ada", Predicate: "city"}
 	say := func(city string, replace bool) record.Token {
-		return prooftest.Must(r.AddClaim(ctx, docket.AddClaimRequest{ClaimKey: key, Value: record.Text(city), Replace: replace})).Claim.Token
+		return prooftest.Must(r.AddClaim(ctx, docket.AddClaimRequest{ClaimKey: key, Value: record.Text(city), Replace: replace})).Token
 	}
 	believes := func(city string) {
 		t.Helper()

@@ -72,7 +72,8 @@ func Attest(ctx context.Context, session *core.Session, req api.ExportRequest) (
 		return nil, err
 	}
 	exported.Proof, exported.Size = nil, len(envelope)
-	return &api.Attestation{*exported, envelope, string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}))}, nil
+	asPEM := pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public})
+	return &api.Attestation{ExportResult: *exported, Envelope: envelope, PublicKey: string(asPEM)}, nil
 }
 
 // attestRecord appends a record to the subjects, and the commit too if the record says

@@ -25,7 +25,7 @@ func DeriveEach(ctx context.Context, session *core.Session, req api.DeriveEachRe
 	e := &derivingEach{DeriveEachRequest: req, members: map[string]map[string][]*ledger.Stored{}, shared: map[string]*ledger.Stored{}}
 	e.Subject = "each"
 	var err error
-	if e.body.Measure, err = MeasureOf(&e.DeriveEachRequest.Statement); err != nil {
+	if e.body.Measure, err = MeasureOf(&e.Statement); err != nil {
 		return nil, err
 	}
 	if err := session.Examine(ctx, api.CheckOptions{}, func(x *core.Examination) error { return e.gather(In(x)) }); err != nil {

@@ -1,12 +1,12 @@
 package testrun
 
 import (
-	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 

@@ -1,11 +1,12 @@
 package testrun
 
 import (
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // maxLine is how much of a line of output is matched against patterns. No summary is longer.

@@ -1,8 +1,9 @@
 package ledger
 
 import (
-	"encoding/json"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"

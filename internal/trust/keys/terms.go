@@ -1,10 +1,10 @@
 package keys
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/docket/docket/record"
