@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/base/plain"
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/core"
+	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/trust/home"
 	"github.com/docket/docket/record"
 	"github.com/docket/docket/verify"
@@ -62,11 +65,29 @@ func AddTrust(_ context.Context, session *core.Session, req api.AddTrustRequest)
 	if len(home.TrustLines(req.Text)) == 0 {
 		return nil, errors.New("there are no trust lines to add; `docket whoami` prints a sender's")
 	}
+	if err := checkNames(req.Text); err != nil {
+		return nil, err
+	}
 	added, err := session.Home.AddTrust(req.Text)
 	if err != nil {
 		return nil, err
 	}
 	return &api.TrustLines{File: session.Home.TrustFile(), Lines: append([]string{}, added...)}, nil
+}
+
+// checkNames refuses trust lines that name a key with a secret, since results show
+// those names and a server gives them to its callers.
+func checkNames(text string) error {
+	for _, line := range home.TrustLines(text) {
+		words := strings.Fields(line)
+		if len(words) < 3 || !slices.Contains([]string{"author", "admin", "device"}, words[0]) {
+			continue
+		}
+		if rule := new(redact.Redactor).Search("", strings.Join(words[2:], " ")); rule != "" {
+			return &ledger.SecretError{Where: "the name of a key", Rule: rule}
+		}
+	}
+	return nil
 }
 
 // Trust returns the lines that a check goes by unless it is given others: the

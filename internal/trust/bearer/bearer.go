@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docket/docket/internal/base/redact"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
 )
@@ -47,6 +48,9 @@ func (b *Bearer) Key(secret string) ed25519.PrivateKey {
 
 // Add stores a new bearer, and returns its secret.
 func Add(tx *ledger.Tx, name, right string, now record.Time) (b *Bearer, secret string, err error) {
+	if rule := new(redact.Redactor).Search("", name); rule != "" {
+		return nil, "", &ledger.SecretError{Where: "the token's name", Rule: rule}
+	}
 	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`).MatchString(name) {
 		return nil, "", fmt.Errorf("a token's name has 1 to 64 letters, digits and . _ @ -, unlike %.80q", name)
 	}
