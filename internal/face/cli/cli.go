@@ -147,10 +147,29 @@ Exit status: 0 accepted or done, 1 refused, 2 an error, 3 undecided, 4 stale.`,
 	return root
 }
 
+// Commands returns the name of each command that does something, such as "claim add".
+func Commands() (names []string) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if cmd.Runnable() && cmd.Annotations[onlyHolds] == "" {
+			names = append(names, strings.TrimPrefix(cmd.CommandPath(), "docket "))
+		}
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(new(app).root())
+	return names
+}
+
+// onlyHolds is the annotation of a command that [parent] made.
+const onlyHolds = "only holds others"
+
 // parent returns a command that only holds others.
 func parent(use, short, example string, children ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Example: example, SuggestionsMinimumDistance: 2,
+		Annotations: map[string]string{onlyHolds: "yes"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				err := fmt.Errorf("unknown command %q for %q", args[0], cmd.CommandPath())
