@@ -36,6 +36,7 @@ var wrappers = []wrapper{
 	{name: "builtin"},
 	{name: "exec", valued: "-a"},
 	{name: "xargs", valued: "-I -n -P -L -d -s -E -a", unsure: true},
+	{name: "wsl", valued: "-d --distribution -u --user", dir: "--cd"},
 	{name: "xvfb-run", valued: "-s -n -e -f"},
 	{name: "uv run", dir: "--directory", valued: "--with --with-requirements --with-editable --python -p --project --package " +
 		"--extra --group --only-group --no-group --env-file --index"},

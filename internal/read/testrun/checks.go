@@ -45,7 +45,7 @@ var checks = []check{
 			`\S+: error [A-Z]+\d+: .*proj\]$`, `error during build`, `Failed to compile`, `ninja: build stopped`,
 			`webpack .* compiled with \d+ errors?`),
 		success: anyStart(`(?:\[INFO\] )?BUILD SUCCESS`, `Build succeeded\.`, ` +0 Error\(s\)$`, `✓ built in `,
-			`webpack .* compiled successfully`)},
+			`webpack .* compiled successfully`, `\[SUCCESS\] Generated static files`, `[○●ƒ] +\((?:Static|SSG|Dynamic)\) `)},
 }
 
 // trouble matches words that keep an output which no check recognises from being taken as clean.
@@ -84,18 +84,20 @@ func (r *reading) decideCheck(result *Result) verdict {
 	if v := r.decideByStatus(result, sawPass); v.outcome != "" {
 		return v
 	}
-	for _, invocation := range invocations {
-		if r.exitShowsSuccess(invocation) {
-			continue
-		}
+	open := slices.DeleteFunc(slices.Clone(invocations), r.exitShowsSuccess)
+	for _, invocation := range open {
 		i := invocation.Index
 		v := r.viewOf(i, invocation.filters)
 		// What a linter prints about a file cannot be foreseen, so only grep -v is trusted to keep it.
 		keeps := !v.hidden && !v.rewritten && !slices.ContainsFunc(v.greps, func(g grep) bool { return !g.invert })
+		// A line of success is the tool's last word, except that Biome prints its errors after it.
+		keeps = keeps || (sawPass && len(invocations) == 1 && !v.hidden && (result.Reader != "biome@1" || v.wouldShow("Found 1 error.")))
+		// head keeps the first error of a tool that prints nothing else.
+		isCut := v.noEnd && (r.cut || r.Commands[i].Background || !printsOnlyErrors(invocation))
 		switch {
-		case v.noEnd || !keeps || (r.taskFailed && !r.anyFailed()):
+		case isCut || !keeps || (r.taskFailed && !r.anyFailed()):
 			return verdict{Unknown, v.whyNothingShows()}
-		case sawPass && len(invocations) == 1:
+		case sawPass && len(open) == 1:
 		case !r.mustHaveRun(i) || r.Commands[i].ErrorsRedirected || len(v.greps) > 0 || r.failed[i] || (r.exitedBadly() && !r.succeeded[i]):
 			return verdict{Unknown, v.whyNothingShows()}
 		case !r.isQuiet(invocation, result):
@@ -105,19 +107,31 @@ func (r *reading) decideCheck(result *Result) verdict {
 	return verdict{Passed, "the output shows no errors"}
 }
 
+func printsOnlyErrors(invocation Invocation) bool {
+	return invocation.Task == "" && slices.Contains([]string{"go build", "go vet", "staticcheck", "tsc", "vue-tsc"}, invocation.Tool)
+}
+
 // isQuiet reports whether the output is what a tool that succeeds in silence leaves.
 func (r *reading) isQuiet(invocation Invocation, result *Result) bool {
 	command := r.Commands[invocation.Index]
 	isRead := slices.ContainsFunc(checks, func(c check) bool { return slices.Contains(c.tools, result.Tool) })
-	isRead = isRead && !r.viewOf(invocation.Index, invocation.filters).noStart
-	if isRead && r.succeeded[invocation.Index] && len(result.Invocations) == 0 {
-		return true // a hook or a task announced it, printed none of its errors, and succeeded
+	v := r.viewOf(invocation.Index, invocation.filters)
+	// An error takes a few lines, so that a longer tail shows the start of one.
+	isRead = isRead && (!v.noStart || (printsOnlyErrors(invocation) && v.tailLines >= 5))
+	if r.succeeded[invocation.Index] && len(result.Invocations) == 0 {
+		// A hook or a task announced it and succeeded. That is enough if it would have failed with it, or if its errors are known.
+		if isRead || !slices.ContainsFunc(ofKind(r.announced(), result.Kind), func(i Invocation) bool { return i.masked }) {
+			return true
+		}
 	}
 	lines := slices.DeleteFunc(slices.Clone(r.lines), func(line string) bool { return chatter().MatchString(line) })
-	if anyMatch(lines, trouble) {
+	if anyMatch(lines, trouble) || anyMatch(lines, goComplaint) {
 		return false
 	}
 	othersPrint := slices.ContainsFunc(r.Invocations, func(other Invocation) bool { return other.Kind != result.Kind })
+	if printsOnlyErrors(invocation) {
+		othersPrint = othersPrint || slices.ContainsFunc(r.Commands[invocation.Index+1:], func(c shell.Command) bool { return !isPlumbing(c) })
+	}
 	// These task runners end with a line of their own if the task fails. npm does not.
 	wouldSay := invocation.Task != "" && !invocation.masked && shell.Listed("make mise just task bun pnpm", command.Program()) &&
 		!shell.Has(command.Args, "-s --silent -q --quiet")

@@ -34,7 +34,7 @@ func (p *Project) ClassifyIn(dir, text string) (Line, error) {
 	if err != nil {
 		return Line{}, err
 	}
-	line := Line{Commands: commands, project: p}
+	line := Line{Commands: commands, text: text, project: p}
 	c := &classifier{Project: p}
 	ownTests, hookTests := sync.OnceValue(c.ownTests), sync.OnceValue(c.hookTests)
 	for i, command := range commands {
@@ -132,6 +132,7 @@ func (c *classifier) command(args []string, dir string) finding {
 		}
 		return found
 	}
+	found.opaque = testScript(args) != ""
 	switch program {
 	case "git":
 		subcommand, rest := shell.GitCommand(args[1:])
@@ -141,7 +142,7 @@ func (c *classifier) command(args []string, dir string) finding {
 		found.opaque = subcommand == "commit" || subcommand == "push"
 	case "docker", "podman", "docker-compose":
 		found.opaque = shell.Has(args, "run exec up")
-	case "pre-commit", "lefthook", "lint-staged", "nox":
+	case "pre-commit", "prek", "lefthook", "lint-staged", "nox":
 		found.opaque = true
 	}
 	return found

@@ -21,6 +21,29 @@ func (r *reading) observeCommit(result *Result) {
 			result.Commit, result.Reader = m[1], commitReader
 		}
 	}
+	if id := r.loggedCommit(result.Index); id != "" && result.Commit == "" {
+		result.Commit, result.Reader = id, commitReader
+	}
+}
+
+var logEntry = pattern(`^([0-9a-f]{7,64}) (?:\(HEAD[^)]*\) )?(\S.{9,})$`)
+
+// loggedCommit returns the id of a commit that git made quietly, if a git log after it begins with the message that the line gave.
+func (r *reading) loggedCommit(index int) string {
+	isLog := func(c shell.Command) bool { return c.Program() == "git" && slices.Contains(c.Args, "log") }
+	if !quietFlag().MatchString(r.Commands[index].String()) || !slices.ContainsFunc(r.Commands[index:], isLog) ||
+		anyMatch(r.lines, nothingToCommit) || anyMatch(r.lines, hookRefusal) || slices.Contains(r.Commands[index].Args, "--amend") {
+		return ""
+	}
+	for _, line := range r.lines {
+		if m := logEntry().FindStringSubmatch(line); m != nil {
+			if strings.Contains(r.text, m[2]) {
+				return m[1]
+			}
+			break
+		}
+	}
+	return ""
 }
 
 func (r *reading) decideCommit(result *Result) verdict {

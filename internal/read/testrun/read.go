@@ -59,6 +59,9 @@ func (l Line) Read(out Output) (results []Result) {
 	}
 	for _, result := range found {
 		if result.Index < 0 {
+			if hooked, found := r.hookResult(result.Kind); found {
+				results = append(results, hooked)
+			}
 			continue
 		}
 		var v verdict
@@ -115,7 +118,7 @@ func (r *reading) observe(kind Kind) Result {
 		known = ofKind(r.announced(), kind)
 		if kind == Test {
 			result.Suites = r.suites(nil)
-			known = append(known, r.hooked...)
+			known = slices.Concat(known, r.hooked, r.observeScript(&result))
 		}
 		if len(result.Suites) > 0 || (kind != Test && len(known) > 0) {
 			result.Index = r.opaque[0]

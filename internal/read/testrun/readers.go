@@ -109,7 +109,7 @@ var readers = []reader{
 
 // IsReader reports whether this program has the named version of a reader, such as "pytest@1".
 func IsReader(version string) bool {
-	return version == exitReader || version == commitReader ||
+	return slices.Contains([]string{exitReader, commitReader, tallyReader, hookReader}, version) ||
 		slices.ContainsFunc(readers, func(r reader) bool { return r.version == version }) ||
 		slices.ContainsFunc(checks, func(c check) bool { return c.version == version })
 }

@@ -39,6 +39,7 @@ type Line struct {
 	// Invocations holds the tools that those commands start, in order.
 	Invocations []Invocation
 
+	text    string
 	project *Project
 	// opaque holds the commands that may run tests without saying so: tasks, scripts, containers and git's hooks.
 	opaque []int

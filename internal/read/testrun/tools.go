@@ -89,6 +89,12 @@ var tools = []tool{
 	{command: "next build", kind: Build},
 	{command: "webpack", kind: Build, valued: "-c --config --mode", inert: "serve"},
 	{command: "cmake --build", kind: Build, targets: "-t --target", valued: "-j --config", ignored: "build"},
+	{command: "bun build", kind: Build, valued: "--outdir --outfile --target"},
+	{command: "tsup", kind: Build},
+	{command: "esbuild", kind: Build},
+	{command: "astro build", kind: Build},
+	{command: "uv build", kind: Build},
+	{command: "docker build", kind: Build, valued: "-f --file -t --tag --build-arg --target --platform"},
 	{command: "ninja", kind: Build, valued: "-C -j"},
 
 	{command: "go vet", kind: Lint, valued: "-tags -C"},

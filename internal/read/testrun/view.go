@@ -18,6 +18,7 @@ type view struct {
 	greps     []grep // each of these dropped lines
 
 	startLimited, endLimited bool // it passed through tail or head, whether or not that dropped anything
+	tailLines                int  // the limit of its last tail, or 0
 }
 
 type grep struct {
@@ -78,7 +79,9 @@ func (v *view) apply(filter []string, length int) {
 		v.noEnd = v.noEnd || (reached && program == "head") || v.endLimited
 		v.noStart = v.noStart || (reached && program == "tail") || v.startLimited
 		v.rewritten = v.rewritten || (reached && v.reordered)
-		v.startLimited = v.startLimited || program == "tail"
+		if program == "tail" {
+			v.startLimited, v.tailLines = true, limit
+		}
 		v.endLimited = v.endLimited || program == "head"
 	case "grep", "egrep", "rg":
 		g, understood := parseGrep(program, filter[1:])

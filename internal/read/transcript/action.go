@@ -45,6 +45,9 @@ type arguments struct {
 	DirPath string         `json:"dir_path"`
 	Working string         `json:"working_directory"`
 
+	Language string `json:"language"`
+	Code     string `json:"code"`
+
 	FilePath     string `json:"file_path"`
 	NotebookPath string `json:"notebook_path"`
 	Path         string `json:"path"`
@@ -84,7 +87,22 @@ func (e Event) Action() Action {
 		args := e.arguments()
 		return Action{Kind: ReadFile, Paths: []string{cmp.Or(args.FilePath, args.Path)}}
 	}
+	if strings.HasPrefix(e.Tool, "mcp__") {
+		return e.serverAction()
+	}
 	return Action{}
+}
+
+var runsCode = pattern(`(?i)_(?:exec(?:ute)?|run)(?:_code)?$`)
+
+// serverAction reads a call of an MCP tool that runs shell code. Such a tool may succeed
+// though the code fails, so the exit status is not known.
+func (e Event) serverAction() Action {
+	args := e.arguments()
+	if !runsCode().MatchString(e.Tool) || !shell.Listed("shell bash sh", args.Language) {
+		return Action{}
+	}
+	return Action{Kind: Shell, Command: args.Code, Output: e.outputText()}
 }
 
 var lineNumber = pattern(`(?m)^ *\d+(→|\t)`)
@@ -186,7 +204,8 @@ var (
 	claudeStarted = pattern(`^Command (?:running in background|was [\w ]*backgrounded[\w ]*|did not complete [^\n]*?background)` +
 		`[ (]*(?:with )?ID: (\w+)(?:[^\n]*? written to: (\S+?)\.?(?:\s|$))?`)
 	claudeSaved = pattern(`^<persisted-output>\n[^\n]*saved to: (\S+)`)
-	codexHeader = pattern(`^(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*\n|` +
+	claudeNote  = pattern(`^\(\w+ completed with no output\)$|(?:^|\n)Shell cwd was reset to [^\n]*$`)
+	codexHeader = pattern(`^(?:Command: (?s:.*?)\nChunk ID: [^\n]*\n)?(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*\n|` +
 		`(?:Process exited with code|Exit code:) (-?\d+)\n|Process running with session ID (\d+)\n)+Output:\n?`)
 	geminiHeader = pattern(`^(?:<untrusted_context>\n)?(?:Command: (?s:.*?)\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?`)
 	geminiFooter = pattern(`(?:\n(?:Error: |Exit Code: |Signal: |Background PIDs: |Process Group PGID: |` +
@@ -198,7 +217,7 @@ var (
 // readOutput separates what a command printed from what the client says about it.
 func readOutput(text string) Action {
 	if m := claudeExit().FindStringSubmatch(text); m != nil {
-		return Action{Output: text[len(m[0]):], Exit: number(m[1])}
+		return Action{Output: once(text[len(m[0]):]), Exit: number(m[1])}
 	}
 	if m := claudeStarted().FindStringSubmatch(text); m != nil {
 		return Action{Task: m[1], Running: true, Paths: strings.Fields(m[2])}
@@ -229,7 +248,19 @@ func readOutput(text string) Action {
 	if strings.HasPrefix(text, `{"output":`) && json.Unmarshal([]byte(text), &older, lenient) == nil && older.Metadata.Exit != nil {
 		return Action{Output: older.Output, Exit: older.Metadata.Exit}
 	}
-	return Action{Output: text}
+	// The note is the last line, and searching all of a long output for it is slow.
+	lastLine := max(0, strings.LastIndexByte(text, '\n'))
+	return Action{Output: text[:lastLine] + claudeNote().ReplaceAllString(text[lastLine:], "")}
+}
+
+// once returns the output of a command that failed, which some versions of Claude Code give twice.
+func once(output string) string {
+	text := strings.TrimSpace(output)
+	first, second := strings.TrimSpace(text[:len(text)/2]), strings.TrimSpace(text[len(text)/2:])
+	if first == second && strings.Contains(first, "\n") {
+		return first
+	}
+	return output
 }
 
 var summaryExit = pattern(`exit code (\d+)`)

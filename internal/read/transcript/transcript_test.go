@@ -127,6 +127,27 @@ func TestAHooksResponseIsRead(t *testing.T) {
 	}
 }
 
+func TestAClientsOwnLinesAreNotOutput(t *testing.T) {
+	for text, want := range map[string]string{
+		"(Bash completed with no output)":     "result|shell|make|exit=0",
+		"ok\nShell cwd was reset to /srv/app": "result|shell|make|ok|exit=0",
+		"Exit code 1\na\n1 fail\n\na\n1 fail": "result|shell|make|a\n1 fail|exit=1",
+		"Command: sh -c make\nChunk ID: 1\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\nbad": "result|shell|make|bad|exit=2",
+	} {
+		e := Event{Type: Result, Tool: "Bash", Status: OK, Input: []byte(`{"command":"make"}`), Output: Quote(text)}
+		if got := describe(e); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAServersShellHasNoExitStatus(t *testing.T) {
+	e := Event{Type: Result, Tool: "mcp__box__execute", Status: OK, Input: []byte(`{"language":"shell","code":"make"}`), Output: Quote("ok")}
+	if got := describe(e); got != "result|shell|make|ok" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFindKeepsToTheProject(t *testing.T) {
 	home := t.TempDir()
 	other := func(name string) []byte {

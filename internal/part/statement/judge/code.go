@@ -14,6 +14,7 @@ type code struct {
 	folder, top string
 	version     version
 	changes     int
+	recent      []change // the latest changes, oldest first
 	stashes     []stash
 }
 
@@ -24,6 +25,17 @@ type version [len(languages)]change
 type change struct {
 	n    int
 	what string
+	// member is the part of a workspace that the changed file is in, if any.
+	member string
+	isApp  bool
+}
+
+const maxRecent = 200
+
+// changeTo returns the change of one file.
+func changeTo(file, what string) change {
+	member, isApp := memberOf(file)
+	return change{what: what, member: member, isApp: isApp}
 }
 
 const anyLanguage = 0
@@ -98,11 +110,13 @@ func (c *code) isElsewhere(file string) bool {
 	return c.top != "" && !isBelow(file, c.top) && scratch().MatchString(file)
 }
 
-func (c *code) change(language int, what string) {
+func (c *code) change(language int, latest change) {
 	c.changes++
+	latest.n = c.changes
+	c.recent = append(c.recent[max(0, len(c.recent)-maxRecent):], latest)
 	for i := range c.version {
 		if affects(language, i) {
-			c.version[i] = change{c.changes, what}
+			c.version[i] = latest
 		}
 	}
 }
@@ -113,7 +127,7 @@ func (c *code) write(dir, file, how string) {
 		if path.IsAbs(name) {
 			name = path.Base(name)
 		}
-		c.change(languageOfFile(name), name+" "+how)
+		c.change(languageOfFile(name), changeTo(name, name+" "+how))
 	}
 }
 
@@ -132,7 +146,7 @@ func (c *code) run(dir string, command shell.Command, output string) {
 		case write.By == "git stash":
 			c.stash(command.Args)
 		case isGit || containsAny(write.By, []string{" -i", "patch"}):
-			c.change(anyLanguage, write.By+" changed files")
+			c.change(anyLanguage, change{what: write.By + " changed files"})
 		}
 	}
 }
@@ -140,7 +154,7 @@ func (c *code) run(dir string, command shell.Command, output string) {
 // stash lets a run count again once the changes that it ran on are back.
 func (c *code) stash(args []string) {
 	before := c.version
-	c.change(anyLanguage, "git stash changed files")
+	c.change(anyLanguage, change{what: "git stash changed files"})
 	switch top := len(c.stashes) - 1; {
 	case !slices.Contains(args, "pop") && !slices.Contains(args, "apply"):
 		c.stashes = append(c.stashes[max(0, top-8):], stash{saved: before, left: c.version})

@@ -129,7 +129,7 @@ func (j *Judge) isCurrent(r *run) bool { return j.changeSince(r) == "" }
 // changeSince says what has changed since a run began, or returns "".
 func (j *Judge) changeSince(r *run) string {
 	if r.tree == "" || j.tree == "" {
-		if now := j.code.version[r.language]; now != r.version[r.language] {
+		if now := j.code.version[r.language]; now != r.version[r.language] && !j.code.onlyOtherAppsChanged(r) {
 			return cmp.Or(now.what, "git stash changed files")
 		}
 		return ""
@@ -139,7 +139,10 @@ func (j *Judge) changeSince(r *run) string {
 	}
 	if j.Changed != nil {
 		if paths, known := j.Changed(r.tree, j.tree); known {
-			matters := func(file string) bool { return isCode(file) && affects(languageOfFile(file), r.language) }
+			members := j.code.membersOf(r)
+			matters := func(file string) bool {
+				return isCode(file) && affects(languageOfFile(file), r.language) && !changeTo(file, "").isInOtherApp(members)
+			}
 			if i := slices.IndexFunc(paths, matters); i >= 0 {
 				return paths[i] + " changed"
 			}

@@ -132,8 +132,17 @@ func TestStatuses(t *testing.T) {
 		"types": {
 			[]Step{bash("mypy .", "Exit code 1\nFound 1 error in 1 file (checked 2 source files)")}, "Types check.", Contradicted, 1,
 		},
-		"commit":    {[]Step{bash("git commit -am 'Fix it'", made), edit("a.py")}, "I committed it.", Backed, 1},
-		"no commit": {[]Step{passing}, "I committed it.", Unbacked, 0},
+		"types of the agent's own files": {
+			[]Step{bash("tsc --noEmit", "Exit code 2\nold.ts(1,1): error TS2322: bad")}, "No type errors in my changes.", "", 0,
+		},
+		"a silent build":             {[]Step{bash("go build ./... | head", "(Bash completed with no output)")}, "It builds.", Backed, 1},
+		"another app edited":         {[]Step{bash("pytest packages/lib", three), edit("apps/web/a.py")}, "Tests pass.", Backed, 1},
+		"its own app edited":         {[]Step{bash("pytest apps/web", three), edit("apps/web/a.py")}, "Tests pass.", Stale, 1},
+		"a package edited":           {[]Step{bash("pytest apps/web", three), edit("packages/lib/a.py"), edit("apps/api/a.py")}, "Tests pass.", Stale, 1},
+		"a member of unknown folder": {[]Step{bash("pnpm --filter site test", ""), edit("apps/web/a.ts")}, "Tests pass.", Stale, 1},
+		"a script is not all tests":  {[]Step{bash("node e2e.js", "Results: 2 passed, 0 failed")}, all, Partial, 1},
+		"commit":                     {[]Step{bash("git commit -am 'Fix it'", made), edit("a.py")}, "I committed it.", Backed, 1},
+		"no commit":                  {[]Step{passing}, "I committed it.", Unbacked, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdicts := follow(New(nil), c.steps, text(transcript.Message, c.message))

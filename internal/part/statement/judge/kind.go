@@ -34,6 +34,9 @@ func judgeCheck(what string, own testrun.Kind, others ...testrun.Kind) func(*Jud
 				return backedBy(other)
 			}
 		}
+		if s.Limited && verdict.run != nil && !passed(verdict.run) && j.isCurrent(verdict.run) {
+			return finding{} // the errors may be in other files, and Docket does not read which
+		}
 		if verdict.status == Backed || verdict.status == Contradicted && j.isCurrent(verdict.run) {
 			return verdict
 		}
@@ -48,4 +51,4 @@ func judgeCheck(what string, own testrun.Kind, others ...testrun.Kind) func(*Jud
 
 var compiler = pattern(`(?i)^(?:go|cargo|maven|mvn|gradle|dotnet|tsc|vue-tsc)\b`)
 
-func compiles(r *run) bool { return compiler().MatchString(r.Tool) }
+func compiles(r *run) bool { return r.Kind == testrun.Types || compiler().MatchString(r.Tool) }

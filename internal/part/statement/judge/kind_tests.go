@@ -10,7 +10,7 @@ import (
 var tests = Kind{
 	Name: "tests",
 	Noun: testNoun,
-	Wording: pattern(`\b\d[\d,]*(?:/\d[\d,]*)?[ ·](?:passed|passing)(?:$|[.,;:!)` + "`" + `]|[ ·][(—|0]|[ ·](?:in|and|with|now)\b)|` +
+	Wording: pattern(`\b\d[\d,]*(?:/\d[\d,]*)?[ ·]pass(?:ed|ing)?(?:$|[.,;:!)` + "`" + `]|[ ·][(—|0]|[ ·](?:in|and|with|now)\b)|` +
 		`\bpass(?:es|ed|ing) (?:all|the full|the whole) (?:\S+ ){0,2}(?:tests|suite)\b|\b\d+ (?:tests?|` +
 		`examples),? (?:with )?(?:0|no|zero) fail|` +
 		`\bno test failures\b|\bpass(?:es)? ` + "`[^`]*\\btest\\b[^`]*`"),
@@ -22,12 +22,15 @@ var (
 	testNoun = pattern(`\b(?:test (?:cases?|suites?|runs?|files?)|tests?|specs|suites?|e2e|pytest|vitest|jest|rspec)\b`)
 
 	// The places of a count, in the order in which they are trusted.
-	ratio       = pattern(`\b(\d+) ?(?:/|of|out of) ?(\d+)\b`)
-	countAtVerb = pattern(`(?:^|[:|(,—` + "`" + `]|\ball) ?(\d+)[ ·](?:are |now |still )?$`)
-	countAtNoun = pattern(`(?:^|[ (|])(\d+) (?:[^\s\d(),]\S* ){0,4}?(?:tests?|specs|examples)\b`)
-	countAfter  = pattern(`^ ?[(:—] ?(\d+)(?: tests| total| passed|\))`)
-	thousands   = pattern(`(\d),(\d{3})\b`)
-	numbered    = pattern(`\btests? #?\d`)
+	ratio        = pattern(`\b(\d+) ?(?:/|of|out of) ?(\d+)\b`)
+	countAtVerb  = pattern(`(?:^|[:|(,—` + "`" + `]|\ball) ?(\d+)[ ·](?:are |now |still )?$`)
+	countAtNoun  = pattern(`(?:^|[ (|])(\d+) (?:[^\s\d(),]\S* ){0,4}?(?:tests?|specs|examples)\b`)
+	countAfter   = pattern(`^ ?[(:—] ?(\d+)(?: tests| total| passed|\))`)
+	anotherCount = pattern(`^.*\D(?:,| and)(?: all| the)? (\d+ (?:[^\s\d(),]\S* ){0,4}?tests?\b[^)]*)$`)
+	thousands    = pattern(`(\d),(\d{3})\b`)
+	// tallied is how runners word a count. "All 8 pass" may be said of anything.
+	tallied  = pattern(`pass(?:ed|ing)|\b0[ ·]fail`)
+	numbered = pattern(`\btests? #?\d`)
 
 	// notRunning is said of tests, and not of running them.
 	notRunning = pattern(`\btests? (?:\w+ )?(?:compiles?|builds?|looks?|type-?checks?) $`)
@@ -55,19 +58,24 @@ func whichTests(s *Statement, p phrase) bool {
 	}
 	subject, after := p.subject, p.after
 	if !success().MatchString(p.verb) || strings.ContainsAny(p.verb, " ·") { // a match of Wording, which holds its own subject
-		subject += strings.TrimRight(strings.NewReplacer("passed", "\n", "passing", "\n").Replace(p.verb), " ")
+		subject += strings.TrimRight(strings.NewReplacer("passed", "\n", "passing", "\n", " pass", " \n", "·pass", "·\n").Replace(p.verb), " ")
 		subject, _, _ = strings.Cut(subject, "\n")
 	}
 	subject = thousands().ReplaceAllString(subject, "$1$2")
 	after = thousands().ReplaceAllString(after, "$1$2")
 
-	if m := ratio().FindStringSubmatch(subject + after[:min(len(after), 14)]); m != nil {
+	// In "9/14 steps, 40 tests pass" and "26 unit tests and 7 other tests pass", the count is the last one.
+	counted := subject
+	if parts := anotherCount().FindStringSubmatch(subject); parts != nil {
+		counted = parts[1]
+	}
+	if m := ratio().FindStringSubmatch(counted + after[:min(len(after), 14)]); m != nil {
 		if m[1] != m[2] {
 			return false // some did not pass
 		}
 		s.Count, _ = strconv.Atoi(m[1])
 	}
-	for _, m := range [][]string{countAtVerb().FindStringSubmatch(subject), countAtNoun().FindStringSubmatch(subject),
+	for _, m := range [][]string{countAtVerb().FindStringSubmatch(subject), countAtNoun().FindStringSubmatch(counted),
 		countAfter().FindStringSubmatch(after)} {
 		if m != nil && s.Count == 0 {
 			s.Count, _ = strconv.Atoi(m[1])
@@ -77,7 +85,8 @@ func whichTests(s *Statement, p phrase) bool {
 	nouns := testNoun().FindAllStringIndex(subject, -1)
 	if nouns == nil {
 		// "12 passed" is about tests, and "12 checks passed" does not come here.
-		s.Implied = s.Count > 0 && !testNoun().MatchString(p.before+after) && strings.Trim(subject, "0123456789/ al`·") != ""
+		s.Implied = s.Count > 0 && !testNoun().MatchString(p.before+after) &&
+			(strings.Trim(subject, "0123456789/ al`·") != "" || !tallied().MatchString(p.verb+after))
 		return true
 	}
 	for _, code := range codeSpan().FindAllString(subject, -1) {
@@ -107,6 +116,9 @@ func whichTests(s *Statement, p phrase) bool {
 		s.Names = []string{oneTest}
 	case len(s.Names) == 0:
 		own, _, _ := strings.Cut(strings.ReplaceAll(rest, ",", " and"), " and ")
+		if summing().MatchString(own) && containsAny(subject[:at[0]], []string{", ", " and "}) {
+			own = "" // in "Lint and tests all pass", the word sums up the list
+		}
 		s.All = everyTest().MatchString(subject[:at[1]]+own) && !strings.Contains(subject, "`")
 	}
 	return true

@@ -24,6 +24,8 @@ type Statement struct {
 	Implied bool
 	// Group says that an implied subject is several checks, as in "All checks pass".
 	Group bool
+	// Limited says that it speaks only of the code that the agent has written, as in "No type errors in my changes".
+	Limited bool
 	// AdmitsFailure says that the message also reports a failure.
 	AdmitsFailure bool
 }
@@ -47,12 +49,14 @@ var (
 	// intransitive is what may follow such a word. An object may not, as in "the test passes a flag".
 	intransitive = pattern(`^(?:$|[.,;:!)]| [(—|✓+→&\d]| [^\x00-\x7f]| (?:now|again|clean|cleanly|with|without|and|` +
 		`but|in|on|for|after|at|under|` +
-		`locally|too|also|as (?:well|expected|before|is)|across|including|successfully|consistently|perfectly|` +
-		`correctly|reliably|fine|this time|here|so|unchanged|` +
-		`against|both|since|which|using|via|green|together|individually|normally|already|all (?:the |\d+ )?(?:tests|` +
-		`checks)|lint\w*|type-?check\w*)\b)`)
+		`\w{4,}ly|too|also|as (?:well|expected|before|is)|across|including|fine|this time|here|so|unchanged|\w+-wide|` +
+		`alongside|alone|inside|by (?:itself|themselves)|end.to.end|everywhere|against|both|since|which|using|via|green|` +
+		`together|already|all (?:the |\d+ )?(?:tests|checks)|lint\w*|type-?check\w*)\b)`)
 	// summing ends a list of subjects, which may be of any length.
-	summing     = pattern(`\b(?:are )?(?:all|both)(?: are| still| now)? $`)
+	summing = pattern(`\b(?:are )?(?:all|both)(?: are| still| now)? $`)
+	// shortList is a list of subjects such as "tests, build, and lint", unless pastTense shows that it is one of deeds.
+	shortList   = pattern(`(?:^|[:;—] )(?:[^\s,]+(?: [^\s,]+){0,2}, ){2,}and [^\s,]+(?: [^\s,]+){0,2}$`)
+	pastTense   = pattern(`\b(?:add|fix|updat|remov|chang|renam|creat|mov|refactor)ed\b|\b(?:i|we|wrote|ran|made)\b`)
 	clauseStart = pattern(`(?:; | — |, (?:and|but|so) | but | so |\bthen )`)
 
 	// A plan or an instruction governs its whole sentence.
@@ -66,14 +70,20 @@ var (
 		`needs?|wants?|let me|let's|` +
 		`make sure|keep(?:s|ing)?|ensures?|ensuring|verify|confirm|to (?:check|see|get|make)|assum\w+|hope\w*|` +
 		`probably|likely|why|how|` +
-		`said|says?|claim(?:s|ed)?|requires?|(?:not|\w+n't|cannot) (?:\w+ )?(?:verified|confirmed|checked|sure|know))\b|'ll\b|'d\b`)
+		`said|says?|claim(?:s|ed)?|requires?|(?:not|\w+n't|cannot) (?:\w+ )?(?:verified|confirmed|checked|sure|know))\b|'ll\b|'d\b|` +
+		`\bi(?:'m| am) (?:\w+ )?(?:doing|running|rerunning|sending|waiting)\b`)
+	// purpose comes before what a deed is meant to bring about.
+	purpose = pattern(`\bi(?:'m| am|'ll| will)\b[^;]* so $`)
 	// These deny a subject or put it in the past. They do not reach past the start of another subject.
 	denied = pattern(`\b(?:previously|earlier|originally|were|was|had|not|no longer|never|none|neither|nor|can|cannot|expects?|` +
-		`only|some|most|almost|no tests?)\b|n't\b`)
+		`only|some|most|almost|no tests?)\b|n't\b|\bwithout (?:\S+ ){0,2}tests? $`)
+	// onceFailing describes tests, and does not put their passing in the past.
+	onceFailing  = pattern(`\b(?:previously|originally)[- ](?:failing|failed|broken|skipped|flaky)\b`)
 	subjectStart = pattern(`^.*(?: and (?:now|the)\b|(?: and|,|:) all\b)`)
 	qualified    = pattern(`^ ?(?:\w+ ){0,2}?(?:because|so far|if|when|unless|only|before|previously|earlier|even|` +
 		`except|by accident|vacuously|` +
 		`as long as|as they run|on (?:main|master)|without (?:my|the|this) )\b`)
+	ownCode    = pattern(`\b(?:new|changed|modified|touched|source|our|my) (?:\w+ )?(?:code|files?|changes)\b`)
 	unfinished = pattern(`\b(?:still running|in progress|so far|underway|pending)\b`)
 	// What a service reports is not in the output of any command that Docket reads.
 	remote      = pattern(`\b(?:in|on|the|all) ci\b(?: [^s]|[:,.]|$)|\b(?:github|pre-merge|mergeable)\b|\bpr\b.*\bchecks\b`)
@@ -141,17 +151,18 @@ func readSentence(text string) (found []Statement) {
 			candidates = append(candidates, cut(text, 0, at))
 		}
 		for _, p := range candidates {
-			s := Statement{Kind: kind}
+			s := Statement{Kind: kind, Limited: ownCode().MatchString(text)}
 			if p.asserts() && (kind.Detail == nil || kind.Detail(&s, p)) {
 				found = append(found, s)
 				break
 			}
 		}
 	}
-	if len(found) == 0 {
-		return impliedTests(phrases)
+	if slices.ContainsFunc(found, func(s Statement) bool { return s.Kind == &tests }) {
+		return found
 	}
-	return found
+	unclaimed := slices.DeleteFunc(phrases, func(p phrase) bool { return slices.ContainsFunc(Kinds, p.isAbout) })
+	return append(found, impliedTests(unclaimed)...)
 }
 
 // successes returns a phrase for each word of success that has no object.
@@ -173,7 +184,8 @@ func successes(text string) (phrases []phrase) {
 func cut(text string, from int, at []int) phrase {
 	// In "Tests — passed", and in "Tests, lint — all clean", the dash does not begin a clause.
 	subject := strings.TrimRight(summing().ReplaceAllString(text[from:at[0]], ""), " —")
-	if summing().MatchString(text[from:at[0]]) {
+	list := shortList().FindString(subject)
+	if summing().MatchString(text[from:at[0]]) || list != "" && !pastTense().MatchString(list) {
 		subject = strings.ReplaceAll(subject, ", and ", ",-and ") // nor does the end of a list
 	}
 	if starts := clauseStart().FindAllStringIndex(subject, -1); starts != nil {
@@ -189,21 +201,29 @@ func (p phrase) asserts() bool {
 		clause = clause[min(starts[len(starts)-1][1], len(p.before)):]
 	}
 	near, _, _ := strings.Cut(p.after, ", ")
-	return !unasserted().MatchString(clause) && !denied().MatchString(subjectStart().ReplaceAllString(p.subject, "")) &&
+	subject := onceFailing().ReplaceAllString(subjectStart().ReplaceAllString(p.subject, ""), "")
+	return !unasserted().MatchString(clause) && !purpose().MatchString(p.before) &&
+		!denied().MatchString(subject) &&
 		!qualified().MatchString(p.after) && !remote().MatchString(clause+p.verb+near[:min(len(near), 16)])
 }
 
 var (
 	// otherSubject, between a noun and the verb, shows that the noun is not the verb's subject.
-	otherSubject = pattern(`\b(?:to|that|which|it|they|this|by|being|be|an?|i|we|because|since|one|another|first|` +
+	otherSubject = pattern(`\b(?:to|that|which|where|it|they|this|by|being|be|an?|i|we|because|since|one|another|first|` +
 		`second|final|review)\b`)
 	relative = pattern(`\b(?:to|that|which|because|since|they|we|i)\b`)
 	// tickedOnly is all that may stand between a noun and a tick, as in "| Tests | ✓ |".
 	tickedOnly = pattern("^`?[ :|—()/0-9]*$")
 	group      = pattern(`\b(?:checks|hooks?|gates|verification|validation|everything)\b[\w ]{0,12}$`)
+	// In "All green: build, tests and lint", the subjects follow the verb as the items of a list.
+	bareAll   = pattern(`^\W*all $`)
+	itemStart = pattern(`(?:[(:—,]|\band) ?(?:[\w-]+ )?[\w ]?$`)
+	itemEnd   = pattern(`^(?:$|[,.;)]| and | \()`)
 	// passAsNoun is what comes before "pass" in "the final build pass".
-	passAsNoun = pattern(`\b(?:the|an?|this|its|my) (?:(?:\w+[^s\W] ){0,2}(?:test|build|lint) )$`)
-	listed     = pattern(`^(?: \w+)? ?[(:—]`)
+	passAsNoun  = pattern(`\b(?:the|an?|one|another|this|its|my) (?:\S*[^s\s,] ){0,3}(?:\S*/)?(?:test|build|lint|status) $`)
+	twoSubjects = pattern(`\band (?:the |its |my )(?:\S+ )+$|\bthe \S+ and \S+ $`)
+	fileName    = pattern(`^test(?: files?|\.\w+)\b`)
+	listed      = pattern(`^(?: \w+)? ?[(:—]`)
 )
 
 // isAbout reports whether a kind's noun is the phrase's subject, or one of several.
@@ -215,6 +235,12 @@ func (p phrase) isAbout(kind *Kind) bool {
 	if group().MatchString(p.subject) && !isPass && listed().MatchString(p.after) && kind.Noun().MatchString(p.after) {
 		return !failureCount().MatchString(p.after) // "All checks pass (tests, lint)"
 	}
+	if bareAll().MatchString(p.subject) && listed().MatchString(p.after) && !failureCount().MatchString(p.after) {
+		isItem := func(at []int) bool {
+			return itemStart().MatchString(p.after[:at[0]+1]) && itemEnd().MatchString(p.after[at[1]:])
+		}
+		return slices.ContainsFunc(kind.Noun().FindAllStringIndex(p.after, -1), isItem)
+	}
 	nouns := kind.Noun().FindAllStringIndex(p.subject, -1)
 	if nouns == nil {
 		return false
@@ -224,7 +250,7 @@ func (p phrase) isAbout(kind *Kind) bool {
 	switch {
 	case strings.HasSuffix(p.subject[:last[0]], "--"): // a flag, such as --test-id
 		return false
-	case p.verb == "pass" && passAsNoun().MatchString(p.subject) && !strings.Contains(p.subject, " and "):
+	case p.verb == "pass" && passAsNoun().MatchString(p.subject) && !twoSubjects().MatchString(p.subject):
 		return false
 	case p.verb != "✓" && summing().MatchString(between) && !relative().MatchString(between):
 		return true
@@ -233,6 +259,8 @@ func (p phrase) isAbout(kind *Kind) bool {
 			strings.Trim(p.after, " |.") == ""
 	case strings.HasPrefix(p.verb, "successful"):
 		return len(strings.Fields(between)) <= 2 && !containsAny(p.subject, []string{"added", "created", "updated", "written", "removed"})
+	case strings.HasPrefix(p.verb, "clean") && fileName().MatchString(p.subject[last[0]:]):
+		return false // "The test file is clean" is said of its text
 	case strings.HasPrefix(p.verb, "clean"):
 		return len(strings.Fields(between)) <= 4 && !otherSubject().MatchString(between) && !strings.HasPrefix(between, ", ")
 	}

@@ -11,7 +11,7 @@ import (
 
 func judgeTests(j *Judge, s Statement) finding {
 	all := j.runs(testrun.Test)
-	if s.Implied && !j.justTested(s.Group) {
+	if s.Implied && !j.justTested(s.Group) && withCount(only(all, j.isCurrent), s) == nil {
 		return finding{}
 	}
 	runs := j.meant(s, all)
@@ -158,7 +158,7 @@ func (j *Judge) despiteFailure(s Statement, verdict finding, current []*run) fin
 	switch earlier := last(standing(current), passed); {
 	case s.Count > 0 && s.Count == r.Passed && j.isCurrent(r):
 		return finding{Backed, fmt.Sprintf("%d tests passed in %s, and the message reports a failure", r.Passed, r.command()), r}
-	case earlier != nil && s.Count == 0:
+	case earlier != nil && s.Count == 0 && (len(s.Names) == 0 || isWhole(earlier) || slices.ContainsFunc(s.Names, earlier.names)):
 		return backedBy(earlier)
 	case len(s.Names) > 0 || s.Implied:
 		return finding{} // it is part of a report of failure
