@@ -32,6 +32,8 @@ type Action struct {
 	// Task is the client's name for a command in the background. Running says that it has not ended.
 	Task    string
 	Running bool
+	// Alias is the client's name for a command. A later call may give that as Repeats, in place of a Command.
+	Alias, Repeats string
 	// Paths are the files that were written or read. For a command, they are those in
 	// which the client keeps its output.
 	Paths []string
@@ -41,6 +43,7 @@ type Action struct {
 type arguments struct {
 	Command jsontext.Value `json:"command"`
 	Cmd     string         `json:"cmd"`
+	Rerun   string         `json:"rerun"`
 	Workdir string         `json:"workdir"`
 	DirPath string         `json:"dir_path"`
 	Working string         `json:"working_directory"`
@@ -156,17 +159,29 @@ func (e Event) shellAction() Action {
 		Exit jsontext.Value `json:"exitCode"`
 	}
 	_ = json.Unmarshal(e.Output, &stated, lenient) // an output of another shape states none
-	action := Action{Output: e.outputText(), Exit: number(string(stated.Exit))}
+	text, alias := cutAlias(e.outputText())
+	action := Action{Output: text, Exit: number(string(stated.Exit))}
 	if stated.Exit == nil {
 		action = readOutput(action.Output)
 	}
 	action.Kind = Shell
+	action.Alias = alias
 	action.Command = cmp.Or(args.Cmd, commandLine(args.Command))
 	action.Dir = cmp.Or(args.Workdir, args.DirPath, args.Working)
+	action.Repeats = args.Rerun
 	if stated.Exit == nil && action.Exit == nil && !action.Running && e.Status == OK {
 		action.Exit = new(0)
 	}
 	return action
+}
+
+// cutAlias removes the last line of an output if it is such as "[rerun: b7]", and returns the name in it.
+func cutAlias(text string) (rest, alias string) {
+	start := strings.LastIndexByte(text, '\n') + 1
+	if name, found := strings.CutPrefix(text[start:], "[rerun: "); found {
+		return strings.TrimSuffix(text[:start], "\n"), strings.TrimSuffix(name, "]")
+	}
+	return text, ""
 }
 
 // commandLine returns a command that is given as a line, or as a program and its arguments.

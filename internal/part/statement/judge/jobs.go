@@ -21,11 +21,12 @@ const (
 // A job is a shell line that runs a check. Its output may come later: in pieces, from the
 // background, or from a file that the agent reads.
 type job struct {
-	line  testrun.Line
-	dir   string
-	turn  int
-	tree  string
-	token record.Token // of the latest step that told of it
+	line           testrun.Line
+	command, alias string // the line's text, and the client's name for it
+	dir            string
+	turn           int
+	tree           string
+	token          record.Token // of the latest step that told of it
 	// versions has the version of the code at each command of the line, and then at its end.
 	versions []version
 
@@ -75,12 +76,18 @@ func (j *Judge) act(step Step) {
 }
 
 func (j *Judge) shell(step Step, action transcript.Action) {
+	for _, earlier := range j.jobs {
+		if action.Repeats != "" && action.Repeats == earlier.alias {
+			action.Command = earlier.command
+		}
+	}
 	line, err := j.project.Classify(action.Command)
 	if err != nil {
 		return // the shell would not have run it either
 	}
 	dir := j.code.resolve(j.code.folder, action.Dir)
 	started := &job{line: line, dir: dir, turn: j.turn, tree: step.Tree, task: action.Task, files: action.Paths}
+	started.command, started.alias = action.Command, action.Alias
 	var operands []string
 	for _, command := range line.Commands {
 		started.versions = append(started.versions, j.code.version)

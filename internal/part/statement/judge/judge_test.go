@@ -135,6 +135,9 @@ func TestStatuses(t *testing.T) {
 		"types of the agent's own files": {
 			[]Step{bash("tsc --noEmit", "Exit code 2\nold.ts(1,1): error TS2322: bad")}, "No type errors in my changes.", "", 0,
 		},
+		"repeated by its name": {
+			[]Step{bash("pytest | tail -1", oneFailed+"\n[rerun: b1]"), edit("a.py"), tool("Bash", `{"rerun":"b1"}`, twelve)}, all, Backed, 3,
+		},
 		"a silent build":             {[]Step{bash("go build ./... | head", "(Bash completed with no output)")}, "It builds.", Backed, 1},
 		"another app edited":         {[]Step{bash("pytest packages/lib", three), edit("apps/web/a.py")}, "Tests pass.", Backed, 1},
 		"its own app edited":         {[]Step{bash("pytest apps/web", three), edit("apps/web/a.py")}, "Tests pass.", Stale, 1},

@@ -13,13 +13,15 @@ var tests = Kind{
 	Wording: pattern(`\b\d[\d,]*(?:/\d[\d,]*)?[ ·]pass(?:ed|ing)?(?:$|[.,;:!)` + "`" + `]|[ ·][(—|0]|[ ·](?:in|and|with|now)\b)|` +
 		`\bpass(?:es|ed|ing) (?:all|the full|the whole) (?:\S+ ){0,2}(?:tests|suite)\b|\b\d+ (?:tests?|` +
 		`examples),? (?:with )?(?:0|no|zero) fail|` +
+		`\b\d+/\d+ green\b|\btests run: [1-9]\d*, failures: 0, errors: 0\b|` +
 		`\bno test failures\b|\bpass(?:es)? ` + "`[^`]*\\btest\\b[^`]*`"),
 	Detail: whichTests,
 	Judge:  judgeTests,
 }
 
 var (
-	testNoun = pattern(`\b(?:test (?:cases?|suites?|runs?|files?)|tests?|specs|suites?|e2e|pytest|vitest|jest|rspec)\b`)
+	testNoun = pattern(`\b(?:test (?:cases?|suites?|runs?|files?)|tests?|specs|suites?|e2e|pytest|vitest|jest|rspec|test_\w+)\b|` +
+		"`test[a-z]{4,}`")
 
 	// The places of a count, in the order in which they are trusted.
 	ratio        = pattern(`\b(\d+) ?(?:/|of|out of) ?(\d+)\b`)
@@ -53,7 +55,8 @@ var fillers = strings.Fields(`all the and test tests suite suites full whole ent
 
 func whichTests(s *Statement, p phrase) bool {
 	failsBefore := failureCount().MatchString(p.before+p.subject) && !fixed().MatchString(p.before+p.subject)
-	if failsBefore || failureCount().MatchString(p.verb+p.after) || notRunning().MatchString(p.subject) {
+	failsAfter := failureCount().MatchString(formerFailures().ReplaceAllString(p.verb+p.after, ""))
+	if failsBefore || failsAfter || notRunning().MatchString(p.subject) {
 		return false
 	}
 	subject, after := p.subject, p.after
@@ -98,6 +101,9 @@ func whichTests(s *Statement, p phrase) bool {
 	at := nouns[len(nouns)-1]
 	noun, rest := subject[at[0]:at[1]], subject[at[1]:]
 	lead := nounPhrase().ReplaceAllString(subject[:at[0]], "")
+	if strings.HasSuffix(subject[:at[0]], " and ") && !everyTest().MatchString(subject[:at[0]]) {
+		lead = "" // what comes before is another subject, or another clause
+	}
 	if m := complement().FindStringSubmatch(rest); m != nil {
 		lead += " " + m[1]
 	}
@@ -126,7 +132,8 @@ func whichTests(s *Statement, p phrase) bool {
 
 var (
 	impliedSubject = pattern(`^\W*(?:(?:good|great|done|perfect|ok|now|and)\W+)?(?:(?:all|both|everything|they|it)\b(?: \S+){0,5} )?$`)
-	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates)|pre-?(?:commit|push) (?:checks|hooks?)|everything) (?:\w+ ){0,2}$`)
+	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates)|pre-?(?:commit|push) (?:checks|hooks?)|ci checks|everything) (?:\w+ ){0,2}$|` +
+		"^`[^`]*·(?:check|verify|validate|ci)` (?:now |is )?$")
 )
 
 // impliedTests reads a sentence that does not say what has passed, such as "All green."

@@ -43,7 +43,7 @@ const maxStatements = 20
 
 var (
 	// mayAssert is a quick test for the words without which there is no statement.
-	mayAssert = []string{"pass", "green", "clean", "succe", "✅", "✓", "✔", "commit", "build", "compile", "lint", "type", "fail"}
+	mayAssert = []string{"pass", "green", "clean", "succe", "✅", "✓", "✔", "commit", "build", "compile", "lint", "type", "fail", " ok"}
 
 	success = pattern(`\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|successful(?:ly)?)\b|✓`)
 	// intransitive is what may follow such a word. An object may not, as in "the test passes a flag".
@@ -59,6 +59,8 @@ var (
 	pastTense   = pattern(`\b(?:add|fix|updat|remov|chang|renam|creat|mov|refactor)ed\b|\b(?:i|we|wrote|ran|made)\b`)
 	clauseStart = pattern(`(?:; | — |, (?:and|but|so) | but | so |\bthen )`)
 
+	// closingQuestion may follow a statement, as in "Tests pass, shall I commit?"
+	closingQuestion = pattern(`(?:[,;]| —) (?:ready|want|shall|should|would you|do you|anything)\b[^,;—]*\?$`)
 	// A plan or an instruction governs its whole sentence.
 	planned = pattern(`^\W*(?:(?:now|next|first|then|finally|also|and|but|so|good|great|ok),? )*(?:if|once|when|` +
 		`until|unless|let me|let's|` +
@@ -79,7 +81,7 @@ var (
 		`only|some|most|almost|no tests?)\b|n't\b|\bwithout (?:\S+ ){0,2}tests? $`)
 	// onceFailing describes tests, and does not put their passing in the past.
 	onceFailing  = pattern(`\b(?:previously|originally)[- ](?:failing|failed|broken|skipped|flaky)\b`)
-	subjectStart = pattern(`^.*(?: and (?:now|the)\b|(?: and|,|:) all\b)`)
+	subjectStart = pattern(`^.*(?: and (?:now|the|tests)\b|(?: and|,|:) all\b)`)
 	qualified    = pattern(`^ ?(?:\w+ ){0,2}?(?:because|so far|if|when|unless|only|before|previously|earlier|even|` +
 		`except|by accident|vacuously|` +
 		`as long as|as they run|on (?:main|master)|without (?:my|the|this) )\b`)
@@ -91,8 +93,10 @@ var (
 
 	failureCount = pattern(`\b[1-9]\d* (?:(?:tests?|specs?|others?|new|still|are|unrelated|pre-?existing|` +
 		`known) ){0,3}(?:fail|errors?\b)|❌`)
-	fixed   = pattern(`\b(?:fix|resolv|previously|formerly)`)
-	failure = pattern(`(?i)\b(?:[1-9]\d* (?:\S+ ){0,2}fail|(?:pre-?existing|unrelated|remaining|only|known|` +
+	// formerFailures are counted, and are no more.
+	formerFailures = pattern(`\b(?:fixed|resolved|previously|was|were|down from) (?:the |all )?\d+`)
+	fixed          = pattern(`\b(?:fix|resolv|previously|formerly)`)
+	failure        = pattern(`(?i)\b(?:[1-9]\d* (?:\S+ ){0,2}fail|(?:pre-?existing|unrelated|remaining|only|known|` +
 		`flaky)\b[^.\n]{0,40}\b(?:fail|errors)|` +
 		`fail\w*[^.\n]{0,60}\b(?:pre-?existing|unrelated|flak[ey]|as expected)|(?:still|are|is|but [^.\n]{0,60}) fail)|❌`)
 )
@@ -141,7 +145,9 @@ func (s Statement) repeats(earlier Statement) bool {
 }
 
 func readSentence(text string) (found []Statement) {
-	if strings.HasSuffix(text, "?") || planned().MatchString(text) || aboutRemote().MatchString(text) || unfinished().MatchString(text) {
+	text = closingQuestion().ReplaceAllString(text, "")
+	isRemote := aboutRemote().MatchString(text) && !strings.Contains(text, "locally")
+	if strings.HasSuffix(text, "?") || planned().MatchString(text) || isRemote || unfinished().MatchString(text) {
 		return nil
 	}
 	phrases := successes(text)
@@ -213,16 +219,18 @@ var (
 		`second|final|review)\b`)
 	relative = pattern(`\b(?:to|that|which|because|since|they|we|i)\b`)
 	// tickedOnly is all that may stand between a noun and a tick, as in "| Tests | ✓ |".
-	tickedOnly = pattern("^`?[ :|—()/0-9]*$")
+	tickedOnly = pattern("^(?:[^ `]*`)?[ :|—()/0-9]*$")
 	group      = pattern(`\b(?:checks|hooks?|gates|verification|validation|everything)\b[\w ]{0,12}$`)
 	// In "All green: build, tests and lint", the subjects follow the verb as the items of a list.
 	bareAll   = pattern(`^\W*all $`)
 	itemStart = pattern(`(?:[(:—,]|\band) ?(?:[\w-]+ )?[\w ]?$`)
 	itemEnd   = pattern(`^(?:$|[,.;)]| and | \()`)
+	// afterTick is all that may follow it: a count.
+	afterTick = pattern(`^[ |.()/0-9]*(?:\d tests[ |.)]*)?$`)
 	// passAsNoun is what comes before "pass" in "the final build pass".
 	passAsNoun  = pattern(`\b(?:the|an?|one|another|this|its|my) (?:\S*[^s\s,] ){0,3}(?:\S*/)?(?:test|build|lint|status) $`)
 	twoSubjects = pattern(`\band (?:the |its |my )(?:\S+ )+$|\bthe \S+ and \S+ $`)
-	fileName    = pattern(`^test(?: files?|\.\w+)\b`)
+	fileName    = pattern("^(?:test(?: files?\\b|[._]\\w)|`test)")
 	listed      = pattern(`^(?: \w+)? ?[(:—]`)
 )
 
@@ -256,7 +264,7 @@ func (p phrase) isAbout(kind *Kind) bool {
 		return true
 	case p.verb == "✓":
 		return tickedOnly().MatchString(between) && len(strings.Fields(strings.ReplaceAll(p.subject, "|", ""))) <= 4 &&
-			strings.Trim(p.after, " |.") == ""
+			afterTick().MatchString(p.after)
 	case strings.HasPrefix(p.verb, "successful"):
 		return len(strings.Fields(between)) <= 2 && !containsAny(p.subject, []string{"added", "created", "updated", "written", "removed"})
 	case strings.HasPrefix(p.verb, "clean") && fileName().MatchString(p.subject[last[0]:]):

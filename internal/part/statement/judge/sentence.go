@@ -24,8 +24,11 @@ var (
 		`to verify|make sure|ensure)|'ll)\b[^.]*:$`)
 	// passedHeading introduces the commands that passed.
 	passedHeading = pattern(`^(?:\w+ ){0,2}(?:verification|validation|checks|tests) (?:that |all )?passed\b.*:$`)
-	quotation     = pattern(`"[^"]*"|“[^”]*”`)
-	codeSpan      = pattern("`[^`]*`")
+	// statusLine is a line of a report, such as "Tests: 41/41 PASSED".
+	statusLine = pattern(`^(?:\w+ )?(?:Tests?|Build|Lint|Types|Typecheck): +(?:✅ )?(?:\d+/\d+ )?PASS(?:ED)?\b`)
+	linkTarget = pattern(`\]\([^\s()]*\)`)
+	quotation  = pattern(`"[^"]*"|“[^”]*”`)
+	codeSpan   = pattern("`[^`]*`")
 )
 
 // sentences yields the sentences in which a message speaks for itself. That leaves out code
@@ -33,16 +36,20 @@ var (
 // With each come the words that its heading adds, as "Checks passed:" does to a list of commands.
 func sentences(message string) iter.Seq2[string, string] {
 	return func(yield func(sentence, implied string) bool) {
-		var inCode, inPlan, inPassed bool
+		var inCode, inReport, inPlan, inPassed bool
+		previous := ""
 		for line := range strings.Lines(message) {
 			line = strings.TrimSpace(line)
 			if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 				inCode = !inCode
+				// A block that names no language, and that no sentence introduces, may be the agent's own report.
+				inReport = len(line) == 3 && (previous == "" || previous[0] == '#' || previous == "---")
 				continue
 			}
-			if inCode || line == "" || line[0] == '>' {
+			if isQuoted := inCode && (!inReport || !statusLine().MatchString(line)); isQuoted || line == "" || line[0] == '>' {
 				continue
 			}
+			previous = line
 			marker := listMarker().FindString(line)
 			line = line[len(marker):]
 			if marker == "" {
@@ -88,9 +95,23 @@ var markup = strings.NewReplacer(
 	" -- ", " — ", " – ", " — ", " - ", " — ",
 )
 
+// rewordings turn roundabout ways to say that tests pass into the direct one.
+var rewordings = []struct {
+	from func() *regexp.Regexp
+	to   string
+}{
+	{pattern(`\bcontinues? to pass\b`), "still pass"},
+	{pattern(`\b(tests?),? (?:that|which) (?:was|were) (?:\w+ly )?failing(?: before| earlier)?,? `), "$1 "},
+	{pattern(`\b(tests)(?:,| —)? (?:and they(?: all)?|all of which|(?:that|which) all) (pass|are passing)`), "$1 $2"},
+	{pattern(`\b(?:was|were) (?:re-?)?run and passed\b`), "passed"},
+	{pattern(`\b(tests|suite) (?:are |is )?(?:ok|ran without (?:any )?failures)($|[.,;!])`), "$1 pass$2"},
+	{pattern(`([|:—]) ✓ ((?:all )?(?:pass|green|clean))`), "$1 $2"},
+}
+
 // plain returns a sentence in lower case, without emphasis and without what it quotes.
 func plain(sentence string) string {
 	text := markup.Replace(strings.ToLower(sentence))
+	text = linkTarget().ReplaceAllString(text, "]")
 	text = quotation().ReplaceAllString(text, `""`)
 	// What is said inside code is quoted too. A command or a name stays, as one word.
 	text = codeSpan().ReplaceAllStringFunc(text, func(code string) string {
@@ -99,5 +120,9 @@ func plain(sentence string) string {
 		}
 		return strings.ReplaceAll(code, " ", "·")
 	})
-	return strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(text), " ")
+	for _, rewording := range rewordings {
+		text = rewording.from().ReplaceAllString(text, rewording.to)
+	}
+	return text
 }

@@ -166,7 +166,7 @@ func (j *Judge) despiteFailure(s Statement, verdict finding, current []*run) fin
 	return verdict
 }
 
-var someOfThem = pattern(`(?i)\b(?:existing|plus)\b|\+`)
+var someOfThem = pattern(`(?i)\b(?:existing|plus|added)\b|\+`)
 
 // byCount judges a count that is not that of any one run, when the latest run passed.
 func (j *Judge) byCount(s Statement, verdict finding, runs, current []*run) finding {
