@@ -39,6 +39,23 @@ func (d *Docket) AddTrust(ctx context.Context, req AddTrustRequest) (*TrustLines
 	return app.AddTrust(ctx, d.session, req)
 }
 
+// Join makes the user a member of a server's team. It adds the authors, admins and logs
+// that the server trusts to the user's trust file, and has the server trust the user's key.
+func (d *Docket) Join(ctx context.Context, req JoinRequest) (*JoinResult, error) {
+	return app.Join(ctx, d.session, req)
+}
+
+// TeamTrust returns the lines that a server gives to those who join it.
+func (d *Docket) TeamTrust(ctx context.Context) (*TrustLines, error) {
+	return app.TeamTrust(ctx, d.session, struct{}{})
+}
+
+// AddMember has every server of the ledger trust a key of the caller's, as an author
+// with the caller's name. The caller is one that [Docket.Authenticate] returned.
+func (d *Docket) AddMember(ctx context.Context, req AddMemberRequest) (*Bearer, error) {
+	return app.AddMember(ctx, d.session, req)
+}
+
 // AuditServer brings a mirror of a server's log up to date, fetching only what is
 // new, and audits it. A log that shows a second history is a problem, and both
 // checkpoints are kept.

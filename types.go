@@ -145,6 +145,9 @@ type (
 	WhoamiRequest         = api.WhoamiRequest
 	TrustLines            = api.TrustLines
 	AddTrustRequest       = api.AddTrustRequest
+	JoinRequest           = api.JoinRequest
+	JoinResult            = api.JoinResult
+	AddMemberRequest      = api.AddMemberRequest
 
 	BackupRequest  = api.BackupRequest
 	BackupResult   = api.BackupResult

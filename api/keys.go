@@ -38,7 +38,9 @@ type Bearer struct {
 	// Secret is what a caller presents. It is shown once, and only its hash is stored.
 	Secret string `json:"secret,omitempty"`
 	// Trust is the line for receivers to accept what the server signs for this bearer.
-	Trust   string      `json:"trust,omitempty"`
+	Trust string `json:"trust,omitempty"`
+	// Members has the trust line of each key that has joined with this bearer's secret.
+	Members []string    `json:"members,omitempty"`
 	Created record.Time `json:"created"`
 	Revoked record.Time `json:"revoked,omitempty"`
 }
@@ -144,4 +146,28 @@ type TrustLines struct {
 // An AddTrustRequest holds lines of a trust file.
 type AddTrustRequest struct {
 	Text string `json:"text"`
+}
+
+// A JoinRequest names a server. The bearer secret is in its URL, or is the session's.
+type JoinRequest struct {
+	Server string `json:"server"`
+	// DryRun only finds out which lines would be trusted.
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// A JoinResult has the lines that joining adds to the user's trust file.
+type JoinResult struct {
+	TrustLines
+	Server string `json:"server"`
+	// Admitted says that the server now takes the records that the user signs.
+	Admitted bool     `json:"admitted"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// An AddMemberRequest holds a key that the caller signs with.
+type AddMemberRequest struct {
+	Key record.Key `json:"key"`
+	// Signature is the key's, of "docket join v1", a line feed, the log's verifier key, a line
+	// feed, and the SHA-256 of the bearer secret.
+	Signature []byte `json:"signature"`
 }

@@ -15,7 +15,9 @@ import (
 )
 
 func bearerOf(b *bearer.Bearer) *api.Bearer {
-	return &api.Bearer{Name: b.Name, Right: api.Right(b.Right), Trust: b.Line(), Created: b.Created, Revoked: b.Revoked}
+	return &api.Bearer{
+		Name: b.Name, Right: api.Right(b.Right), Trust: b.Line(), Members: b.MemberLines(), Created: b.Created, Revoked: b.Revoked,
+	}
 }
 
 // AddBearer makes a bearer with an author key of its own, which only a server that

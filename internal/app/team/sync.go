@@ -71,6 +71,7 @@ func Sync(ctx context.Context, session *core.Session, req api.SyncRequest) (*api
 	}
 	unmeant := func(r api.SyncRefusal) bool { return !meant(r, trust, req.Trust != nil) }
 	result.Complete = !slices.ContainsFunc(slices.Concat(result.Received.Refused, result.Sent.Refused), unmeant)
+	result.Notes = append(result.Notes, joinNote(s.Peer, result)...)
 	if result.Forks, err = forksAfterSync(ctx, session, s.Ledger, req.Trust); err != nil {
 		return nil, err
 	}

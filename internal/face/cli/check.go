@@ -168,6 +168,7 @@ func (a *app) check(ctx context.Context, d *docket.Docket, c *checkCall) error {
 	}
 	return a.emitVerdict(report, report.Verdict, func() {
 		a.printReport(report, c.verbose, func(i int) string { return report.Results[i].Token.String() })
+		a.adviseJoining(c, report)
 	})
 }
 

@@ -55,7 +55,7 @@ func (a *app) trustCommand() *cobra.Command {
 			a.notef("To stop trusting someone, remove their lines from %s", trust.File)
 		}),
 	}
-	return parent("trust", "Choose whose records you accept", add.Example, add, list)
+	return parent("trust", "Choose whose records you accept", add.Example, add, a.trustJoinCommand(), list)
 }
 
 func (a *app) printAddedTrust(added *docket.TrustLines) {

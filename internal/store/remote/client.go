@@ -52,6 +52,11 @@ func New(address, token string) (*Client, error) {
 	return &Client{URL: strings.TrimRight(u.String(), "/"), Token: strings.TrimSpace(token), http: httpclient.Patient(timeout)}, nil
 }
 
+// JoinAdvice tells a user what to do if they and a server do not trust the same keys.
+func JoinAdvice(url string) string {
+	return "`docket trust join " + url + "` shows the keys of that server's team and trusts them, and has the server trust yours"
+}
+
 // A refusal is a [httpclient.StatusError] with the reason that the server gave.
 type refusal struct {
 	status *httpclient.StatusError

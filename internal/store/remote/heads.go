@@ -62,6 +62,15 @@ func (m Memory) read(name string) (string, error) {
 	return string(data), err
 }
 
+// Meet returns the key of a server's log, which must be the one that it first showed.
+func (m Memory) Meet(ctx context.Context, c *Client) (log string, _ error) {
+	state, err := c.state(ctx)
+	if err != nil {
+		return "", err
+	}
+	return state.Log, m.pin(c, state.Log)
+}
+
 // pin keeps a server's first key, and refuses any other.
 func (m Memory) pin(c *Client, log string) error {
 	pinned, err := m.Log()

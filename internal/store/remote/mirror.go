@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,10 +49,7 @@ func OpenMirror(
 	ctx context.Context, c *Client, memory Memory, terms ledger.Terms,
 	trust func() (string, error), progress func(done, total int64), onScrub func(context.Context, *ledger.Ledger) error,
 ) (*Mirror, error) {
-	state, err := c.state(ctx)
-	if err == nil {
-		err = memory.pin(c, state.Log)
-	}
+	log, err := memory.Meet(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +57,7 @@ func OpenMirror(
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror{Ledger: l, Log: state.Log, client: c, memory: memory, trust: trust, progress: progress, dirs: map[string]string{}}
+	m := &Mirror{Ledger: l, Log: log, client: c, memory: memory, trust: trust, progress: progress, dirs: map[string]string{}}
 	m.writeLocally = l.Divert(m.write)
 	l.OnScrub(onScrub)
 	if err := m.Refresh(ctx); err != nil {
@@ -173,8 +171,14 @@ func (m *Mirror) send(ctx context.Context, tx *ledger.Tx, from, to int64) (err e
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s did not admit it: %.300s; its operator can add the author line of `docket whoami` with `docket trust add`",
-		m.client.URL, taken.Refused[0].Reason)
+	return m.client.notAdmitted(taken.Refused[0])
+}
+
+func (c *Client) notAdmitted(r exchange.Refusal) error {
+	if strings.Contains(r.Reason, "not a trusted author") {
+		return fmt.Errorf("%s did not admit it: %.300s; %s", c.URL, r.Reason, JoinAdvice(c.URL))
+	}
+	return fmt.Errorf("%s did not admit it: %.300s", c.URL, r.Reason)
 }
 
 func without(logs []verify.Inclusion, origin string) []verify.Inclusion {
@@ -289,7 +293,8 @@ func (m *Mirror) copyBatch(tx *ledger.Tx, b *ledger.Batch) ([]record.ID, error) 
 	}
 	if !trust.Has("admin", b.Author()) {
 		return nil, &Breach{Reason: fmt.Sprintf(
-			"in the log of %s, %s has evicted another's record; if that key may, add `admin %[2]s` to your trust file",
+			"in the log of %s, %s has evicted another's record; if that key may, add `admin %[2]s` to your trust file, "+
+				"as `docket trust join %[1]s` does",
 			m.client.URL, b.Author())}
 	}
 	return tx.Copy(b, true)

@@ -28,6 +28,8 @@ type Bearer struct {
 	Author  record.Key
 	Created record.Time
 	Revoked record.Time // 0 unless it is revoked
+	// Members are the keys of those who have joined with its secret, and sign for themselves.
+	Members []record.Key
 
 	hash [sha256.Size]byte
 	seed []byte
@@ -95,7 +97,7 @@ func All(v *ledger.View) (all []*Bearer, err error) {
 		all = append(all, &b)
 		return err
 	})
-	return all, err
+	return withMembers(all), err
 }
 
 // Line returns the trust line of the bearer's key, or "" if it cannot sign. A

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,7 +87,7 @@ func (c *Cache) Snapshot(ctx context.Context, l *ledger.Ledger, secret string, c
 		all, err := All(v)
 		for _, b := range all {
 			s.byHash[b.hash] = &entry{Bearer: b}
-			s.Trust += b.Line()
+			s.Trust += b.Line() + strings.Join(b.MemberLines(), "")
 		}
 		return err
 	})
