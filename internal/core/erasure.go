@@ -32,10 +32,7 @@ func (session *Session) removeErasedCopies(ctx context.Context, l *ledger.Ledger
 		return err
 	}
 	for _, dir := range session.Home.ServerDirs() {
-		if dir == l.Location() {
-			continue
-		}
-		if err := remote.Memory(dir).Forget(ctx, erasures, session.IndexTerms); err != nil {
+		if err := remote.Memory(dir).Forget(ctx, erasures, l.Location(), session.IndexTerms); err != nil {
 			return fmt.Errorf("the mirror in %s: %w", dir, err)
 		}
 	}

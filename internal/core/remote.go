@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/store/ledger"
@@ -87,16 +88,92 @@ func (session *Session) MemoryOf(c *remote.Client) remote.Memory {
 	return remote.Memory(session.Home.ServerDir(c.URL))
 }
 
+// mirrorPatience is how long a hook waits for a mirror to catch up.
+const mirrorPatience = 1500 * time.Millisecond
+
 // openMirror is called with session.mu held.
 func (session *Session) openMirror(ctx context.Context) (*remote.Mirror, error) {
-	progress := func(done, total int64) { session.Progress("mirroring", done, total) }
-	memory := session.MemoryOf(session.Server)
-	m, err := remote.OpenMirror(ctx, session.Server, memory, session.IndexTerms, session.Home.Trust, progress, session.removeErasedCopies)
-	if err != nil {
-		return nil, err
+	_, hurried := ctx.Deadline()
+	if hurried && session.mirrorBehind {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, mirrorPatience)
+		defer cancel()
 	}
-	m.Policy = session.SendPolicy
-	return m, nil
+	m, err := remote.OpenMirror(ctx, session.Server, session.MemoryOf(session.Server), remote.Options{
+		Terms: session.IndexTerms, Trust: session.Home.Trust, Policy: session.SendPolicy, RemoveCopies: session.removeErasedCopies,
+		Progress: func(done, total int64) { session.Progress("mirroring", done, total) },
+	})
+	if err != nil && session.mirrorBehind && ctx.Err() != nil {
+		return nil, fmt.Errorf("the mirror of %s is behind; run `docket info` once to bring it up to date", session.Server.URL)
+	}
+	return m, err
+}
+
+// Promptly returns a session for a hook's write, which must not wait for a large download.
+// If the ledger is a server's and its mirror does not catch up soon, that session sees only
+// what was written in this way: see [remote.Outbox]. The caller calls release when it is done.
+func (session *Session) Promptly(ctx context.Context) (prompt *Session, release func(), _ error) {
+	session.mu.Lock()
+	open := session.opened != nil
+	session.mu.Unlock()
+	if session.Server == nil || open {
+		return session, func() {}, nil
+	}
+	memory := session.MemoryOf(session.Server)
+	unlock, err := memory.LockOutbox()
+	if err != nil {
+		return nil, nil, err
+	}
+	// Once there is an outbox it has the latest steps, so it is used until the mirror takes it over.
+	if !memory.HasOutbox() {
+		if mirrored, err := session.mirrorSoon(ctx); mirrored != nil || err != nil {
+			unlock()
+			return mirrored, func() { _ = mirrored.Close() }, err
+		}
+	}
+	outbox, err := memory.OpenOutbox(ctx, session.Server, session.IndexTerms, session.SendPolicy)
+	if err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	session.mu.Lock()
+	session.mirrorBehind = true
+	session.mu.Unlock()
+	other := *session
+	other.store = &store{Address: session.Address, Location: session.Location, opened: outbox.Ledger}
+	return &other, func() {
+		_ = outbox.Close() // its writes are committed
+		unlock()
+	}, nil
+}
+
+// mirrorSoon returns a session with the mirror open, or nil if that takes too long. It
+// does not wait for the attempt to end, since that may be behind another process's download.
+func (session *Session) mirrorSoon(ctx context.Context) (*Session, error) {
+	ctx, cancel := context.WithTimeout(ctx, mirrorPatience)
+	defer cancel()
+	other := *session
+	other.store = &store{Address: session.Address, Location: session.Location, Server: session.Server}
+	done := make(chan error)
+	go func() {
+		_, err := other.openLedger(ctx, true)
+		select {
+		case done <- err:
+		case <-ctx.Done():
+			_ = other.Close()
+		}
+	}()
+	select {
+	case err := <-done:
+		if err == nil {
+			return &other, nil
+		}
+		if ctx.Err() == nil {
+			return nil, err
+		}
+	case <-ctx.Done():
+	}
+	return nil, nil
 }
 
 // LogKey returns the verifier key of the log that others know the ledger by.

@@ -60,8 +60,9 @@ type store struct {
 	bearerCache bearer.Cache
 
 	// These are set if the ledger is a server's.
-	Server *remote.Client
-	Mirror *remote.Mirror
+	Server       *remote.Client
+	Mirror       *remote.Mirror
+	mirrorBehind bool // so [Session.Promptly] has found
 }
 
 // Open returns a Session. It creates nothing: the first write does.
@@ -166,7 +167,10 @@ func (session *Session) Ledger(ctx context.Context, create bool) (*ledger.Ledger
 	if err != nil || session.Server == nil {
 		return l, err
 	}
-	return l, session.Mirror.Refresh(ctx)
+	if err := session.Mirror.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	return l, session.Mirror.TakeOverOutbox(ctx)
 }
 
 func (session *Session) openLedger(ctx context.Context, create bool) (_ *ledger.Ledger, err error) {

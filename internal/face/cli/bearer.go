@@ -25,9 +25,6 @@ has an author key of its own, which the server signs with and its holder never s
 		RunE: call(a, (*docket.Docket).AddBearer, &req, func(b *docket.Bearer) {
 			a.linef("%s", b.Secret)
 			lineIfSet(a.notef, "you now trust its key, and receivers need the same line: %s", strings.TrimSuffix(b.Trust, "\n"))
-			for _, line := range b.Members {
-				row("\t\tjoined\t%s", strings.TrimSuffix(line, "\n"))
-			}
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&req.Right), "right", "read", "its `RIGHT`: read, write or admin, each with those before it")
@@ -55,6 +52,9 @@ func (a *app) printBearers(r *docket.BearersResult) {
 				state = "revoked " + when(b.Revoked)
 			}
 			row("%s\t%s\t%s\t%s", b.Name, b.Right, state, strings.TrimSuffix(b.Trust, "\n"))
+			for _, line := range b.Members {
+				row("\t\tjoined\t%s", strings.TrimSuffix(line, "\n"))
+			}
 		}
 	})
 }

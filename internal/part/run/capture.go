@@ -23,6 +23,14 @@ func Capture(ctx context.Context, session *core.Session, req api.CaptureRequest)
 	if recorder != api.HookRecorder && recorder != api.ProxyRecorder {
 		return nil, fmt.Errorf("%.40q cannot record here", req.Recorder)
 	}
+	if recorder == api.HookRecorder {
+		prompt, release, err := session.Promptly(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		session = prompt
+	}
 	start, packer, err := newStart(ctx, session, recorder, api.StartRunRequest{Item: req.Item, Hashed: req.Hashed})
 	if err != nil {
 		return nil, err

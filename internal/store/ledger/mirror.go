@@ -59,3 +59,12 @@ func (v *View) CheckErased(id record.ID, author record.Key) error {
 	}
 	return fmt.Errorf("record %s is %w, with no eviction", id, verify.ErrNotFound)
 }
+
+// SetDir notes where the local sources of a batch were read, if the ledger holds the batch.
+func (tx *Tx) SetDir(b *Batch, dir string) (held bool, _ error) {
+	leaf, held, err := tx.leafOf(b.Head, b.IDs[0])
+	if !held || err != nil {
+		return false, err
+	}
+	return true, tx.Exec("UPDATE batches SET dir = ? WHERE leaf = ?", blob(dir), leaf)
+}

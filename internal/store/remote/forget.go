@@ -16,9 +16,28 @@ import (
 // forgottenNote lists the places of those records.
 const forgottenNote = "forgotten"
 
-// Forget erases from the mirror's files what another ledger's evictions erase. It contacts no server.
-func (m Memory) Forget(ctx context.Context, erasures *ledger.Erasures, terms ledger.Terms) error {
-	l, err := ledger.Open(ctx, string(m), false, terms)
+// Forget erases from the mirror and the outbox what a ledger's evictions erase. It contacts no
+// server. That ledger's location is from, and may be the mirror's own.
+func (m Memory) Forget(ctx context.Context, erasures *ledger.Erasures, from string, terms ledger.Terms) error {
+	if m.HasOutbox() {
+		unlock, err := m.LockOutbox()
+		if err != nil {
+			return err
+		}
+		err = forgetIn(ctx, m.outboxDir(), erasures, terms)
+		unlock()
+		if err != nil {
+			return err
+		}
+	}
+	if from == string(m) {
+		return nil
+	}
+	return forgetIn(ctx, string(m), erasures, terms)
+}
+
+func forgetIn(ctx context.Context, dir string, erasures *ledger.Erasures, terms ledger.Terms) error {
+	l, err := ledger.Open(ctx, dir, false, terms)
 	if errors.Is(err, ledger.ErrNoLedger) {
 		return nil
 	}

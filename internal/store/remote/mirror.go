@@ -25,13 +25,10 @@ type Mirror struct {
 	*ledger.Ledger
 	// Log is the server's verifier key.
 	Log string
-	// Policy returns what of a write may go to the server. The rest stays in the mirror.
-	Policy func() (*exchange.Policy, error)
 
+	Options
 	client       *Client
 	memory       Memory
-	trust        func() (string, error)
-	progress     func(done, total int64)
 	writeLocally ledger.WriteFunc
 
 	busy      sync.Mutex
@@ -43,23 +40,31 @@ type Mirror struct {
 // fresh is how long one answer of the server serves. An operation reads many times.
 const fresh = 100 * time.Millisecond
 
-// OpenMirror brings the mirror in a folder up to date. The trust, which it asks
-// for as text, says who may evict the records of others. For onScrub, see [ledger.Ledger.OnScrub].
-func OpenMirror(
-	ctx context.Context, c *Client, memory Memory, terms ledger.Terms,
-	trust func() (string, error), progress func(done, total int64), onScrub func(context.Context, *ledger.Ledger) error,
-) (*Mirror, error) {
+// Options are what a mirror needs of its user.
+type Options struct {
+	Terms ledger.Terms
+	// Trust returns the text that says who may evict the records of others.
+	Trust func() (string, error)
+	// Policy returns what of a write may go to the server. The rest stays in the mirror.
+	Policy   func() (*exchange.Policy, error)
+	Progress func(done, total int64)
+	// RemoveCopies is for [ledger.Ledger.OnScrub].
+	RemoveCopies func(context.Context, *ledger.Ledger) error
+}
+
+// OpenMirror brings the mirror in a folder up to date.
+func OpenMirror(ctx context.Context, c *Client, memory Memory, o Options) (*Mirror, error) {
 	log, err := memory.Meet(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	l, err := ledger.OpenMirror(ctx, string(memory), terms)
+	l, err := ledger.OpenMirror(ctx, string(memory), o.Terms)
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror{Ledger: l, Log: log, client: c, memory: memory, trust: trust, progress: progress, dirs: map[string]string{}}
+	m := &Mirror{Ledger: l, Log: log, client: c, memory: memory, Options: o, dirs: map[string]string{}}
 	m.writeLocally = l.Divert(m.write)
-	l.OnScrub(onScrub)
+	l.OnScrub(o.RemoveCopies)
 	if err := m.Refresh(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -258,7 +263,7 @@ func (m *Mirror) copy(ctx context.Context, tx *ledger.Tx, size int64, to verify.
 		if _, err := parcel.Attach(tx); err != nil {
 			return err
 		}
-		m.progress(size, to.Size)
+		m.Progress(size, to.Size)
 	}
 	if size < to.Size {
 		return &Breach{Reason: fmt.Sprintf("%s withholds batches: it sent %d of %d", m.client.URL, size, to.Size)}
@@ -277,7 +282,7 @@ func (m *Mirror) copyBatch(tx *ledger.Tx, b *ledger.Batch) ([]record.ID, error) 
 	if !errors.Is(err, ledger.ErrNotAdmin) {
 		return absent, err
 	}
-	text, err := m.trust()
+	text, err := m.Trust()
 	if err == nil {
 		err = tx.Flush()
 	}
