@@ -159,6 +159,10 @@ export interface Operations {
   "trace": { request: TraceRequest; result: TraceResult };
   /** Get the trust lines that the server's checks go by. */
   "trust": { request: Record<string, never>; result: TrustLines };
+  /** Have the server trust a key of the caller's. */
+  "trust/member": { request: AddMemberRequest; result: Bearer };
+  /** Get the trust lines for those who join. */
+  "trust/team": { request: Record<string, never>; result: TrustLines };
   /** Get the trust lines that a receiver needs. */
   "whoami": { request: WhoamiRequest; result: Identity };
 }
@@ -811,6 +815,11 @@ export type TraceRequest = {
   require?: string[];
   source_root?: string;
   allow_hosts?: string[];
+};
+
+export type AddMemberRequest = {
+  key?: string;
+  signature?: string;
 };
 
 export type WhoamiRequest = {
@@ -2181,6 +2190,7 @@ export type Bearer = {
   right: string;
   secret?: string;
   trust?: string;
+  members?: string[];
   created: string;
   revoked?: string;
 };

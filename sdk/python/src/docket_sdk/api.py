@@ -782,6 +782,11 @@ class TraceRequest(TypedDict):
     allow_hosts: NotRequired[Array[str]]
 
 
+class AddMemberRequest(TypedDict):
+    key: NotRequired[str]
+    signature: NotRequired[str]
+
+
 class WhoamiRequest(TypedDict):
     name: NotRequired[str]
 
@@ -2161,6 +2166,7 @@ class Bearer(TypedDict):
     right: str
     secret: NotRequired[str]
     trust: NotRequired[str]
+    members: NotRequired[list[str]]
     created: str
     revoked: NotRequired[str]
 
@@ -2529,6 +2535,14 @@ class Operations:
     @overload
     def call(self, operation: Literal["trust"], /) -> TrustLines:
         """Get the trust lines that the server's checks go by."""
+
+    @overload
+    def call(self, operation: Literal["trust/member"], /, **request: Unpack[AddMemberRequest]) -> Bearer:
+        """Have the server trust a key of the caller's."""
+
+    @overload
+    def call(self, operation: Literal["trust/team"], /) -> TrustLines:
+        """Get the trust lines for those who join."""
 
     @overload
     def call(self, operation: Literal["whoami"], /, **request: Unpack[WhoamiRequest]) -> Identity:
