@@ -63,6 +63,9 @@ func (r *Record) Planned() bool { return r.Time > r.Signed }
 // whose author's clock was merely ahead is not: it was meant for the moment of signing.
 func (r *Record) NotYet(now Time) bool { return r.Planned() && r.Time > now }
 
+// Spelled reports whether a reader selects its values as text. Their spelling then counts: the version 1.20 is not 1.2.
+func Spelled(method string) bool { return method == "regexp@2" || method == "css@2" }
+
 // SetBody sets the body to the encoding of a struct with cbor field tags, or of
 // a map with string keys. Floats and nil pointers have no encoding.
 func (r *Record) SetBody(body any) (err error) {

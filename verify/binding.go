@@ -156,8 +156,10 @@ func bindValue(r *record.Record, want record.Value) Finding {
 	switch {
 	case r.Value == "" || r.Kind == "absence":
 		return Failed("asked for a value, but a %s record has none", r.Kind)
-	case r.Value.Equal(want):
+	case r.Value == want || r.Value.Equal(want) && !record.Spelled(r.Method):
 		return Passed("value")
+	case r.Value.Equal(want):
+		return Failed("the record's value was read as text, and is spelled otherwise than the one stated")
 	case r.Value.IsNumber() != want.IsNumber():
 		return Failed("the record's value is not the one stated: one is a number, and the other is not")
 	}

@@ -80,6 +80,11 @@ func numberVectors(s *suite) {
 	s.compare("-18446744073709551617", []string{"-18446744073709551617.0"}, "-18446744073709551616", "18446744073709551617")
 	s.compare("0.1", []string{"1E-1"}, "0.10000000000000000001")
 	s.compare("1.10", []string{"1.1", "110e-2"}, "1.01", "11")
+	for _, reader := range []string{"regexp@2", "css@2"} {
+		version := prove(fact(value("1.20"), method(reader)))
+		s.add(reader+": 1.20 is 1.20", version).ask(question{Value: "1.20"}).accepted("pppp", "1.20")
+		s.add(reader+": 1.20 is not 1.2", version).ask(question{Value: "1.2"}).refused("pFpp")
+	}
 	s.compare("100", []string{"1e+2"}, "1", "10")
 	s.compare("-0.0", []string{"0", "0e7"}, "false")
 	s.compare("1e999999", []string{"10e999998"}, "1e999998")

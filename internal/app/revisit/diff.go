@@ -123,7 +123,7 @@ func compare(r *api.DiffResult, from, to memory.Visit) error {
 // isText reports whether a value is a piece of its source's text, whose spelling counts.
 func isText(f *api.Fact) bool {
 	s, err := selector.Parse(f.Select)
-	return err == nil && selector.Spelled(s.Method())
+	return err == nil && record.Spelled(s.Method())
 }
 
 // alike returns why two values are not on one scale, or nil.

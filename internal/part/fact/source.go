@@ -97,7 +97,7 @@ func (how *reading) yields(d document, value record.Value) bool {
 
 // sameValue reports whether two values are one reading for a reader.
 func sameValue(method string, a, b record.Value) bool {
-	return a == b || !selector.Spelled(method) && a.Equal(b)
+	return a == b || !record.Spelled(method) && a.Equal(b)
 }
 
 // outcome says what a source does that bears the record out.

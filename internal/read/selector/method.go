@@ -43,10 +43,6 @@ func (s Selector) ReadBy(method string) bool {
 	return method == s.Method() || method == s.AbsenceMethod() || method == s.kind+"@1"
 }
 
-// Spelled reports whether a reader's value is a piece of text even where it is a number, so
-// that 1.2 and 1.20 are different readings.
-func Spelled(method string) bool { return method == "regexp@2" || method == "css@2" }
-
 // NeedsText reports whether a reader finds an absence only in what [Document.CheckText] accepts.
 func NeedsText(method string) bool { return strings.HasSuffix(method, "@2") }
 

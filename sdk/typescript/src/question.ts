@@ -4,7 +4,7 @@ import { bodyText, failureIn, type Kind } from "./kinds.js";
 import type { DocketRecord } from "./record.js";
 import { fail, type Finding, OUTCOMES, pass, skip } from "./report.js";
 import { parseWhen } from "./time.js";
-import { equalValues, type Value } from "./value.js";
+import { equalValues, formatValue, type Value } from "./value.js";
 
 /** What the receiver wants a record to be about. A question copied from the sender's message binds nothing. */
 export interface Question {
@@ -34,10 +34,7 @@ export function partsOf(question: Question): Part[] {
   const { value, at, known_at, fields = {}, max_age_seconds } = question;
   ensure(max_age_seconds === undefined || max_age_seconds > 0, "max_age_seconds must be above 0");
   if (value !== undefined) {
-    parts.push((record) =>
-      record.value !== undefined && record.kind !== "absence" && equalValues(record.value, value)
-        ? pass("value")
-        : fail("the record's value is not the one stated"));
+    parts.push((record) => (hasValue(record, value) ? pass("value") : fail("the record's value is not the one stated")));
   }
   if (at !== undefined) {
     const [first, last] = parseWhen(at);
@@ -91,4 +88,10 @@ export function currency({ at, known_at, max_age_seconds: limit }: Question, rec
   if (age < -300e6) return fail("expired: it is dated in the future, so its age cannot be told");
   if (age > limit * 1e6) return fail(`expired: it is over the limit of ${limit} s old`);
   return pass(`it is no older than ${limit} s; nothing else was consulted`);
+}
+
+function hasValue({ kind, method, value }: DocketRecord, wanted: Value): boolean {
+  if (value === undefined || kind === "absence") return false;
+  // What was selected as text keeps its spelling: 1.20 is not 1.2.
+  return method === "regexp@2" || method === "css@2" ? formatValue(value) === formatValue(wanted) : equalValues(value, wanted);
 }

@@ -50,8 +50,7 @@ class Question:
         if self.property is not None:
             yield "property", record.property == self.property
         if self.value is not None:
-            has_value = record.value != "" and record.kind != "absence"
-            yield "value", has_value and equal_values(parse_value(record.value), parse_value(self.value))
+            yield "value", _has_value(record, self.value)
         if self.at:
             first, last = kind.validity or (record.time, record.time)
             yield "time", max(first, self.at[0]) <= min(last, self.at[1])
@@ -79,3 +78,11 @@ class Question:
         if age > self.max_age * 1_000_000:
             return Finding("fail", f"expired: it is over the limit of {self.max_age} s old")
         return Finding("pass", f"it is no older than {self.max_age} s; nothing else was consulted")
+
+
+def _has_value(record: Record, wanted: str) -> bool:
+    if record.value == "" or record.kind == "absence":
+        return False
+    if record.method in ("regexp@2", "css@2"):  # selected as text, so 1.20 is not 1.2
+        return record.value == wanted
+    return equal_values(parse_value(record.value), parse_value(wanted))
