@@ -108,8 +108,7 @@ func (c *citation) question(x *core.Examination) verify.Question {
 	q.Token, q.Citation = c.token, c.test
 	q.Subject, q.Property = cmp.Or(q.Subject, c.Subject), cmp.Or(q.Property, c.Property)
 	r, err := x.Peek(q.Token.ID)
-	// A question about a time skips the current rung, which the sender of a run must not choose.
-	if err != nil || r.Kind != run.EndKind && r.Kind != run.TestRunKind {
+	if err != nil || aboutATime(r) {
 		q.At = cmp.Or(q.At, c.At)
 	}
 	if c.Linked && q.Value == "" {
@@ -119,6 +118,12 @@ func (c *citation) question(x *core.Examination) verify.Question {
 		}
 	}
 	return q
+}
+
+// aboutATime reports whether a title's time makes the question one about the past. That skips the
+// current rung, and few readers see a title, so it does only where the record's author gave a time.
+func aboutATime(r *record.Record) bool {
+	return r.Kind == merge.KindClaim || fact.Dated(r) && r.Kind != run.EndKind && r.Kind != run.TestRunKind
 }
 
 // test is the citation's [verify.CitationTest].
@@ -187,9 +192,7 @@ func (c *citation) titleAgrees(r *record.Record) bool {
 	return subject && property && (c.At.IsZero() || c.At.Contains(r.Time) || compared)
 }
 
-// noteDoubts says which accepted citations may not hold now. A title, which few
-// readers see, can make the question one about the past. That is as it should be
-// if the record's author dated it; any other record is asked about the present too.
+// noteDoubts says which accepted claims may not hold now, also if their titles ask about another time.
 func noteDoubts(x *core.Examination, results []api.Citation, asked []verify.Question, own verify.Question) {
 	var again []verify.Question
 	var dated []*api.Citation
@@ -198,7 +201,7 @@ func noteDoubts(x *core.Examination, results []api.Citation, asked []verify.Ques
 		case c.Verdict != verify.Accepted || c.Record == nil || !own.At.IsZero() || !own.KnownAt.IsZero():
 		case q.At.IsZero():
 			c.Doubt = doubtIn(&c.Result)
-		case c.Record.Time == c.Record.Signed || c.Record.Kind == merge.KindClaim:
+		case c.Record.Kind == merge.KindClaim:
 			q.At, q.Citation = record.When{}, nil
 			again = append(again, q)
 			dated = append(dated, c)

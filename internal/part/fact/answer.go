@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/docket/docket/internal/compute/memory"
+	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/read/selector"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/store/ledger"
@@ -60,7 +61,8 @@ func (x *Examiner) laterAnswer(id record.ID, r *record.Record, bounds ledger.Bou
 }
 
 // At says whether a record is the answer for the time that q asks about. Such a question
-// skips the current rung, so it is asked here whether the record has been replaced for that time.
+// skips the current rung, so it is asked here whether the record has been replaced for that time,
+// and whether what it rests on has been corrected.
 func (x *Examiner) At(c *verify.Case, q *verify.Question) verify.Finding {
 	r := c.Record
 	switch {
@@ -69,20 +71,72 @@ func (x *Examiner) At(c *verify.Case, q *verify.Question) verify.Finding {
 	case x.View == nil || !q.KnownAt.IsZero():
 		return verify.Passed("time")
 	}
-	by, err := x.Withdrawer(c.ID, r.Author, ledger.Bounds{})
+	by, err := x.replacement(c.ID, r, ledger.Bounds{At: q.At})
+	var corrected *record.Token
 	if by == nil && err == nil {
-		by, err = x.laterAnswer(c.ID, r, ledger.Bounds{At: q.At})
-		if by != nil && !by.Erased() && agree(by.Record, r) {
-			by = nil
-		}
+		corrected, err = x.correctedInput(r)
 	}
 	switch {
 	case err != nil:
 		return verify.NotRun("%v", err)
 	case by != nil:
 		return verify.Failed("asked for time %s, for which %s replaces it", q.At, by.Token())
+	case corrected != nil:
+		return verify.Failed("asked for time %s, but its input %s has been replaced", q.At, corrected)
 	}
 	return verify.Passed("time")
+}
+
+// replacement returns the record that withdraws r, or else gives another answer in its place within the bounds, or nil.
+func (x *Examiner) replacement(id record.ID, r *record.Record, bounds ledger.Bounds) (*ledger.Stored, error) {
+	by, err := x.Withdrawer(id, r.Author, ledger.Bounds{})
+	if by != nil || err != nil || !slices.Contains(Kinds, r.Kind) {
+		return by, err
+	}
+	by, err = x.laterAnswer(id, r, bounds)
+	if by != nil && !by.Erased() && agree(by.Record, r) {
+		return nil, err
+	}
+	return by, err
+}
+
+// correctedInput returns a record that r rests on, however indirectly, and that is no longer
+// the answer even for its own time, or nil.
+func (x *Examiner) correctedInput(r *record.Record) (*record.Token, error) {
+	for _, id := range r.Inputs {
+		corrected, known := x.correctedBelow[id]
+		if !known {
+			var err error
+			if corrected, err = x.correctedAmong(id); err != nil {
+				return nil, err
+			}
+			x.correctedBelow[id] = corrected
+		}
+		if corrected != nil {
+			return corrected, nil
+		}
+	}
+	return nil, nil
+}
+
+// correctedAmong is [Examiner.correctedInput] for an input itself, and then for its own inputs.
+func (x *Examiner) correctedAmong(id record.ID) (*record.Token, error) {
+	r, err := x.Record(id)
+	if err != nil {
+		return nil, err
+	}
+	token := &record.Token{Kind: r.Kind, ID: id}
+	for judge := range core.All[core.StandingJudge](x.Examination) {
+		if found, ok := judge.OwnStanding(id, r); ok && found.Status == verify.Superseded {
+			return token, nil
+		} else if ok {
+			return nil, nil
+		}
+	}
+	if by, err := x.replacement(id, r, ledger.Bounds{At: record.Instant(r.Time)}); by != nil || err != nil {
+		return token, err
+	}
+	return x.correctedInput(r)
 }
 
 // Withdrawer returns the latest record that names id as superseded and has the

@@ -93,13 +93,7 @@ func join(consulted []verify.Currency) verify.Currency {
 // the record's source is known to hold a value from after key.asOf, so that reading
 // the source again would show nothing about this record.
 func (x *Examiner) ledgerStanding(key standingKey, r *record.Record) (_ verify.Currency, overwritten bool) {
-	by, err := x.Withdrawer(key.id, r.Author, ledger.Bounds{})
-	if by == nil && err == nil && slices.Contains(Kinds, r.Kind) {
-		by, err = x.laterAnswer(key.id, r, ledger.Bounds{AsOf: key.asOf})
-		if by != nil && !by.Erased() && agree(by.Record, r) {
-			by = nil
-		}
-	}
+	by, err := x.replacement(key.id, r, ledger.Bounds{AsOf: key.asOf})
 	switch {
 	case err != nil:
 		return unreadable(err), false

@@ -21,6 +21,8 @@ func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
 		formulas:    map[string]compiled{},
 		erasedBelow: map[record.ID]bool{},
 		standings:   map[standingKey]verify.Currency{},
+
+		correctedBelow: map[record.ID]*record.Token{},
 	}, nil
 }
 
@@ -38,7 +40,8 @@ type Examiner struct {
 	formulas  map[string]compiled
 	standings map[standingKey]verify.Currency
 
-	erasedBelow map[record.ID]bool // see [Examiner.restsOnErased]
+	erasedBelow    map[record.ID]bool          // see [Examiner.restsOnErased]
+	correctedBelow map[record.ID]*record.Token // see [Examiner.correctedInput]
 }
 
 // In returns an examination's judge of facts.
@@ -51,8 +54,8 @@ func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
 		Kind:           x.refined(read),
 		KindAbsence:    x.refined(read),
 		KindDerivation: x.refined(verify.Checker{At: x.At, KnownAt: x.KnownAt, Recompute: x.recomputeDerivation, Current: x.Current}),
-		KindBundle:     x.refined(verify.Checker{Recompute: recomputeBundle, Current: x.Current}),
-		KindState:      {Recompute: recomputeState, Current: x.Current},
+		KindBundle:     x.refined(verify.Checker{At: x.At, Recompute: recomputeBundle, Current: x.Current}),
+		KindState:      {At: x.At, Recompute: recomputeState, Current: x.Current},
 	}
 }
 

@@ -45,8 +45,8 @@ func (x *Examiner) Checkers() map[record.Kind]verify.Checker {
 		StartKind:   {Bind: x.bind, Source: checkRetained},
 		StepKind:    step,
 		GapKind:     step,
-		TestRunKind: {Bind: x.bindCommand, Recompute: reported, Source: noSource, Current: x.current, Outcome: x.outcome},
-		EndKind:     {Bind: x.bind, Recompute: x.recompute, Source: noSource, Current: x.current, Outcome: x.outcome},
+		TestRunKind: {Bind: x.bindCommand, At: x.at, Recompute: reported, Source: noSource, Current: x.current, Outcome: x.outcome},
+		EndKind:     {Bind: x.bind, At: x.at, Recompute: x.recompute, Source: noSource, Current: x.current, Outcome: x.outcome},
 	}
 }
 

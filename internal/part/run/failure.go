@@ -57,6 +57,19 @@ func (x *Examiner) laterFailure(ran *ranCommand) verify.Currency {
 	return verify.Currency{}
 }
 
+// at answers a question about a time. That skips the current rung, so a later failure is looked for here.
+func (x *Examiner) at(c *verify.Case, q *verify.Question) verify.Finding {
+	if !q.At.Contains(c.Record.Time) {
+		return verify.Failed("asked for time %s, but the record's is %s", q.At, c.Record.Time)
+	}
+	if ran, err := readCommand(c.ID, c.Record, x.Peek); err == nil && q.KnownAt.IsZero() {
+		if later := x.laterFailure(ran); later.Status != "" {
+			return verify.Failed("%s", later.Detail)
+		}
+	}
+	return verify.Passed("time")
+}
+
 func findFailure(x *core.Examination, ran *ranCommand) (*record.Token, error) {
 	trees := slices.Compact([]record.Digest{ran.Checkout.Before.Digest, ran.After.Digest})
 	var candidates []*ledger.Stored

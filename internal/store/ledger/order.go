@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/docket/docket/record"
 )
@@ -61,8 +62,12 @@ func (tx *Tx) ahead(author record.Key, r *record.Record, at record.When, kinds [
 	}
 	var ids []record.ID
 	for _, s := range ahead {
-		// r comes after its author's other records, and so after all that those follow.
-		if !slices.ContainsFunc(followers[s.ID], func(f *Stored) bool { return f.Author == author && !f.Planned() }) {
+		// r comes after its author's other records, and so after all that those follow. But a question
+		// about the day of r and s does not see a record of another day.
+		linksThem := func(f *Stored) bool {
+			return f.Author == author && !f.Planned() && (!sameDay(r.Time, s.Time) || sameDay(f.Time, s.Time))
+		}
+		if !slices.ContainsFunc(followers[s.ID], linksThem) {
 			ids = append(ids, s.ID)
 		}
 	}
@@ -72,9 +77,14 @@ func (tx *Tx) ahead(author record.Key, r *record.Record, at record.When, kinds [
 	return ids, nil
 }
 
+func sameDay(a, b record.Time) bool {
+	const day = 24 * time.Hour
+	return a.UTC().Truncate(day).Equal(b.UTC().Truncate(day))
+}
+
 // Latest is [View.History], except that a record is held back until all that follow it have
-// been yielded. Only a record by the same author, or one that trusted accepts, holds one back.
-// trusted may be nil if q names an author.
+// been yielded. A record that trusted rejects holds back only others that it rejects, of the same
+// author, so a stolen key cannot reorder what it signed before. If trusted is nil, q must name an author.
 func (v *View) Latest(q Query, trusted func(*Stored) bool) iter.Seq2[*Stored, error] {
 	next, order := v.historyPages(q), newReordering()
 	return paged(func(limit int) (ordered []*Stored, more bool, _ error) {
@@ -87,7 +97,9 @@ func (v *View) Latest(q Query, trusted func(*Stored) bool) iter.Seq2[*Stored, er
 			return nil, false, err
 		}
 		for _, s := range page {
-			counted := slices.DeleteFunc(followers[s.ID], func(f *Stored) bool { return f.Author != s.Author && !trusted(f) })
+			counted := slices.DeleteFunc(followers[s.ID], func(f *Stored) bool {
+				return trusted != nil && !trusted(f) && (f.Author != s.Author || trusted(s))
+			})
 			ordered = order.add(ordered, s, counted)
 		}
 		return ordered, more, nil
