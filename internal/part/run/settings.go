@@ -30,6 +30,7 @@ var settings = []setting{
 	{names: "MAKEFILES", tools: "make cmake", matters: always},
 	{names: "JUST_DRY_RUN JUST_NO_DEPS JUST_ALLOW_MISSING JUST_JUSTFILE", tools: "just", matters: isOn},
 	{names: "SHELLOPTS", tools: "bats", matters: mentions("noexec onecmd")},
+	{names: "GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_LIST_TESTS", tools: "ctest", matters: selectsSome},
 	{names: "GOFLAGS", tools: "go gotestsum golangci-lint staticcheck",
 		matters: hasFlag("run skip short list count=0 n c exec toolexec overlay modfile tags")},
 	{names: "PYTEST_ADDOPTS", tools: "pytest tox", matters: changesPytest},
@@ -57,6 +58,8 @@ var settings = []setting{
 func always(string) bool { return true }
 
 func isOn(value string) bool { return !shell.Listed("0 false no off", strings.ToLower(value)) }
+
+func selectsSome(filter string) bool { return filter != "*" && isOn(filter) }
 
 func isNoShell(program string) bool {
 	return !shell.Listed("sh bash dash zsh cmd pwsh powershell", shell.Command{Args: []string{program}}.Program())
