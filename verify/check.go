@@ -35,6 +35,8 @@ type Options struct {
 	// Objections, if set, returns a server's result for a question, or nil. What that holds
 	// against the record counts, and nothing that it says in its favour does.
 	Objections func(q *Question) *Result
+	// OwnLedger is like Objections, for the receiver's own ledger. That need not hold the record.
+	OwnLedger func(q *Question) *Result
 }
 
 // A Checker runs the rungs that depend on a record's kind. Any of its functions
@@ -120,10 +122,10 @@ func (v *verification) answerAll(questions []Question) []Result {
 	for i := range questions {
 		q := &questions[i]
 		c := v.examine(q.Token.ID)
-		answer := c.answer(q)
-		if v.Objections != nil {
-			answer.heed(q, v.Objections(q))
-		}
+		server, own := v.objections(q)
+		answer := c.answer(q, cmp.Or(server.news(), own.news()))
+		answer.heedServer(q, server)
+		answer.heedLedger(q, own)
 		if q.Citation == nil {
 			results[i] = answer.Conclude(v.Require)
 		} else {
@@ -137,8 +139,8 @@ func (v *verification) answerAll(questions []Question) []Result {
 	return results
 }
 
-// answer runs the rungs that depend on the question.
-func (c *Case) answer(q *Question) Answer {
+// answer runs the rungs that depend on the question. heard is an outcome that another ledger knows of.
+func (c *Case) answer(q *Question, heard BadNews) Answer {
 	a := Answer{
 		Findings: c.found,
 		Binding:  NotRun("there is no sound record to ask"),
@@ -147,7 +149,7 @@ func (c *Case) answer(q *Question) Answer {
 		Content:  c.content,
 	}
 	if c.found.stand() {
-		a.news, a.basis = c.badNews(q), c.basis
+		a.news, a.basis = cmp.Or(c.badNews(q), heard), c.basis
 		a.news.Asked = a.news.Asked || q.Fields[OutcomeField] != ""
 	}
 	if c.Record != nil && !c.Withheld {

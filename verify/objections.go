@@ -1,36 +1,74 @@
 package verify
 
-// heed adds to an answer what a server holds against the record. The server is
-// taken at its word, so it can make a verdict worse and never better.
-func (a *Answer) heed(q *Question, theirs *Result) {
-	const says = "the server says: "
-	if theirs == nil {
+// An objection is another ledger's result for a question. It can make a verdict worse, and never better.
+type objection struct {
+	*Result
+	says string // such as "the server says"
+}
+
+// objections returns what the server and the receiver's own ledger have found. Either may have no Result.
+func (v *verification) objections(q *Question) (server, own objection) {
+	server.says, own.says = "the server says", "your ledger says"
+	if v.Objections != nil {
+		server.Result = v.Objections(q)
+	}
+	if v.OwnLedger != nil {
+		own.Result = v.OwnLedger(q)
+	}
+	return server, own
+}
+
+// news returns the outcome that the other ledger knows of.
+func (o objection) news() BadNews {
+	if o.Result == nil || o.Outcome == "" {
+		return BadNews{}
+	}
+	return BadNews{Outcome: o.Outcome, Shows: o.Shows + ", as " + o.says}
+}
+
+// heedServer adds to an answer all that a server holds against the record.
+func (a *Answer) heedServer(q *Question, o objection) {
+	if o.Result == nil {
 		return
 	}
-	if a.Hash.Status == Skipped && theirs.Rung(Hash).Status == Skipped {
-		a.Hash.Detail = says + theirs.Rung(Hash).Detail // it may know that the record is erased
+	if a.Hash.Status == Skipped && o.Rung(Hash).Status == Skipped {
+		a.Hash.Detail = o.says + ": " + o.Rung(Hash).Detail // it may know that the record is erased
 	}
 	if a.Signature.Status != Pass {
 		return
 	}
-	rungs := map[Rung]*Finding{Signature: &a.Signature, Log: &a.Log, Recompute: &a.Recompute}
-	if !q.KnownAt.IsZero() {
-		rungs[Binding] = &a.Binding // it may know that another record was the answer then
+	o.overrule(&a.Signature, Signature)
+	o.overrule(&a.Log, Log)
+	a.heed(q, o, o.Current.Stale())
+	if !a.Current.Stale() && (o.Rung(Current).Required || o.Rung(Hash).Status != Pass) {
+		a.Current = Currency{Status: Unknown, Detail: o.says + ": " + o.Reason, Required: true}
 	}
-	for rung, own := range rungs {
-		if f := theirs.Rung(rung); f.Status == Fail && own.Status != Fail {
-			*own = Failed("%s", says+f.Detail)
-		}
+}
+
+// heedLedger adds to an answer what the receiver's own ledger holds against a record that came in
+// a proof. The answer has the ledger's revocations and forks already, and has read the sources itself.
+func (a *Answer) heedLedger(q *Question, o objection) {
+	if o.Result != nil && a.Signature.Status == Pass {
+		replaced := o.Current.Status == Superseded || o.Current.Status == Expired
+		a.heed(q, o, replaced && !q.aboutThePast())
 	}
-	if a.news.Outcome == "" && theirs.Outcome != "" {
-		a.news = BadNews{Outcome: theirs.Outcome, Shows: theirs.Shows + ", as the server says", Asked: q.Fields[OutcomeField] != ""}
+}
+
+// heed takes over what any ledger can know better than a proof. stale says whether to take its current rung.
+func (a *Answer) heed(q *Question, o objection, stale bool) {
+	o.overrule(&a.Recompute, Recompute)
+	if !q.At.IsZero() || !q.KnownAt.IsZero() {
+		o.overrule(&a.Binding, Binding) // another record may be the answer for that time
 	}
-	switch current := theirs.Rung(Current); {
-	case a.Current.Stale():
-	case theirs.Current.Stale():
-		a.Current = theirs.Current
-		a.Current.Detail = says + a.Current.Detail
-	case current.Required || theirs.Rung(Hash).Status != Pass:
-		a.Current = Currency{Status: Unknown, Detail: says + theirs.Reason, Required: true}
+	if stale && !a.Current.Stale() {
+		a.Current = o.Current
+		a.Current.Detail = o.says + ": " + o.Current.Detail
+	}
+}
+
+// overrule fails a rung if the other ledger has failed it.
+func (o objection) overrule(own *Finding, rung Rung) {
+	if f := o.Rung(rung); f.Status == Fail && own.Status != Fail {
+		*own = Failed("%s: %s", o.says, f.Detail)
 	}
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -45,6 +46,12 @@ func (x *Examination) CheckRequiring(questions []verify.Question, require []veri
 			x.Fail(err)
 		}
 	}
+	if x.Proof != nil {
+		var err error
+		if options.OwnLedger, err = x.askOwnLedger(questions); err != nil {
+			x.Fail(err)
+		}
+	}
 	report := verify.Check(x.Evidence, questions, options)
 	if x.Session.Right != "" {
 		return report // a remote caller's proofs are not to fill the server's disk
@@ -53,6 +60,43 @@ func (x *Examination) CheckRequiring(questions []verify.Question, require []veri
 		report.DoesNotShow = append(report.DoesNotShow, "a later fork of this log, since its checkpoint could not be kept: "+err.Error())
 	}
 	return report
+}
+
+// askOwnLedger checks, in the receiver's ledger, those records of a proof that it holds too.
+func (x *Examination) askOwnLedger(questions []verify.Question) (func(*verify.Question) *verify.Result, error) {
+	type asked struct {
+		id          record.ID
+		at, knownAt record.When
+	}
+	results := map[asked]*verify.Result{}
+	err := x.Session.Read(x.Ctx, func(v *ledger.View) error {
+		var held []verify.Question
+		for _, q := range questions {
+			switch _, err := v.Get(q.Token.ID); {
+			case err == nil:
+				held = append(held, verify.Question{Token: q.Token, At: q.At, KnownAt: q.KnownAt})
+			case !ledger.Absent(err):
+				return err
+			}
+		}
+		if len(held) == 0 {
+			return nil
+		}
+		options := api.CheckOptions{Trust: x.Options.Trust, Reach: api.Reach{SourceRoot: x.Options.SourceRoot}, Replay: x.Options.Replay}
+		own, err := x.Session.ExamineIn(x.Ctx, v, options)
+		if err != nil {
+			return err
+		}
+		report := verify.Check(own.Evidence, held, verify.Options{Trust: own.Trust, Now: own.Now, Checkers: own.checkers()})
+		for i, q := range held {
+			results[asked{q.Token.ID, q.At, q.KnownAt}] = &report.Results[i]
+		}
+		return own.failure
+	})
+	if errors.Is(err, ledger.ErrNoLedger) {
+		err = nil
+	}
+	return func(q *verify.Question) *verify.Result { return results[asked{q.Token.ID, q.At, q.KnownAt}] }, err
 }
 
 // checkers returns the rungs of every part's kinds.
