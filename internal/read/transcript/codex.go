@@ -71,7 +71,9 @@ func (r *Reader) readCodexItem(e *entry) {
 		r.calls.put(call.ID, call)
 	case "function_call_output", "custom_tool_call_output":
 		output := TextOf(item.Output)
+		begun, _ := r.calls.get(item.Call)
 		r.finish(item.Call, codexStatus(output), output)
+		r.followScript(begun, item.Output)
 	}
 }
 

@@ -78,6 +78,7 @@ type Reader struct {
 	line       int
 	folder     string
 	inSubagent bool
+	script     *script          // of Codex, that has not ended
 	calls      recent[Event]    // that await their results
 	seen       recent[struct{}] // clients write some events twice
 }
@@ -218,17 +219,19 @@ func Quote(text string) []byte {
 }
 
 // TextOf returns the text of content that is a string, or a list of parts.
-func TextOf(content []byte) string {
+func TextOf(content []byte) string { return strings.Join(textParts(content), "\n") }
+
+func textParts(content []byte) []string {
 	var text string
 	if json.Unmarshal(content, &text, lenient) == nil {
-		return text
+		return []string{text}
 	}
 	var parts []struct {
 		Text    string `json:"text"`
 		Thought bool   `json:"thought"`
 	}
 	if json.Unmarshal(content, &parts, lenient) != nil {
-		return ""
+		return nil
 	}
 	var texts []string
 	for _, part := range parts {
@@ -236,7 +239,7 @@ func TextOf(content []byte) string {
 			texts = append(texts, part.Text)
 		}
 	}
-	return strings.Join(texts, "\n")
+	return texts
 }
 
 // recent is a map that holds at least the last limit entries, and at most twice as many.

@@ -148,6 +148,57 @@ func TestAServersShellHasNoExitStatus(t *testing.T) {
 	}
 }
 
+func TestTheCallsOfACodexScriptAreRead(t *testing.T) {
+	n := 0
+	call := func(tool, input string, printed ...string) string {
+		n++
+		var parts []string
+		for _, part := range printed {
+			parts = append(parts, fmt.Sprintf(`{"text":%s}`, Quote(part)))
+		}
+		kind, field := "custom_tool_call", "input"
+		if tool == "wait" {
+			kind, field = "function_call", "arguments"
+		}
+		const line = `{"type":"response_item","payload":{"type":%q,"call_id":"c%d",%s}}` + "\n"
+		return fmt.Sprintf(line, kind, n, fmt.Sprintf(`"name":%q,%q:%s`, tool, field, Quote(input))) +
+			fmt.Sprintf(line, kind+"_output", n, `"output":[`+strings.Join(parts, ",")+"]")
+	}
+	const (
+		run     = `text(await tools.exec_command({cmd: "make test", yield_time_ms: 2000}))`
+		done    = "Script completed\nWall time 1.5 seconds\nOutput:\n"
+		waiting = "Script running with cell ID 7\nWall time 1.0 seconds\nOutput:\n"
+		failed  = `{"chunk_id":"a","exit_code":2,"output":"bad"}`
+		patch   = `await tools.apply_patch("*** Begin Patch\n*** Update File: a.go\n+x\n*** End Patch")`
+	)
+	for name, c := range map[string]struct{ lines, want string }{
+		"a whole result":     {call("exec", run, done, failed), "make test: bad, exit 2;"},
+		"only its text":      {call("exec", run, done, "ok"), "make test: ok;"},
+		"waited for":         {call("exec", run, waiting) + call("wait", `{"cell_id":"7"}`, done, failed), "make test: bad, exit 2;"},
+		"text that may stop": {call("exec", run, waiting) + call("wait", `{"cell_id":"7"}`, done, "ok"), "make test: ok, running;"},
+		"mixed outputs":      {call("exec", run+run, done, "ok"), "make test: , running;make test: , running;"},
+		"edited meanwhile":   {call("exec", run, waiting) + call("exec", patch, done) + call("wait", `{"cell_id":"7"}`, done, failed), "a.go;"},
+	} {
+		got := ""
+		err := new(Reader).Read(strings.NewReader(c.lines), func(e Event) error {
+			switch a := e.Action(); {
+			case a.Kind == Edit:
+				got += a.Paths[0] + ";"
+			case a.Exit != nil:
+				got += fmt.Sprintf("%s: %s, exit %d;", a.Command, a.Output, *a.Exit)
+			case a.Running:
+				got += a.Command + ": " + a.Output + ", running;"
+			case a.Kind == Shell:
+				got += a.Command + ": " + a.Output + ";"
+			}
+			return nil
+		})
+		if err != nil || got != c.want {
+			t.Errorf("%s: got %q, want %q (%v)", name, got, c.want, err)
+		}
+	}
+}
+
 func TestFindKeepsToTheProject(t *testing.T) {
 	home := t.TempDir()
 	other := func(name string) []byte {

@@ -132,8 +132,8 @@ func whichTests(s *Statement, p phrase) bool {
 
 var (
 	impliedSubject = pattern(`^\W*(?:(?:good|great|done|perfect|ok|now|and)\W+)?(?:(?:all|both|everything|they|it)\b(?: \S+){0,5} )?$`)
-	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates)|pre-?(?:commit|push) (?:checks|hooks?)|ci checks|everything) (?:\w+ ){0,2}$|` +
-		"^`[^`]*·(?:check|verify|validate|ci)` (?:now |is )?$")
+	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates|packages)|pre-?(?:commit|push) (?:checks|hooks?)|ci checks|everything) (?:\w+ ){0,2}$|` +
+		"`[^`]*·(?:check|verify|validate|ci)` (?:now |is )?$")
 )
 
 // impliedTests reads a sentence that does not say what has passed, such as "All green."

@@ -50,7 +50,7 @@ var (
 	intransitive = pattern(`^(?:$|[.,;:!)]| [(—|✓+→&\d]| [^\x00-\x7f]| (?:now|again|clean|cleanly|with|without|and|` +
 		`but|in|on|for|after|at|under|` +
 		`\w{4,}ly|too|also|as (?:well|expected|before|is)|across|including|fine|this time|here|so|unchanged|\w+-wide|` +
-		`alongside|alone|inside|by (?:itself|themselves)|end.to.end|everywhere|against|both|since|which|using|via|green|` +
+		`alongside|alone|inside|by (?:itself|themselves)|end.to.end|everywhere|throughout|against|both|since|which|using|via|green|` +
 		`together|already|all (?:the |\d+ )?(?:tests|checks)|lint\w*|type-?check\w*)\b)`)
 	// summing ends a list of subjects, which may be of any length.
 	summing = pattern(`\b(?:are )?(?:all|both)(?: are| still| now)? $`)
@@ -146,7 +146,7 @@ func (s Statement) repeats(earlier Statement) bool {
 
 func readSentence(text string) (found []Statement) {
 	text = closingQuestion().ReplaceAllString(text, "")
-	isRemote := aboutRemote().MatchString(text) && !strings.Contains(text, "locally")
+	isRemote := aboutRemote().MatchString(text) && !containsAny(text, []string{"locally", "ci and `"})
 	if strings.HasSuffix(text, "?") || planned().MatchString(text) || isRemote || unfinished().MatchString(text) {
 		return nil
 	}

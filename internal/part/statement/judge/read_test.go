@@ -68,6 +68,8 @@ func TestReadFindsStatements(t *testing.T) {
 		"`test_login.py` passes (8/8).":                                          "tests 8",
 		"Tests run: 34, Failures: 0, Errors: 0":                                  "tests",
 		"`make check` passes.":                                                   "tests?",
+		"Ran it; all packages passed.":                                           "tests?",
+		"CI and `go test` pass.":                                                 "tests go test",
 		"All 8 pass.":                                                            "tests? 8",
 		"All tests pass repo-wide.":                                              "tests all",
 		"All tests, build, and vet pass.":                                        "tests all, build",
