@@ -21,7 +21,7 @@ func TestAKeyJoinsOnlyWithTheTokenThatItSignedFor(t *testing.T) {
 	message := bearer.JoinMessage(prooftest.Must(operator.LogState(t.Context())).Log, sha256.Sum256([]byte(alice)))
 	req := docket.AddMemberRequest{Key: record.Key(key[ed25519.SeedSize:]), Signature: ed25519.Sign(key, message)}
 	for _, secret := range []string{bob, alice} {
-		caller := prooftest.Must(operator.Confine(t.TempDir(), nil).Authenticate(t.Context(), secret))
+		caller := prooftest.Must(operator.Confine(t.TempDir(), nil).Authenticate(t.Context(), secret)).Docket
 		if _, err := caller.AddMember(t.Context(), req); (err == nil) != (secret == alice) {
 			t.Errorf("with alice's token: %t; got %v", secret == alice, err)
 		}
