@@ -121,7 +121,7 @@ func TestAPlacementThatLiesIsNotAccepted(t *testing.T) {
 	got := check(good, func(p *docket.Placement) {
 		p.Commit, p.Parents, p.Run, p.Trees = "", nil, ended.Token.String(), []string{strings.Repeat("1", 40), strings.Repeat("2", 40)}
 	})
-	if got.Verdict != verify.Undecided || !strings.Contains(got.Results[0].Reason, "before the amendment") {
+	if got.Verdict != verify.Refused || !strings.Contains(got.Results[0].Rung(verify.Binding).Detail, "before the amendment") {
 		t.Errorf("another run's trees: got %+v", got)
 	}
 }
