@@ -121,7 +121,7 @@ func (r *Redactor) note(rule string) {
 
 // find returns the secrets in text in order of their start. They may overlap.
 func (r *Redactor) find(text string) []span {
-	secrets := scan(text)
+	secrets := slices.Concat(scan(text), scanAsShown(text))
 	for _, value := range r.known {
 		for at := 0; ; {
 			i := strings.Index(text[at:], value)

@@ -57,6 +57,10 @@ func (s *scanner) word(start, end int) {
 	word := s.text[start:end]
 	if named := sensitivityOf(word); named != harmless {
 		s.named(start, end, named)
+		s.table(end)
+	}
+	if (word == "key" || word == "Key") && s.at(start-1) == ' ' { // as in the column "API key"
+		s.table(end)
 	}
 	if b := s.at(start - 1); (b == '?' || b == '&') && s.at(end) == '=' {
 		s.parameter(start, end)

@@ -48,6 +48,15 @@ func (r *Redactor) SearchAround(document []byte, value string) (rule string) {
 	if isUTF16(document) {
 		document = withoutZeros(document)
 	}
+	isCell := func(secret span) bool { return secret.rule == columnRule }
+	// A cell can be far from the name of its column.
+	if slices.ContainsFunc(scan(string(document[:min(len(document), maxValue)])), isCell) {
+		for _, secret := range scan(string(document)) {
+			if isCell(secret) && string(document[secret.start:secret.end]) == value {
+				return secret.rule
+			}
+		}
+	}
 	for at, places := 0, 0; value != "" && places < maxPlaces; places++ {
 		i := bytes.Index(document[at:], []byte(value))
 		if i < 0 {
