@@ -209,6 +209,10 @@ func admitOwnChanges(ctx context.Context, session *core.Session, l *ledger.Ledge
 	if session.GivenKey != nil || session.Confined() || session.Server != nil {
 		return nil
 	}
+	return admitSavedChanges(ctx, session, l)
+}
+
+func admitSavedChanges(ctx context.Context, session *core.Session, l *ledger.Ledger) error {
 	saved, err := session.Home.KeyChanges()
 	if len(saved) == 0 || err != nil {
 		return err
@@ -228,4 +232,24 @@ func admitOwnChanges(ctx context.Context, session *core.Session, l *ledger.Ledge
 	}
 	_, err = exchange.Receive(ctx, l, trust.Trust, all)
 	return err
+}
+
+// tellOthers gives the user's key changes to their other ledgers on this machine, so that no check
+// there accepts a revoked key in the meantime. One that it cannot reach gets them at its next sync.
+func (r *revoker) tellOthers() {
+	if r.session.GivenKey != nil || r.session.Confined() {
+		return
+	}
+	for _, last := range r.session.Home.LastWrites() {
+		if !last.Original || last.Dir == r.log.Location() {
+			continue
+		}
+		l, err := ledger.Open(r.ctx, last.Dir, false, r.session.IndexTerms)
+		if err == nil {
+			err = errors.Join(admitSavedChanges(r.ctx, r.session, l), l.Close())
+		}
+		if err != nil && !errors.Is(err, ledger.ErrNoLedger) {
+			r.note("the ledger at %s goes on trusting the key until its next sync: %v", last.Dir, err)
+		}
+	}
 }

@@ -42,7 +42,11 @@ func RevokeKey(ctx context.Context, session *core.Session, req api.RevokeKeyRequ
 			return nil, err
 		}
 	}
-	return r.result, saveOwnChange(ctx, session, r.logged...)
+	if err := saveOwnChange(ctx, session, r.logged...); err != nil {
+		return nil, err
+	}
+	r.tellOthers()
+	return r.result, nil
 }
 
 // A revoker carries out one request.
