@@ -15,6 +15,7 @@ import (
 	"github.com/docket/docket"
 	"github.com/docket/docket/internal/face/cli"
 	"github.com/docket/docket/internal/testkit/prooftest"
+	"github.com/docket/docket/record"
 )
 
 func TestMain(m *testing.M) {
@@ -42,9 +43,9 @@ func TestMarkers(t *testing.T) {
 			}
 		}
 	})
-	t.Run("no secret is anywhere", func(t *testing.T) {
+	t.Run("what is secret, ignored or erased is nowhere", func(t *testing.T) {
 		for n, m := range w.markers {
-			if (m.kind == secret || m.kind == ignored) && len(found[n]) > 0 {
+			if m.kind != private && m.kind != offered && len(found[n]) > 0 {
 				t.Errorf("%s\n\tis in %s", m.origin, strings.Join(found[n], ", "))
 			}
 		}
@@ -114,7 +115,12 @@ func (w *world) takeEveryWayOut() {
 
 	var tokens []string
 	for _, entry := range prooftest.Must(w.docket.Log(w.Context(), docket.LogRequest{Limit: 1000})).Records {
-		if entry.ErasedBy == nil {
+		exportable := entry.ErasedBy == nil
+		if entry.Token.Kind == "placement" { // its diff may be erased
+			_, err := w.docket.Export(w.Context(), docket.ExportRequest{Tokens: []record.Token{entry.Token}})
+			exportable = err == nil
+		}
+		if exportable {
 			tokens = append(tokens, entry.Token.String())
 		}
 	}

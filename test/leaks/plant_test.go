@@ -41,7 +41,9 @@ func (w *world) follow(file string) {
 		case "file", "git", "stdin":
 			step = append(step, line)
 		case "save":
-			w.vars[rest] = tokenPattern.FindString(output)
+			if w.vars[rest] = tokenPattern.FindString(output); w.vars[rest] == "" {
+				w.Fatalf("%s: there is no token in %q", line, output)
+			}
 		case "covers", "none":
 			ways, reason, _ := strings.Cut(rest, ": ")
 			if verb == "none" && reason == "" {
@@ -66,7 +68,7 @@ func (w *world) plantIn(step []string) (output string) {
 	text := strings.Join(step, separator)
 	text = variablePattern.ReplaceAllStringFunc(text, func(name string) string { return w.vars[name[1:]] })
 	marked := slotPattern.MatchString(text)
-	for slot, kind := range map[string]markerKind{"<private>": private, "<ignored>": ignored} {
+	for slot, kind := range map[string]markerKind{"<private>": private, "<ignored>": ignored, "<erased>": erased} {
 		for n := 1; strings.Contains(text, slot); n++ {
 			text = strings.Replace(text, slot, w.plant(kind, fmt.Sprintf("%s number %d of: %s", slot, n, action)), 1)
 		}

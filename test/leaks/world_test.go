@@ -51,6 +51,7 @@ type markerKind int
 const (
 	secret  markerKind = iota // it has a credential's shape, and may be stored nowhere
 	ignored                   // it is in a file that git ignores, and may be stored nowhere
+	erased                    // it has been evicted, and may be left nowhere
 	private                   // it is stored, and travels only when asked
 	offered                   // it is private, in a field that Docket may pass over
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/fact"
 	"github.com/docket/docket/internal/part/run"
+	"github.com/docket/docket/internal/part/scope"
 	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"
@@ -86,7 +87,8 @@ func withWholeRuns(v *ledger.View, named []record.Token) ([]record.Token, error)
 	return tokens, nil
 }
 
-// withEchoes adds the derivations that repeat the value of one of the records, and notes all as being evicted.
+// withEchoes adds the derivations and sealed diffs that repeat what one of the records holds,
+// and notes all as being evicted.
 func (e *evictor) withEchoes(ctx context.Context, v *ledger.View, me *ledger.Author, named []record.Token) ([]record.Token, error) {
 	tokens := slices.Clone(named)
 	for _, token := range named {
@@ -104,7 +106,11 @@ func (e *evictor) withEchoes(ctx context.Context, v *ledger.View, me *ledger.Aut
 		if err != nil {
 			return nil, err
 		}
-		for _, echo := range echoes {
+		diffs, err := scope.Diffs(v, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, echo := range slices.Concat(echoes, diffs) {
 			if e.evicting[echo.ID] {
 				continue
 			}

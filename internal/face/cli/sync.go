@@ -83,6 +83,9 @@ func (a *app) printDisclosure(r *docket.SyncResult) {
 	for _, kind := range slices.Sorted(maps.Keys(d.Kinds)) {
 		a.linef("  discloses %s in full", count(d.Kinds[kind], string(kind)+" record"))
 	}
+	if d.Kinds["sealed"] > 0 {
+		a.linef("  sealed records hold a scope's anchors and diffs; the diff of a placed run has its uncommitted files")
+	}
 	a.listPrivate(a.linef, "  discloses", d.Private)
 	for _, s := range d.Sources {
 		if s.Included {

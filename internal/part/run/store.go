@@ -201,16 +201,19 @@ func Find(v *ledger.View, token record.Token) (*api.Run, error) {
 }
 
 // Records returns the tokens of all that is left of the run that s starts or
-// ends. For a step it returns its test runs, which repeat its command, and for any other record none.
+// ends. For a step it returns the test runs and verdicts that quote it, and for any other record none.
 func Records(v *ledger.View, s *ledger.Stored) (tokens []record.Token, err error) {
 	id := s.ID
 	switch {
 	case s.Kind == EndKind && len(s.Inputs) > 0:
 		id = s.Inputs[0]
 	case s.Kind == StepKind:
-		tests, err := testRunsCiting(v, id, s.Author)
-		for _, test := range tests {
-			tokens = append(tokens, test.Token())
+		// A test run repeats the step's command, and a verdict quotes its sentence or command.
+		citing, err := ledger.Collect(v.Citing(id, ledger.ByRefs))
+		for _, other := range citing {
+			if other.Author == s.Author && (other.Kind == TestRunKind || other.Kind == StatementKind) {
+				tokens = append(tokens, other.Token())
+			}
 		}
 		return tokens, err
 	case s.Kind != StartKind:
