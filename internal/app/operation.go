@@ -36,6 +36,8 @@ func add[Req, Res any](op api.Operation, do Operation[Req, Res]) Operation[Req, 
 	guarded := func(ctx context.Context, session *core.Session, req Req) (none Res, _ error) {
 		switch {
 		case session.Allows(op.Right):
+			session, done := session.WithPending(ctx)
+			defer done()
 			return do(ctx, session, req)
 		case op.Right == api.RightUser:
 			return none, fmt.Errorf("only the user can %s%s", strings.ToLower(op.Summary[:1]), op.Summary[1:])

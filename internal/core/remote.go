@@ -181,5 +181,8 @@ func (session *Session) LogKey(l *ledger.Ledger) string {
 	if session.Server != nil {
 		return session.Mirror.Log
 	}
+	if session.preview != nil && session.preview.log != "" {
+		return session.preview.log
+	}
 	return l.VerifierKey()
 }

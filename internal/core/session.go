@@ -17,6 +17,7 @@ import (
 
 	"github.com/docket/docket/api"
 	"github.com/docket/docket/internal/read/source"
+	"github.com/docket/docket/internal/store/exchange"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/internal/store/remote"
 	"github.com/docket/docket/internal/trust/bearer"
@@ -46,6 +47,8 @@ type Session struct {
 	parts   []Part
 	secret  string // presented to a server
 	bearers string // the trust lines of a server's callers
+
+	deferred *exchange.Parcel // what has been written, if the session is [Session.Deferring]
 }
 
 // A store opens the ledger and the home's key when they are first needed, since
@@ -58,6 +61,7 @@ type store struct {
 	unwritable  error // why PreventFork failed, as it does on a read-only disk
 	homeKey     ed25519.PrivateKey
 	bearerCache bearer.Cache
+	preview     *preview // see [Session.WithPending]
 
 	// These are set if the ledger is a server's.
 	Server       *remote.Client
@@ -177,7 +181,11 @@ func (session *Session) openLedger(ctx context.Context, create bool) (_ *ledger.
 	session.mu.Lock()
 	defer session.mu.Unlock()
 	switch {
+	case session.preview != nil && create:
+		return nil, session.preview.cause
 	case session.opened != nil:
+	case session.preview != nil:
+		session.opened, err = session.preview.open()
 	case session.Server == nil:
 		session.opened, err = ledger.Open(ctx, session.Address, create, session.IndexTerms)
 		if err == nil {

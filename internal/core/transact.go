@@ -29,15 +29,19 @@ func (session *Session) Write(ctx context.Context, write func(tx *ledger.Tx, me 
 	if err != nil {
 		return err
 	}
-	l, err := session.openLedger(ctx, true)
-	if err != nil {
-		return err
-	}
 	me := &ledger.Author{Key: key, Agent: session.Agent, Now: session.Now}
 	if session.Right == "" { // a bearer's key is no device's
 		me.Trust = session.Home.Devices()
 	}
-	return l.Write(ctx, func(tx *ledger.Tx) error { return write(tx, me) })
+	signed := func(tx *ledger.Tx) error { return write(tx, me) }
+	if session.deferred != nil {
+		return session.writeDeferred(ctx, me, signed)
+	}
+	l, err := session.openLedger(ctx, true)
+	if err != nil {
+		return err
+	}
+	return l.Write(ctx, signed)
 }
 
 // Read is [Session.Read] for a read that has a result.

@@ -103,6 +103,9 @@ func (p *proofBuilder) addWithInputs(token record.Token) error {
 }
 
 func (p *proofBuilder) add(id record.ID) (*record.Record, error) {
+	if err := p.Session.Logged(id); err != nil {
+		return nil, err
+	}
 	entry, batch, err := p.Evidence.Entry(id)
 	if err != nil {
 		return nil, err

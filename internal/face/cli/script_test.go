@@ -30,15 +30,18 @@ func TestScripts(t *testing.T) { testscript.Run(t, scriptParams("testdata")) }
 //	user NAME                go on as another user, with another DOCKET_HOME
 //
 // A PATH is like results.0.verdict, and 'results.#', in quotes, is the length. The condition
-// [sqlite] is false when the suite runs on PostgreSQL.
+// [sqlite] is false when the suite runs on PostgreSQL, and [mounts] where a process cannot have mounts of its own.
 func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
 		Dir: dir,
 		Condition: func(name string) (bool, error) {
-			if name != "sqlite" {
-				return false, errors.New("unknown condition " + name)
+			switch name {
+			case "sqlite":
+				return !ledger.Redirected, nil
+			case "mounts":
+				return exec.Command("unshare", "-rm", "mount", "--bind", "-o", "ro", ".", ".").Run() == nil, nil
 			}
-			return !ledger.Redirected, nil
+			return false, errors.New("unknown condition " + name)
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DOCKET_HOME", filepath.Join(env.WorkDir, ".homes", "alice"))

@@ -25,7 +25,7 @@ import (
 // work tree before and after. Only a fault in the request keeps the command from running.
 // If it cannot be recorded, the error wraps [api.ErrNotRecorded].
 func RunCommand(ctx context.Context, session *core.Session, req api.ExecRequest) (*api.ExecResult, error) {
-	e := &execution{session: session, req: req}
+	e := &execution{session: session.Deferring(), req: req}
 	if err := e.prepare(ctx); err != nil {
 		return nil, err
 	}
