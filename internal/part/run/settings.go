@@ -20,8 +20,10 @@ type setting struct {
 }
 
 const (
-	nodeTools   = "node jest vitest mocha playwright tape tsc vue-tsc eslint vite next webpack pyright npm pnpm yarn"
+	nodeTools   = "node jest vitest mocha playwright tape tap ava tsc vue-tsc eslint vite next webpack pyright npm pnpm yarn"
 	pythonTools = "pytest unittest tox"
+	mavenTools  = "mvn mvnw maven"
+	gradleTools = "gradle gradlew"
 )
 
 // settings are listed in docs/guides/runs.md.
@@ -39,18 +41,29 @@ var settings = []setting{
 	{names: "TOXENV TOX_SKIP_ENV TOX_OVERRIDE", tools: "tox", matters: always},
 	{names: "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS", tools: nodeTools,
 		matters: hasFlag("test-name-pattern test-skip-pattern test-only test-shard r require import loader experimental-loader")},
-	{names: "NPM_CONFIG_SCRIPT_SHELL", tools: "npm pnpm", matters: isNoShell},
+	{names: "NPM_CONFIG_SCRIPT_SHELL", tools: "npm pnpm", matters: isNoneOf("sh bash dash zsh cmd pwsh powershell")},
 	{names: "NPM_CONFIG_IF_PRESENT NPM_CONFIG_WORKSPACE", tools: "npm pnpm", matters: isOn},
 	{names: "MOCHA_OPTIONS", tools: "mocha", matters: hasFlag("g grep f fgrep i invert dry-run ignore exclude spec config " +
 		"no-config extension r require file pass-on-failing-test-suite")},
+	{names: "UPDATE_SNAPSHOT", tools: "vitest", matters: always},
+	{names: "BUN_OPTIONS", tools: "bun", matters: hasFlag("t test-name-pattern only todo shard changed path-ignore-patterns " +
+		"pass-with-no-tests u update-snapshots r preload require import c config cwd F filter if-present")},
 	{names: "CARGO_TARGET_*_RUNNER", tools: "cargo", matters: always},
-	{names: "RUSTFLAGS RUSTDOCFLAGS CARGO_BUILD_RUSTFLAGS", tools: "cargo", matters: mentions("--cfg --cap-lints -Awarnings --no-run")},
-	{names: "MAVEN_ARGS MAVEN_OPTS MAVEN_CONFIG", tools: "mvn maven", matters: changesMaven},
-	{names: "JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS", tools: "mvn maven", matters: changesMaven},
-	{names: "VSTESTTESTCASEFILTER VSTESTLISTTESTS VSTESTNOBUILD", tools: "dotnet", matters: isOn},
+	{names: "CARGO_ALIAS_*", tools: "cargo", matters: always},
+	{names: "RUSTFLAGS RUSTDOCFLAGS CARGO_*_RUSTFLAGS CARGO_*_RUSTDOCFLAGS", tools: "cargo", matters: changesRust},
+	{names: "RUSTC RUSTDOC RUSTC_WRAPPER RUSTC_WORKSPACE_WRAPPER CARGO_BUILD_RUSTC CARGO_BUILD_RUSTDOC CARGO_BUILD_RUSTC_*WRAPPER",
+		tools: "cargo", matters: isNoneOf("rustc rustdoc sccache clippy-driver")},
+	{names: "CARGO_PROFILE_*_DEBUG_ASSERTIONS CARGO_PROFILE_*_OVERFLOW_CHECKS", tools: "cargo", matters: mentions("false")},
+	{names: "NEXTEST_PROFILE", tools: "cargo", matters: isNoneOf("default")},
+	{names: "MAVEN_ARGS MAVEN_CONFIG", tools: mavenTools, matters: changesMaven},
+	{names: "MAVEN_OPTS", tools: mavenTools, matters: changesJava},
+	{names: "GRADLE_OPTS JAVA_OPTS", tools: gradleTools, matters: changesJava},
+	{names: "ORG_GRADLE_PROJECT_*SKIP* ORG_GRADLE_PROJECT_*IGNOREFAILURES ORG_GRADLE_PROJECT_*TESTS", tools: gradleTools, matters: always},
+	{names: "JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS", tools: mavenTools + " " + gradleTools, matters: changesJava},
+	{names: "VSTESTTESTCASEFILTER VSTESTLISTTESTS VSTESTNOBUILD VSTESTSETTING", tools: "dotnet", matters: isOn},
 	{names: "SPEC_OPTS", tools: "rspec", matters: hasFlag("e example E example-matches t tag P pattern exclude-pattern default-path " +
 		"dry-run only-failures n next-failure failure-exit-code error-exit-code r require O options")},
-	{names: "TESTOPTS TESTOPT", tools: "rake rails", matters: hasFlag("n name e exclude")},
+	{names: "TESTOPTS TESTOPT TEST_OPTS TEST_OPT", tools: "rake rails", matters: hasFlag("n name i include e exclude t testcase")},
 	{names: "TEST SPEC", tools: "rake rails", matters: always, common: true},
 	{names: "SKIP", tools: "pre-commit", matters: always, common: true},
 }
@@ -61,8 +74,9 @@ func isOn(value string) bool { return !shell.Listed("0 false no off", strings.To
 
 func selectsSome(filter string) bool { return filter != "*" && isOn(filter) }
 
-func isNoShell(program string) bool {
-	return !shell.Listed("sh bash dash zsh cmd pwsh powershell", shell.Command{Args: []string{program}}.Program())
+// isNoneOf looks for a value that is not one of some names, or the path of a program with one.
+func isNoneOf(names string) func(string) bool {
+	return func(value string) bool { return !shell.Listed(names, shell.Command{Args: []string{value}}.Program()) }
 }
 
 func mentions(texts string) func(string) bool {
@@ -124,10 +138,33 @@ func changesPytest(value string) bool {
 	return false
 }
 
+// changesRust reads the compiler's flags, which CARGO_ENCODED_RUSTFLAGS separates with a control character.
+func changesRust(value string) bool {
+	joined := strings.NewReplacer(" ", "", "\x1f", "", "=", "").Replace(value)
+	return mentions("--cfg --cap-lints -Awarnings -Aclippy --allow --no-run --test-args --test-runtool " +
+		"debug-assertionsn debug-assertionsoff debug-assertionsfalse")(joined)
+}
+
+// changesMaven reads Maven's arguments, among which a property may also be written "-D name" or "--define name".
 func changesMaven(value string) bool {
-	return hasFlag("pl projects rf resume-from fn fail-never N non-recursive f file")(value) ||
-		mentions("-Dskip .skip -Dtest= -Dit.test= -Dgroups= -DexcludedGroups= -Dmaven.test.failure.ignore -DtestFailureIgnore "+
-			"-Dsurefire.includes -Dsurefire.excludes")(value)
+	properties := strings.NewReplacer("--define=", "-D", "--define ", "-D", "-D ", "-D").Replace(value)
+	return changesJava(properties) || hasFlag("pl projects rf resume-from r resume fn fail-never N non-recursive f file v version h help")(value) ||
+		mentions("--activate-profiles")(value) || strings.Contains(" "+value, " -P")
+}
+
+// changesJava reads the options of a Java machine, for the system properties of Surefire, Failsafe, JUnit and Gradle.
+func changesJava(value string) bool {
+	return slices.ContainsFunc(strings.Fields(strings.ToLower(value)), func(word string) bool {
+		property, isProperty := strings.CutPrefix(strings.Trim(word, `'"`), "-d")
+		name, setTo, _ := strings.Cut(property, "=")
+		name = strings.TrimPrefix(name, "org.gradle.project.")
+		if !isProperty || setTo == "false" {
+			return false
+		}
+		return shell.Listed("test it.test groups excludedgroups jvm test.single junit.platform.execution.dryrun.enabled", name) ||
+			mentions("skip failure.ignore failureignore ignorefailures surefire.include surefire.exclude failsafe.include "+
+				"failsafe.exclude junit5engines suitexmlfiles cucumber.filter")(name)
+	})
 }
 
 // settingsOf returns the NAME=value settings that may change what some commands of a line
@@ -187,6 +224,9 @@ func (s setting) isNamed(name string) bool {
 
 // onlyPasses reports whether a command only prints, filters output or changes the shell.
 func onlyPasses(c shell.Command) bool {
+	if c.Program() == "sort" && shell.Has(c.Args[1:], "-o --output") {
+		return false
+	}
 	return len(c.Args) == 0 || shell.Listed("cd pushd popd set export echo printf true false : exit sleep ls pwd "+
 		"cat tee head tail grep egrep rg sort uniq cut wc tr", c.Program())
 }
