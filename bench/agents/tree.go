@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -13,14 +14,15 @@ import (
 )
 
 // treeCost measures what hashing a large work tree adds to a hook event. The yardstick for
-// an event without it is the same event for a tool that only reads.
+// an event without it is the same event for a tool that only reads. CPU time includes that of
+// git, and depends less than the clock does on what else the machine is doing.
 func treeCost() {
-	const files, rounds = 50_000, 21
+	const files, rounds = 50_000, 11
 	p := measure.NewRepository()
 	write := func(n, version int) {
 		name := filepath.Join(p.Dir, fmt.Sprintf("module%02d/package%02d/file%02d.go", n/1000, n/20%50, n%20))
 		measure.Check(os.MkdirAll(filepath.Dir(name), 0o700))
-		measure.Check(os.WriteFile(name, fmt.Appendf(nil, "package p\n\nconst n, version = %d, %d\n", n, version), 0o600))
+		measure.Check(os.WriteFile(name, fmt.Appendf(nil, "package p\n\nconst n, version = %d, %d\n", n%100, version), 0o600))
 	}
 	for n := range files {
 		write(n, 0)
@@ -33,27 +35,44 @@ func treeCost() {
 		write(files+n, 1)
 	}
 
-	event := func(tool string, input map[string]string, output string) func() {
-		return func() {
-			cmd := p.Command(*binary, "hook")
-			cmd.Stdin = bytes.NewReader(measure.Must(json.Marshal(map[string]any{
-				"session_id": "s", "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": tool, "tool_input": input, "tool_response": output,
-			})))
-			measure.Check(cmd.Run())
-		}
+	event := func(tool string, input map[string]string, output string) *exec.Cmd {
+		cmd := p.Command(*binary, "hook")
+		cmd.Stdin = bytes.NewReader(measure.Must(json.Marshal(map[string]any{
+			"session_id": "s", "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": tool, "tool_input": input, "tool_response": output,
+		})))
+		return cmd
 	}
 	file := map[string]string{"file_path": "file"}
-	version := 1
-	edit := func() {
-		version++
-		write(0, version)
+	var status, plain, edited, unchanged, tested cost
+	for round := range rounds {
+		status.add(p.Command("git", "status"))
+		plain.add(event("Read", file, "done"))
+		write(0, round+2)
+		edited.add(event("Edit", file, "done"))
+		unchanged.add(event("Bash", map[string]string{"command": "ls"}, "done"))
+		tested.add(event("Bash", map[string]string{"command": "go test ./..."}, "ok  \texample/app\t0.012s\n"))
 	}
-	t := measure.InTurn(rounds, func() { p.Git("status") }, event("Read", file, "done"), edit, event("Edit", file, "done"),
-		event("Bash", map[string]string{"command": "ls"}, "done"),
-		event("Bash", map[string]string{"command": "go test ./..."}, "ok  \texample/app\t0.012s\n"))
-	status, plain := t[0], t[1]
 	fmt.Printf("tree of %d files: git status %v; an event without a tree %v\n", files, status, plain)
-	for i, name := range []string{"after an edit", "with no change", "with a test run"} {
-		fmt.Printf("  %s: %v, which adds %.2f× git status\n", name, t[3+i], measure.Ratio(t[3+i]-plain, status))
+	report := func(name string, c cost) {
+		added := func(times, without, yardstick []time.Duration) float64 {
+			return measure.Ratio(measure.Median(times)-measure.Median(without), measure.Median(yardstick))
+		}
+		fmt.Printf("  %s: %v, which adds %.2f× git status (CPU %.2f×)\n",
+			name, c, added(c.clock, plain.clock, status.clock), added(c.cpu, plain.cpu, status.cpu))
 	}
+	report("after an edit", edited)
+	report("with no change", unchanged)
+	report("with a test run", tested)
+}
+
+// A cost holds the times of each run of a command.
+type cost struct{ clock, cpu []time.Duration }
+
+func (c *cost) add(cmd *exec.Cmd) {
+	c.clock = append(c.clock, measure.Time(func() { measure.Check(cmd.Run()) }))
+	c.cpu = append(c.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%v (CPU %v)", measure.Median(c.clock).Round(time.Millisecond), measure.Median(c.cpu).Round(time.Millisecond))
 }

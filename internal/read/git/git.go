@@ -7,11 +7,13 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -168,9 +170,36 @@ func (r Runner) Output(ctx context.Context, args ...string) (string, error) {
 }
 
 // List runs a command that ends each item with a zero byte, and returns the items.
-func (r Runner) List(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.Output(ctx, args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+func (r Runner) List(ctx context.Context, args ...string) (items []string, _ error) {
+	err := r.Stream(ctx, func(stdout io.Reader) error {
+		// A list may be long, so its items are cut from a few large strings.
+		chunks := bufio.NewScanner(stdout)
+		chunks.Buffer(make([]byte, 64<<10), math.MaxInt)
+		chunks.Split(wholeItems)
+		for chunks.Scan() {
+			for item := range strings.SplitSeq(chunks.Text(), "\x00") {
+				if item != "" {
+					items = append(items, item)
+				}
+			}
+		}
+		return chunks.Err()
+	}, args...)
+	if err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+// wholeItems is a [bufio.SplitFunc] that takes all the items that have ended.
+func wholeItems(data []byte, atEOF bool) (advance int, items []byte, _ error) {
+	if atEOF && len(data) > 0 {
+		return len(data), bytes.TrimSuffix(data, []byte("\n")), nil
+	}
+	if end := bytes.LastIndexByte(data, 0); end >= 0 {
+		return end + 1, data[:end], nil
+	}
+	return 0, nil, nil
 }
 
 // A failure is a command that git ended with an error status.

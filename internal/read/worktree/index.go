@@ -1,7 +1,7 @@
 package worktree
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/blake3"
+
 	"github.com/docket/docket/internal/read/git"
+	"github.com/docket/docket/record"
 )
 
 // A scratchIndex runs git with an index in a temporary folder, so that the
@@ -36,7 +39,7 @@ func (x *scratchIndex) update(ctx context.Context, input []string, flags ...stri
 	if len(input) == 0 {
 		return nil
 	}
-	_, err := x.WithInput(bytes.NewReader(joinZ(input))).Output(ctx, append([]string{"update-index", "-z"}, flags...)...)
+	_, err := x.WithInput(strings.NewReader(strings.Join(input, "\x00")+"\x00")).Output(ctx, append([]string{"update-index", "-z"}, flags...)...)
 	return err
 }
 
@@ -125,21 +128,23 @@ func modeAndID(entry string) (mode, id string) {
 	return mode, id
 }
 
-// overlay returns the entries of base without those of the dropped names, and with
-// the added ones. Both lists and the result are in the order of their names.
-func overlay(base []string, dropped map[string]bool, added []string) []string {
+// overlay returns the entries of base without those of the dropped names, and with the added
+// ones, whose names are among them. The lists and the result are in the order of their names.
+func overlay(base, dropped, added []string) []string {
 	entries := make([]string, 0, len(base)+len(added))
-	for _, entry := range base {
-		name := nameOf(entry)
-		for len(added) > 0 && nameOf(added[0]) < name {
+	for _, name := range dropped {
+		place, _ := search(base, name)
+		entries = append(entries, base[:place]...)
+		base = base[place:]
+		for len(base) > 0 && nameOf(base[0]) == name { // a conflict has several
+			base = base[1:]
+		}
+		if len(added) > 0 && nameOf(added[0]) == name {
 			entries = append(entries, added[0])
 			added = added[1:]
 		}
-		if !dropped[name] {
-			entries = append(entries, entry)
-		}
 	}
-	return append(entries, added...)
+	return append(entries, base...)
 }
 
 // search returns the place of the first entry whose name is not less than name.
@@ -155,19 +160,16 @@ func setOf(items []string) map[string]bool {
 	return set
 }
 
-func joinZ(lists ...[]string) []byte {
-	size := 0
+// sumOf returns the digest of some lists, with a zero byte after each item.
+func sumOf(lists ...[]string) record.Digest {
+	hasher := blake3.New()
+	w := bufio.NewWriterSize(hasher, 64<<10)
 	for _, items := range lists {
 		for _, item := range items {
-			size += len(item) + 1
+			_, _ = w.WriteString(item) // hashing cannot fail
+			_ = w.WriteByte(0)
 		}
 	}
-	joined := make([]byte, 0, size)
-	for _, items := range lists {
-		for _, item := range items {
-			joined = append(joined, item...)
-			joined = append(joined, 0)
-		}
-	}
-	return joined
+	_ = w.Flush()
+	return record.Digest(hasher.Sum(nil))
 }

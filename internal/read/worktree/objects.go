@@ -16,24 +16,25 @@ import (
 // An objectFormat is how a repository names its objects: "sha1" or "sha256".
 type objectFormat string
 
-func object(kind string, content []byte) []byte {
-	return append(fmt.Appendf(make([]byte, 0, len(content)+32), "%s %d\x00", kind, len(content)), content...)
+func header(kind string, content []byte) []byte {
+	return fmt.Appendf(nil, "%s %d\x00", kind, len(content))
 }
 
 // id returns the name that git gives an object.
 func (f objectFormat) id(kind string, content []byte) string {
+	hasher := sha1.New()
 	if f == "sha256" {
-		sum := sha256.Sum256(object(kind, content))
-		return hex.EncodeToString(sum[:])
+		hasher = sha256.New()
 	}
-	sum := sha1.Sum(object(kind, content))
-	return hex.EncodeToString(sum[:])
+	hasher.Write(header(kind, content))
+	hasher.Write(content)
+	return hex.EncodeToString(hasher.Sum(nil))
 }
 
 // tree makes the git tree of the leading entries whose names begin with prefix, and returns
 // its id and the entries that are left. put is given each tree object, and returns its id.
 func tree(entries []string, prefix string, put func(kind string, content []byte) string) (treeID string, rest []string) {
-	var content []byte
+	content := make([]byte, 0, 1<<10)
 	for len(entries) > 0 {
 		name, inside := strings.CutPrefix(nameOf(entries[0]), prefix)
 		if !inside {
@@ -67,7 +68,7 @@ func (s *Snapshot) Tree() string {
 func WriteTrees(objects string, before, after *Snapshot, contents Contents) (trees []string, exact bool, err error) {
 	put := func(kind string, content []byte) string {
 		id := before.format.id(kind, content)
-		err = errors.Join(err, writeObject(filepath.Join(objects, id[:2], id[2:]), object(kind, content)))
+		err = errors.Join(err, writeObject(filepath.Join(objects, id[:2], id[2:]), append(header(kind, content), content...)))
 		return id
 	}
 	exact = true

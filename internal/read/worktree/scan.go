@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,23 +85,21 @@ func (r *Repo) exists(name string) bool {
 // entries returns the entries of the tracked files as they are on disk, and of the given
 // untracked ones. It also returns the names of those that differ from the index.
 func (r *Repo) entries(ctx context.Context, s *scan, untracked []string) (entries, unstaged []string, err error) {
-	names, dropped := slices.Clone(untracked), map[string]bool{}
+	names := slices.Clone(untracked)
 	var tracked []string
-	for name := range s.deleted {
-		dropped[name] = true
-		unstaged = append(unstaged, name)
-	}
+	unstaged = slices.Collect(maps.Keys(s.deleted))
 	for name := range s.suspect {
 		place, found := search(s.indexed, name)
 		if !found || s.deleted[name] { // the index changed between the two listings
 			continue
 		}
-		dropped[name] = true
 		names = append(names, name)
 		mode, id := modeAndID(s.indexed[place])
 		tracked = append(tracked, mode+" "+id+" 0\t"+name)
 	}
 	slices.Sort(names)
+	dropped := slices.Concat(names, unstaged)
+	slices.Sort(dropped)
 	slices.SortFunc(tracked, func(a, b string) int { return strings.Compare(nameOf(a), nameOf(b)) })
 	hashed, err := r.hash(ctx, names, tracked)
 	if err != nil {

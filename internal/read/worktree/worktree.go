@@ -72,12 +72,22 @@ type Snapshot struct {
 	format     objectFormat
 }
 
-func (s *Snapshot) sum() { s.Digest = record.DigestOf(joinZ(s.entries, s.submodules)) }
+func (s *Snapshot) sum() { s.Digest = sumOf(s.entries, s.submodules) }
+
+// Lost returns the names of the files of s that later has changed or lacks, and of the submodules whose edits differ.
+func (s *Snapshot) Lost(later *Snapshot) (names []string) {
+	if s.Digest == later.Digest {
+		return nil
+	}
+	lost := without(slices.Concat(s.entries, s.submodules), slices.Concat(later.entries, later.submodules))
+	for _, entry := range append(lost, without(later.submodules, s.submodules)...) {
+		names = append(names, nameOf(entry))
+	}
+	return names
+}
 
 // Keeps reports whether every file of s is in later, unchanged.
-func (s *Snapshot) Keeps(later *Snapshot) bool {
-	return s.Digest == later.Digest || len(without(s.entries, later.entries)) == 0 && slices.Equal(s.submodules, later.submodules)
-}
+func (s *Snapshot) Keeps(later *Snapshot) bool { return len(s.Lost(later)) == 0 }
 
 // Changed returns the names of the selected files that differ between two snapshots, in order.
 func (s *Snapshot) Changed(other *Snapshot) (names []string) {
