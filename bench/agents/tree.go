@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -35,22 +36,30 @@ func treeCost() {
 		write(files+n, 1)
 	}
 
-	event := func(tool string, input map[string]string, output string) *exec.Cmd {
+	var call int
+	event := func(name, tool string, input map[string]string, output string) *exec.Cmd {
 		cmd := p.Command(*binary, "hook")
 		cmd.Stdin = bytes.NewReader(measure.Must(json.Marshal(map[string]any{
-			"session_id": "s", "hook_event_name": "PostToolUse", "cwd": p.Dir, "tool_name": tool, "tool_input": input, "tool_response": output,
+			"session_id": "s", "hook_event_name": name, "cwd": p.Dir, "tool_use_id": strconv.Itoa(call),
+			"tool_name": tool, "tool_input": input, "tool_response": output,
 		})))
 		return cmd
 	}
 	file := map[string]string{"file_path": "file"}
-	var status, plain, edited, unchanged, tested cost
+	const passed = "ok  \texample/app\t0.012s\n"
+	editAndTest := map[string]string{"command": "sed -i s/a/b/ module00/package00/file00.go && go test ./..."}
+	var status, plain, edited, unchanged, tested, both cost
 	for round := range rounds {
 		status.add(p.Command("git", "status"))
-		plain.add(event("Read", file, "done"))
-		write(0, round+2)
-		edited.add(event("Edit", file, "done"))
-		unchanged.add(event("Bash", map[string]string{"command": "ls"}, "done"))
-		tested.add(event("Bash", map[string]string{"command": "go test ./..."}, "ok  \texample/app\t0.012s\n"))
+		plain.add(event("PostToolUse", "Read", file, "done"))
+		write(0, 2*round+2)
+		edited.add(event("PostToolUse", "Edit", file, "done"))
+		call++
+		tested.add(event("PostToolUse", "Bash", map[string]string{"command": "go test ./..."}, passed))
+		call++
+		unchanged.add(event("PreToolUse", "Bash", editAndTest, ""))
+		write(0, 2*round+3)
+		both.add(event("PostToolUse", "Bash", editAndTest, passed))
 	}
 	fmt.Printf("tree of %d files: git status %v; an event without a tree %v\n", files, status, plain)
 	report := func(name string, c cost) {
@@ -63,6 +72,7 @@ func treeCost() {
 	report("after an edit", edited)
 	report("with no change", unchanged)
 	report("with a test run", tested)
+	report("with an edit and a test run in one line", both)
 }
 
 // A cost holds the times of each run of a command.

@@ -90,6 +90,7 @@ type Trees struct {
 	repo     *worktree.Repo
 	edits    map[record.Digest]worktree.Edits // by the digest of their source
 	contents worktree.Contents
+	known    *worktree.Snapshot // one that need not be rebuilt, or nil
 }
 
 // OpenTrees reads what the ledger has of a run's work trees. dir is in the repository
@@ -130,6 +131,9 @@ func OpenTrees(ctx context.Context, v *ledger.View, dir string, token record.Tok
 
 func (t *Trees) rebuild(ctx context.Context, from, to api.RunTree) (before, after *worktree.Snapshot, err error) {
 	one := func(tree api.RunTree) (*worktree.Snapshot, error) {
+		if t.known != nil && t.known.Digest == tree.Digest {
+			return t.known, nil
+		}
 		if tree.Edits == nil {
 			return rebuild(ctx, t.repo, tree, nil, worktree.Selection{})
 		}

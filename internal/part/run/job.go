@@ -27,6 +27,8 @@ type job struct {
 	// before is the work tree at its call, if the hook saw that. after is set if an earlier step told of its end.
 	before, after *api.RunTree
 	wasCalled     bool
+	// overlapped says that a step which may have changed files came between its call and its end.
+	overlapped bool
 	// edits are those of before and after, by the digest of their source.
 	edits map[record.Digest]worktree.Edits
 }
@@ -65,13 +67,17 @@ func (c *recording) findJob(v *ledger.View, r *api.Run, step api.Step) (*job, er
 		}
 		action, call = storedAction(v, *started), started.Call
 		j.dir = c.folderOf(*started, j.dir)
-		j.before, j.wasCalled = started.Tree, true // unless its call is found
+		j.before, j.wasCalled, j.overlapped = started.Tree, true, true // unless its call is found
 	}
 	if action.Kind != transcript.Shell {
 		return nil, nil
 	}
 	if j.ended && call != "" && r != nil {
-		called, err := latestStep(v, r, func(earlier api.RunStep) bool { return earlier.Type == api.CallStep && earlier.Call == call })
+		called, err := latestStep(v, r, func(earlier api.RunStep) bool {
+			isCall := earlier.Type == api.CallStep && earlier.Call == call
+			j.overlapped = j.overlapped || !isCall && needsTree(earlier)
+			return isCall
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -160,15 +166,12 @@ func (c *recording) testRuns(ctx context.Context, j *job, t *workTree) (runs []p
 		}
 		run.Edited = c.session.Repo.Root != ""
 		if folder, inside := t.folder(resolve(j.dir, dir)); inside && j.after != nil && isInPlace(line, commands, j.dir, t) {
-			before := j.before
-			if before == nil {
-				before = j.after
-			}
+			before, stayed := j.testedTree(ctx, t, line, commands)
 			run.Checkout, run.After = t.checkout(bare(*before)), new(bare(*j.after))
 			run.Checkout.Dir = p.label(folder)
 			folder, _ = t.folder(j.dir)
 			run.LineDir = p.label(folder)
-			run.Edited = !j.stayed(ctx, t, line, commands[0])
+			run.Edited = !stayed
 		}
 		runs = append(runs, packedTestRun{run, p.item(args), p})
 	}
@@ -239,39 +242,4 @@ func isInPlace(line testrun.Line, commands []int, dir string, t *workTree) bool 
 		_, inside := t.folder(resolve(dir, line.Commands[i].Dir))
 		return !inside || line.Commands[i].DirUnknown
 	})
-}
-
-// stayed reports whether the checks that begin with a line's command ran on the files that
-// the job began with, and whether those were still the same when it ended.
-func (j *job) stayed(ctx context.Context, t *workTree, line testrun.Line, first int) bool {
-	var writesBefore, writesAfter, mayWriteAfter bool
-	for i, command := range line.Commands {
-		isCheck := slices.ContainsFunc(line.Invocations, func(v testrun.Invocation) bool { return v.Index == i })
-		writes := slices.ContainsFunc(command.Writes, func(w shell.Write) bool {
-			_, inside := source.Under(t.repo.Root, resolve(j.dir, w.Path))
-			isLog := (isCheck || command.Program() == "tee") && !w.Formats && w.Path != ""
-			return inside && !isLog
-		})
-		if i < first {
-			writesBefore = writesBefore || writes
-		} else {
-			writesAfter = writesAfter || writes
-			mayWriteAfter = mayWriteAfter || writes || i > first && !isCheck && !onlyPasses(command)
-		}
-	}
-	switch {
-	case !j.wasCalled: // the client told only of its end
-		return !mayWriteAfter
-	case j.before == nil:
-		return false
-	case writesBefore && mayWriteAfter: // such as "git stash; pytest; git stash pop"
-		return false
-	case j.before.Digest == j.after.Digest:
-		return true
-	case writesBefore || writesAfter:
-		return false
-	}
-	trees := &Trees{repo: t.repo, edits: j.edits}
-	before, after, err := trees.rebuild(ctx, *j.before, *j.after)
-	return err == nil && before.Keeps(after)
 }

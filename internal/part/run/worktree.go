@@ -22,6 +22,7 @@ import (
 type workTree struct {
 	repo      *worktree.Repo
 	selection worktree.Selection
+	latest    *worktree.Snapshot // the one that stateAfter took
 }
 
 // errNoHash is wrapped by the errors that are no fault of the request.
@@ -125,6 +126,7 @@ func (t *workTree) stateAfter(ctx context.Context, previous *api.RunTree, known 
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoHash, err)
 	}
+	t.latest = s
 	if previous != nil && previous.Digest == s.Digest && previous.Head == s.Head {
 		return previous, nil
 	}

@@ -146,8 +146,17 @@ func (c Contents) Between(before, after *Snapshot) Contents {
 	return needed
 }
 
-// without returns the entries that are not among the others.
-func without(entries, others []string) []string {
-	isOther := setOf(others)
-	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return isOther[entry] })
+// without returns the entries that are not among the others. Both are in the order of their names.
+func without(entries, others []string) (rest []string) {
+	for _, entry := range entries {
+		for len(others) > 0 && others[0] != entry && nameOf(others[0]) < nameOf(entry) {
+			others = others[1:]
+		}
+		if len(others) > 0 && others[0] == entry {
+			others = others[1:]
+		} else {
+			rest = append(rest, entry)
+		}
+	}
+	return rest
 }

@@ -79,8 +79,8 @@ func (s *Snapshot) Lost(later *Snapshot) (names []string) {
 	if s.Digest == later.Digest {
 		return nil
 	}
-	lost := without(slices.Concat(s.entries, s.submodules), slices.Concat(later.entries, later.submodules))
-	for _, entry := range append(lost, without(later.submodules, s.submodules)...) {
+	lost := slices.Concat(without(s.entries, later.entries), without(s.submodules, later.submodules), without(later.submodules, s.submodules))
+	for _, entry := range lost {
 		names = append(names, nameOf(entry))
 	}
 	return names
@@ -90,11 +90,8 @@ func (s *Snapshot) Lost(later *Snapshot) (names []string) {
 func (s *Snapshot) Keeps(later *Snapshot) bool { return len(s.Lost(later)) == 0 }
 
 // Changed returns the names of the selected files that differ between two snapshots, in order.
-func (s *Snapshot) Changed(other *Snapshot) (names []string) {
-	ours, theirs := slices.Concat(s.entries, s.submodules), slices.Concat(other.entries, other.submodules)
-	for _, entry := range slices.Concat(without(ours, theirs), without(theirs, ours)) {
-		names = append(names, nameOf(entry))
-	}
+func (s *Snapshot) Changed(other *Snapshot) []string {
+	names := append(s.Lost(other), other.Lost(s)...)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
