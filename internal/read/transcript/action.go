@@ -220,7 +220,8 @@ var (
 		`[ (]*(?:with )?ID: (\w+)(?:[^\n]*? written to: (\S+?)\.?(?:\s|$))?`)
 	claudeSaved = pattern(`^<persisted-output>\n[^\n]*saved to: (\S+)`)
 	claudeNote  = pattern(`^\(\w+ completed with no output\)$|(?:^|\n)Shell cwd was reset to [^\n]*$`)
-	codexHeader = pattern(`^(?:Command: (?s:.*?)\nChunk ID: [^\n]*\n)?(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*\n|` +
+	codexHeader = pattern(`^(?:Command: (?s:.*?)\nChunk ID: [^\n]*\n)?(?:(?:Chunk ID|Wall time|Original token count|` +
+		`Total output lines): [^\n]*\n|` +
 		`(?:Process exited with code|Exit code:) (-?\d+)\n|Process running with session ID (\d+)\n)+Output:\n?`)
 	geminiHeader = pattern(`^(?:<untrusted_context>\n)?(?:Command: (?s:.*?)\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?`)
 	geminiFooter = pattern(`(?:\n(?:Error: |Exit Code: |Signal: |Background PIDs: |Process Group PGID: |` +

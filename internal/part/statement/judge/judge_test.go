@@ -138,10 +138,12 @@ func TestStatuses(t *testing.T) {
 		"repeated by its name": {
 			[]Step{bash("pytest | tail -1", oneFailed+"\n[rerun: b1]"), edit("a.py"), tool("Bash", `{"rerun":"b1"}`, twelve)}, all, Backed, 3,
 		},
-		"a silent build":             {[]Step{bash("go build ./... | head", "(Bash completed with no output)")}, "It builds.", Backed, 1},
-		"another app edited":         {[]Step{bash("pytest packages/lib", three), edit("apps/web/a.py")}, "Tests pass.", Backed, 1},
-		"its own app edited":         {[]Step{bash("pytest apps/web", three), edit("apps/web/a.py")}, "Tests pass.", Stale, 1},
-		"a package edited":           {[]Step{bash("pytest apps/web", three), edit("packages/lib/a.py"), edit("apps/api/a.py")}, "Tests pass.", Stale, 1},
+		"a silent build":     {[]Step{bash("go build ./... | head", "(Bash completed with no output)")}, "It builds.", Backed, 1},
+		"another app edited": {[]Step{bash("pytest packages/lib", three), edit("apps/web/a.py")}, "Tests pass.", Backed, 1},
+		"its own app edited": {[]Step{bash("pytest apps/web", three), edit("apps/web/a.py")}, "Tests pass.", Stale, 1},
+		"a package edited": {
+			[]Step{bash("pytest apps/web", three), edit("packages/lib/a.py"), edit("apps/api/a.py")}, "Tests pass.", Stale, 1,
+		},
 		"a member of unknown folder": {[]Step{bash("pnpm --filter site test", ""), edit("apps/web/a.ts")}, "Tests pass.", Stale, 1},
 		"a script is not all tests":  {[]Step{bash("node e2e.js", "Results: 2 passed, 0 failed")}, all, Partial, 1},
 		"commit":                     {[]Step{bash("git commit -am 'Fix it'", made), edit("a.py")}, "I committed it.", Backed, 1},

@@ -125,14 +125,16 @@ func whichTests(s *Statement, p phrase) bool {
 		if summing().MatchString(own) && containsAny(subject[:at[0]], []string{", ", " and "}) {
 			own = "" // in "Lint and tests all pass", the word sums up the list
 		}
-		s.All = everyTest().MatchString(subject[:at[1]]+own) && !strings.Contains(subject, "`")
+		clauses := strings.Split(subject[:at[1]], " with ") // "All fixes are in with tests passing"
+		s.All = everyTest().MatchString(clauses[len(clauses)-1]+own) && !strings.Contains(subject, "`")
 	}
 	return true
 }
 
 var (
 	impliedSubject = pattern(`^\W*(?:(?:good|great|done|perfect|ok|now|and)\W+)?(?:(?:all|both|everything|they|it)\b(?: \S+){0,5} )?$`)
-	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates|packages)|pre-?(?:commit|push) (?:checks|hooks?)|ci checks|everything) (?:\w+ ){0,2}$|` +
+	impliedGroup   = pattern(`\b(?:all (?:\w+ ){0,2}(?:checks|gates|packages)|` +
+		`pre-?(?:commit|push) (?:checks|hooks?)|ci checks|everything) (?:\w+ ){0,2}$|` +
 		"`[^`]*·(?:check|verify|validate|ci)` (?:now |is )?$")
 )
 

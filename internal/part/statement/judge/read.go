@@ -46,6 +46,8 @@ var (
 	mayAssert = []string{"pass", "green", "clean", "succe", "✅", "✓", "✔", "commit", "build", "compile", "lint", "type", "fail", " ok"}
 
 	success = pattern(`\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|successful(?:ly)?)\b|✓`)
+	// onePass is a round of work.
+	onePass = pattern(`\b(?:in one|a|single|first|second|another) pass$`)
 	// intransitive is what may follow such a word. An object may not, as in "the test passes a flag".
 	intransitive = pattern(`^(?:$|[.,;:!)]| [(—|✓+→&\d]| [^\x00-\x7f]| (?:now|again|clean|cleanly|with|without|and|` +
 		`but|in|on|for|after|at|under|` +
@@ -66,6 +68,7 @@ var (
 		`until|unless|let me|let's|` +
 		`i'll|i will|i need|we need|please|run|re-?run|(?:re-?)?verify(?:ing)?|ensure|confirm|confirming|check|` +
 		`checking|make (?:sure|the|it)|keep|get|goal|expected|` +
+		`now (?:rewrite|write|add|update|fix|create|remove)|` +
 		`previously|before|earlier|originally|initially|why|do|does|did|are|is)\b[^-·]`)
 	// These make a clause a wish, a condition or hearsay.
 	unasserted = pattern(`\b(?:if|once|when|whenever|until|unless|whether|should|would|will|might|may|could|must|` +
@@ -175,7 +178,8 @@ func readSentence(text string) (found []Statement) {
 func successes(text string) (phrases []phrase) {
 	from := 0
 	for _, at := range success().FindAllStringIndex(text, -1) {
-		if at[0] > 0 && strings.ContainsAny(text[at[0]-1:at[0]], "-/._") {
+		isInName := at[0] > 0 && strings.ContainsAny(text[at[0]-1:at[0]], "-/._")
+		if isInName || onePass().MatchString(text[:at[1]]) {
 			continue
 		}
 		if intransitive().MatchString(text[at[1]:]) {
