@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,10 @@ changes them, with --undo too.`,
 			}
 			if err == nil && !dryRun && !o.Undo {
 				err = a.separateLedger(ctx, d)
+			}
+			if err == nil && !dryRun && !o.Undo && slices.Contains(o.Clients, "codex") {
+				// A command in Codex's sandbox can read the key, but cannot make it. The first write says what else is wrong.
+				_, _ = d.Whoami(ctx, docket.WhoamiRequest{})
 			}
 			if err != nil {
 				return err
