@@ -90,7 +90,6 @@ type Trees struct {
 	repo     *worktree.Repo
 	edits    map[record.Digest]worktree.Edits // by the digest of their source
 	contents worktree.Contents
-	known    *worktree.Snapshot // one that need not be rebuilt, or nil
 }
 
 // OpenTrees reads what the ledger has of a run's work trees. dir is in the repository
@@ -130,19 +129,17 @@ func OpenTrees(ctx context.Context, v *ledger.View, dir string, token record.Tok
 }
 
 func (t *Trees) rebuild(ctx context.Context, from, to api.RunTree) (before, after *worktree.Snapshot, err error) {
-	one := func(tree api.RunTree) (*worktree.Snapshot, error) {
-		if t.known != nil && t.known.Digest == tree.Digest {
-			return t.known, nil
-		}
-		if tree.Edits == nil {
-			return rebuild(ctx, t.repo, tree, nil, worktree.Selection{})
-		}
-		return rebuild(ctx, t.repo, tree, t.edits[*tree.Edits], worktree.Selection{})
-	}
-	if before, err = one(from); err == nil {
-		after, err = one(to)
+	if before, err = rebuild(ctx, t.repo, from, t.editsOf(from), worktree.Selection{}); err == nil {
+		after, err = rebuild(ctx, t.repo, to, t.editsOf(to), worktree.Selection{})
 	}
 	return before, after, err
+}
+
+func (t *Trees) editsOf(tree api.RunTree) worktree.Edits {
+	if tree.Edits == nil {
+		return nil
+	}
+	return t.edits[*tree.Edits]
 }
 
 // Changed returns the names of the files that differ between two of the run's trees.

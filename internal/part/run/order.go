@@ -10,6 +10,7 @@ import (
 	"github.com/docket/docket/internal/read/shell"
 	"github.com/docket/docket/internal/read/source"
 	"github.com/docket/docket/internal/read/testrun"
+	"github.com/docket/docket/internal/read/worktree"
 )
 
 // The hook sees the work tree only before and after a whole line. Which of the two its tests
@@ -87,8 +88,7 @@ func (j *job) testedTree(ctx context.Context, t *workTree, line testrun.Line, ch
 	case later.writes:
 		return j.before, false
 	}
-	trees := &Trees{repo: t.repo, edits: j.edits, known: t.latest}
-	before, after, err := trees.rebuild(ctx, *j.before, *j.after)
+	before, after, err := j.snapshots(ctx, t)
 	if err != nil {
 		return j.before, false
 	}
@@ -105,4 +105,16 @@ func (j *job) testedTree(ctx context.Context, t *workTree, line testrun.Line, ch
 		return j.before, false
 	}
 	return j.after, true
+}
+
+// snapshots returns the files before and after the job. Most often the hook has just hashed the latter.
+func (j *job) snapshots(ctx context.Context, t *workTree) (before, after *worktree.Snapshot, err error) {
+	trees := &Trees{repo: t.repo, edits: j.edits}
+	if after = t.latest; after != nil && after.Digest == j.after.Digest {
+		before, err = t.repo.Reapply(ctx, after, trees.editsOf(*j.after), trees.editsOf(*j.before))
+		if err == nil && before.Digest == j.before.Digest {
+			return before, after, nil
+		}
+	}
+	return trees.rebuild(ctx, *j.before, *j.after)
 }

@@ -80,6 +80,48 @@ func (r *Repo) Apply(ctx context.Context, base string, edits Edits, selection Se
 	return s, nil
 }
 
+// Reapply is [Repo.Apply] to the Head of a snapshot of all files, whose own edits are present. It reads
+// from git only what those have replaced, so it costs little in a large repository.
+func (r *Repo) Reapply(ctx context.Context, s *Snapshot, present, edits Edits) (*Snapshot, error) {
+	other := &Snapshot{format: r.format}
+	var dropped, added []string
+	for _, edit := range edits {
+		switch {
+		case strings.HasPrefix(edit, dirtySubmodule):
+			other.submodules = append(other.submodules, edit)
+			continue
+		case !strings.HasPrefix(edit, deleted):
+			added = append(added, edit)
+		}
+		dropped = append(dropped, nameOf(edit))
+	}
+	isEdited := setOf(dropped)
+	var restored []string
+	for _, edit := range present {
+		if name := nameOf(edit); !isEdited[name] && !strings.HasPrefix(edit, dirtySubmodule) {
+			restored = append(restored, name)
+		}
+	}
+	if len(restored) > 0 {
+		committed, err := r.git.WithEnv("GIT_LITERAL_PATHSPECS=1").List(ctx, append([]string{"ls-tree", "-z", s.Head, "--"}, restored...)...)
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range committed { // "MODE TYPE ID\tNAME"
+			if fields := strings.Fields(line); fields[1] != "tree" {
+				added = append(added, fields[0]+" "+fields[2]+" 0\t"+nameOf(line))
+			}
+		}
+	}
+	dropped = append(dropped, restored...)
+	slices.Sort(dropped)
+	slices.SortFunc(added, func(a, b string) int { return strings.Compare(nameOf(a), nameOf(b)) })
+	other.entries = overlay(s.all, dropped, added)
+	other.all = other.entries
+	other.sum()
+	return other, nil
+}
+
 // Contents holds the text of files by their blob ids. A file that is not text has one zero byte.
 type Contents map[string][]byte
 
