@@ -75,7 +75,7 @@ func (a *Answer) Conclude(require []Rung) Result {
 	}
 	rungs := a.inOrder(a.Binding, a.Current.finding())
 	verdict, why := Judge(rungs[:], required...)
-	verdict, why = a.news.weigh(verdict, why)
+	verdict, why = a.news.adjust(verdict, why)
 	for i := range rungs {
 		rungs[i].Routine = slices.Contains(routineDetails, rungs[i].Detail)
 	}
@@ -101,8 +101,8 @@ func (a *Answer) established() (Basis, string) {
 	return a.Findings.basis(a.Derived)
 }
 
-// weigh returns the verdict and the reason, given those of the rungs alone.
-func (n BadNews) weigh(verdict Verdict, why string) (Verdict, string) {
+// adjust returns the verdict and the reason with the bad news counted, given those of the rungs alone.
+func (n BadNews) adjust(verdict Verdict, why string) (Verdict, string) {
 	if n.Outcome == "" {
 		return verdict, why
 	}
@@ -124,7 +124,7 @@ func (r *Result) Unasked() (Verdict, string) {
 	if r.Record == nil {
 		return r.Verdict, r.Reason
 	}
-	return BadNews{Outcome: r.Outcome, Shows: r.Shows}.weigh(r.Verdict, r.Reason)
+	return BadNews{Outcome: r.Outcome, Shows: r.Shows}.adjust(r.Verdict, r.Reason)
 }
 
 // concludeCited is Conclude for a question that has a [CitationTest].

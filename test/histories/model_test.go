@@ -50,7 +50,7 @@ type event struct {
 
 type knowledge map[*event]bool
 
-// A view is what one member has been told, and so the ground of that member's verdicts.
+// A view is what one member has been told, which is all that the member's verdicts rest on.
 type view struct {
 	member *member
 	known  knowledge

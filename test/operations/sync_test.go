@@ -157,9 +157,9 @@ func TestSyncConvergesInAnyOrder(t *testing.T) {
 	}
 }
 
-// An import is one batch, so erasing one of its facts leaves a hole that only a
+// An import is one batch, so erasing one of its facts leaves a gap that only a
 // later batch explains.
-func TestSyncAdmitsABatchWithAHole(t *testing.T) {
+func TestSyncAdmitsABatchWithAnErasedRecord(t *testing.T) {
 	dir := t.TempDir()
 	all := replicas(t, dir, dir)
 	imported, err := all[0].Import(t.Context(), docket.ImportRequest{

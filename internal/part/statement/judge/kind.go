@@ -16,7 +16,7 @@ type Kind struct {
 	Wording func() *regexp.Regexp
 	// Detail, if set, fills in what else the phrase says, and reports whether it is a statement after all.
 	Detail func(*Statement, phrase) bool
-	// Judge weighs the evidence so far. It returns no status if the sentence proves not to be a statement.
+	// Judge decides by the evidence so far. It returns no status if the sentence proves not to be a statement.
 	Judge func(*Judge, Statement) finding
 }
 
