@@ -6,7 +6,6 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -72,7 +71,7 @@ func playStory(ctx context.Context, top string) (story *Story, err error) {
 		return nil, err
 	}
 	if story.Warning == "" {
-		return nil, errors.New("the hook did not flag this: " + Message)
+		return nil, fmt.Errorf("the hook did not flag %q", Message)
 	}
 	if story.Rerun, err = c.runShell(TestLine); err != nil {
 		return nil, err
