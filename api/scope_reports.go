@@ -94,6 +94,7 @@ const (
 	CauseShallow   ScopeGapCause = "shallow"   // the clone lacks the history to judge them
 	CauseTooLarge  ScopeGapCause = "too-large" // the diff is over the limit
 	CauseNoTrees   ScopeGapCause = "no-trees"  // the repository lacks a run's trees
+	CauseUntracked ScopeGapCause = "untracked" // a run changed files that git does not track
 	CausePartial   ScopeGapCause = "partial"   // a run watched only some paths
 	CauseEvicted   ScopeGapCause = "evicted"   // a placement, or what it rests on, was erased
 	CauseMissing   ScopeGapCause = "missing"   // a placement is gone without an eviction

@@ -84,7 +84,7 @@ func (a *app) printDisclosure(r *docket.SyncResult) {
 		a.linef("  discloses %s in full", count(d.Kinds[kind], string(kind)+" record"))
 	}
 	if d.Kinds["sealed"] > 0 {
-		a.linef("  sealed records hold a scope's anchors and diffs; the diff of a placed run has its uncommitted files")
+		a.linef("  sealed records hold a scope's anchors and diffs; the diff of a placed run has its uncommitted edits")
 	}
 	a.listPrivate(a.linef, "  discloses", d.Private)
 	for _, s := range d.Sources {

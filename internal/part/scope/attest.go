@@ -19,6 +19,8 @@ type unit struct {
 	api.Placement
 	version *api.Scope
 	run     record.ID
+	head    string // the commit that a run began on
+	named   bool   // the user asked for this very run
 	diff    []byte
 	files   []patch.File
 	gap     *api.ScopeGap
@@ -88,6 +90,9 @@ func (s *survey) readDiff(ctx context.Context, u *unit) (err error) {
 		// It is sealed compressed, where the ledger cannot search it, and judged as it is sealed.
 		u.diff = []byte(redact.New(os.Environ()).Diff(string(u.diff)))
 		u.files, err = patch.Parse(string(u.diff))
+	}
+	if err == nil && u.Run != "" && !u.named {
+		err = s.keepUntrackedOut(ctx, u)
 	}
 	return err
 }

@@ -89,6 +89,8 @@ func describeGap(g *api.ScopeGap) string {
 		return fmt.Sprintf("%s: %v", units, gitrepo.ErrTooLarge)
 	case api.CauseNoTrees:
 		return units + ": this repository lacks the trees that the run began and ended with"
+	case api.CauseUntracked:
+		return units + ": the run changed files that git does not track; add them to git, or name the run to disclose them"
 	case api.CausePartial:
 		return units + ": the run watched only some paths, so files that it made elsewhere would not show"
 	case api.CausePredates:

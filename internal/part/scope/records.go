@@ -154,7 +154,7 @@ func (sr *scopeRecords) assess(g *api.ScopeGap) *api.ScopeGap {
 	}
 	g.Detail = describeGap(g)
 	switch g.Cause {
-	case api.CauseSkipped, api.CauseShallow, api.CauseNoTrees, api.CauseRewritten:
+	case api.CauseSkipped, api.CauseShallow, api.CauseNoTrees, api.CauseUntracked, api.CauseRewritten:
 		g.Open = slices.ContainsFunc(unitsOf(g), uncovered)
 	case api.CauseMissing:
 		sequenceGaps, _ := sr.sequenceGaps(record.Key{})

@@ -34,7 +34,7 @@ func (r recordedRun) hasTrees() bool { return git.IsID(r.Before) && git.IsID(r.A
 // runUnit returns a run as a unit, under the last version that was logged before
 // it began.
 func (s *survey) runUnit(r recordedRun) *unit {
-	u := &unit{Placement: api.Placement{Run: r.Token.String(), Trees: []string{r.Before, r.After}}, run: r.Token.ID}
+	u := &unit{Placement: api.Placement{Run: r.Token.String(), Trees: []string{r.Before, r.After}}, run: r.Token.ID, head: r.Head}
 	for _, version := range s.versions {
 		if version.Position < r.Began {
 			u.version = version
@@ -71,7 +71,25 @@ func (s *survey) namedRun(ctx context.Context, token record.Token) (*unit, error
 	case s.rivalRun(r) != nil:
 		return nil, fmt.Errorf("%s answers to scope %s", r.Token, s.rivalRun(r).Name)
 	}
-	return s.runUnit(r), nil
+	u := s.runUnit(r)
+	u.named = !s.session.Confined() // an agent cannot agree, for the user, to disclose a file
+	return u, nil
+}
+
+// keepUntrackedOut makes a gap of a run whose diff has a file that git does not track. A
+// placement holds its diff and travels by sync, so it would publish that file. The run
+// can be placed once the file is added to git, or when the user names the run.
+func (s *survey) keepUntrackedOut(ctx context.Context, u *unit) error {
+	tracked, err := s.repo.Tracked(ctx, s.tip, u.head)
+	if err != nil {
+		return err
+	}
+	isUntracked := func(path string) bool { return path != "" && !tracked[path] }
+	if slices.ContainsFunc(u.files, func(f patch.File) bool { return isUntracked(f.Old) || isUntracked(f.New) }) {
+		u.diff, u.files = nil, nil
+		u.gap = gapAt(api.CauseUntracked, u.Run)
+	}
+	return nil
 }
 
 // unplacedRuns returns the runs that changed files on the scope's line since it

@@ -46,3 +46,18 @@ func (r *Repo) Unwatched(ctx context.Context, tip Tip) (paths []string, _ error)
 	}
 	return paths, err
 }
+
+// Tracked returns the paths that are in the index of the work tree where a tip is checked
+// out, or in a commit. A commit that the repository lacks adds none.
+func (r *Repo) Tracked(ctx context.Context, tip Tip, commit string) (map[string]bool, error) {
+	args := []string{"ls-files", "-z", "--full-name"}
+	if id, err := r.Resolve(ctx, commit); err == nil {
+		args = append(args, "--with-tree="+id)
+	}
+	paths, err := r.inWorkTree(ctx, tip, append(args, ":/")...)
+	tracked := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		tracked[path] = true
+	}
+	return tracked, err
+}
