@@ -34,6 +34,9 @@ type Examination struct {
 	Place Place
 	// Auditing says to judge by the evidence alone, and to start nothing slow.
 	Auditing bool
+	// AsSeries says that each observation is asked about for its own time, as the rows of a
+	// table are, so that a later one does not make it stale.
+	AsSeries bool
 
 	me        record.Key
 	examiners []Examiner

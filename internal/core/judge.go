@@ -87,6 +87,7 @@ func (x *Examination) askOwnLedger(questions []verify.Question) (func(*verify.Qu
 		if err != nil {
 			return err
 		}
+		own.AsSeries = x.AsSeries
 		report := verify.Check(own.Evidence, held, verify.Options{Trust: own.Trust, Now: own.Now, Checkers: own.checkers()})
 		for i, q := range held {
 			results[asked{q.Token.ID, q.At, q.KnownAt}] = &report.Results[i]

@@ -22,8 +22,6 @@ func (Part) Examiner(x *core.Examination) (core.Examiner, error) {
 // An Examiner judges this part's records during one examination.
 type Examiner struct {
 	*core.Examination
-	// rows says that the observations asked about are a table's, each for its own time.
-	rows bool
 
 	library *sensing.Library
 	reader  *sensing.Reader
@@ -110,7 +108,7 @@ func notAProduct(ordinary func(*verify.Case) verify.Finding) func(*verify.Case) 
 }
 
 func (x *Examiner) observationCurrent(c *verify.Case) verify.Currency {
-	if x.rows {
+	if x.AsSeries {
 		return fact.In(x.Examination).StandingThen(c.ID, c.Record)
 	}
 	return fact.In(x.Examination).Current(c)

@@ -51,7 +51,7 @@ func (x *Examiner) checkTable(req api.CheckTableRequest, table *sheet.Table, exp
 		ofRows.MaxAge = 0
 		delete(ofRows.Fields, "period")
 	}
-	x.rows = true
+	x.AsSeries = true
 	checked := x.Check(append(core.Questions(ofBundles, bundles), table.Questions(ofRows, memberOfFirst(len(bundles)))...))
 	bundleResults, rows := checked.Results[:len(bundles)], checked.Results[len(bundles):]
 

@@ -31,6 +31,7 @@ var settings = []setting{
 	{names: "MAKEFLAGS GNUMAKEFLAGS", tools: "make cmake", matters: changesMake},
 	{names: "MAKEFILES", tools: "make cmake", matters: always},
 	{names: "JUST_DRY_RUN JUST_NO_DEPS JUST_ALLOW_MISSING JUST_JUSTFILE", tools: "just", matters: isOn},
+	{names: "BASH_ENV", tools: "bash bats", matters: always},
 	{names: "SHELLOPTS", tools: "bats", matters: mentions("noexec onecmd")},
 	{names: "GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_LIST_TESTS", tools: "ctest", matters: selectsSome},
 	{names: "GOFLAGS", tools: "go gotestsum golangci-lint staticcheck",
@@ -183,9 +184,11 @@ func settingsOf(line testrun.Line, commands []int, environ []string) (found []st
 				runsOthers = invocation.Task != "" || !slices.Equal(invocation.Args, command.Args[max(0, len(command.Args)-len(invocation.Args)):])
 			}
 		}
+		own := slices.Concat(environ, command.Env)
 		if !onlyPasses(command) {
-			found = append(found, settingsIn(slices.Concat(environ, command.Env), tools, runsOthers)...)
+			found = append(found, settingsIn(own, tools, runsOthers)...)
 		}
+		found = append(found, settingsIn(own, command.Wrappers, false)...) // a shell's settings can fake any command
 	}
 	slices.Sort(found)
 	return slices.Compact(found)

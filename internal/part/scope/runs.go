@@ -9,6 +9,7 @@ import (
 	"github.com/docket/docket/internal/core"
 	"github.com/docket/docket/internal/part/run"
 	"github.com/docket/docket/internal/part/scope/gitrepo"
+	"github.com/docket/docket/internal/part/scope/patch"
 	"github.com/docket/docket/internal/read/git"
 	"github.com/docket/docket/internal/store/ledger"
 	"github.com/docket/docket/record"

@@ -50,12 +50,15 @@ func readTallies(lines []string) (suites []Suite) {
 	return suites
 }
 
-// observeScript reads the tests of a line that runs a test script. They are never all of the project's.
+// observeScript reads the tests of a line that runs a test script.
 func (r *reading) observeScript(result *Result) (known []Invocation) {
 	for _, i := range r.opaque {
 		if file := testScript(r.Commands[i].Args); file != "" {
 			if len(result.Suites) == 0 {
 				result.Suites = readTallies(r.lines)
+			}
+			if runsAll(file, r.Commands[i].Args) {
+				return []Invocation{{Kind: Test}}
 			}
 			return []Invocation{{Kind: Test, Selection: Selection{Narrowed: true, Targets: []string{file}}}}
 		}
@@ -94,4 +97,13 @@ func (r *reading) hookResult(kind Kind) (result Result, found bool) {
 	// A filter may have dropped the line of another hook, which failed.
 	isShown := r.viewOf(result.Index, nil).whole() || r.succeeded[result.Index]
 	return result, found && (result.Outcome == Failed || isShown)
+}
+
+// runsAll reports whether a test script stands for all of a project's tests: it is given no
+// arguments, and its name, such as "run_tests.sh", names nothing in particular.
+func runsAll(file string, args []string) bool {
+	words := nameWords(strings.TrimSuffix(path.Base(file), path.Ext(file)))
+	isParticular := func(word string) bool { return !shell.Listed("run all test tests", word) }
+	inUsualFolder := shell.Listed(". script scripts bin", path.Dir(file))
+	return args[len(args)-1] == file && inUsualFolder && !slices.ContainsFunc(words, isParticular)
 }
