@@ -34,6 +34,8 @@ type world struct {
 	d       *docket.Docket
 	log     *prooftest.Log
 	sources bool
+	// receiver has no ledger, so it knows only what a proof tells it.
+	receiver *docket.Docket
 	// readings are all that the author has honestly observed.
 	readings []reading
 }
@@ -61,16 +63,20 @@ func newWorld(ctx context.Context, seed uint64, sources bool) *world {
 	data.AddForest()
 	w := &world{ctx: ctx, server: httptest.NewServer(data), log: prooftest.NewLog("author"), sources: sources}
 	w.dir = measure.Must(os.MkdirTemp("", "handoff"))
-	w.d = measure.Must(docket.Open(docket.Options{
+	options := docket.Options{
 		Dir: w.dir, Home: "home", Ledger: "ledger", Key: prooftest.Key(string(author)),
 		Now: func() time.Time { return at("2026-10-01").First().UTC() },
-	}))
+	}
+	w.d = measure.Must(docket.Open(options))
+	options.Ledger = "none"
+	w.receiver = measure.Must(docket.Open(options))
 	return w
 }
 
 func (w *world) close() {
 	w.server.Close()
 	measure.Check(w.d.Close())
+	measure.Check(w.receiver.Close())
 	measure.Check(os.RemoveAll(w.dir))
 }
 
@@ -149,5 +155,5 @@ func (w *world) check(t *task, token record.Token, proof *verify.Proof) verify.R
 		req.Require = []verify.Rung{verify.Independent}
 		req.AllowHosts = []string{w.server.Listener.Addr().String()}
 	}
-	return measure.Must(w.d.Check(w.ctx, req)).Results[0]
+	return measure.Must(w.receiver.Check(w.ctx, req)).Results[0]
 }
