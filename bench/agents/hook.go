@@ -41,7 +41,7 @@ func hookCost() {
 func converse(p measure.Project, session string, steps int) {
 	d := open(p)
 	defer d.Close()
-	step := docket.Step{Name: "Bash", Input: []byte(`{"command":"make"}`), Output: []byte(`{"stdout":"done"}`)}
+	step := docket.Step{Name: "Read", Input: []byte(`{"file_path":"file"}`), Output: []byte(`{"stdout":"done"}`)}
 	for batch := range slices.Chunk(slices.Repeat([]docket.Step{step}, steps), 10) {
 		measure.Must(d.Capture(ctx, docket.CaptureRequest{Recorder: "hook", Item: session, Steps: batch}))
 	}

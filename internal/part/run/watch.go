@@ -30,6 +30,14 @@ func needsTree(step api.RunStep) bool {
 	return step.Type == api.PromptStep || step.Type == api.MessageStep
 }
 
+// stepWithTree returns the event's own step if that states the work tree, and otherwise nil.
+func (c *recording) stepWithTree() *api.RunStep {
+	if len(c.steps) == 0 || !needsTree(c.steps[len(c.steps)-1]) {
+		return nil
+	}
+	return &c.steps[len(c.steps)-1]
+}
+
 // A past is what a hook needs to know of the run that it adds to.
 type past struct {
 	isOpen bool
@@ -56,6 +64,9 @@ func (c *recording) readPast(ctx context.Context) (*past, error) {
 			return err
 		}
 		p.isOpen = true
+		if c.stepWithTree() == nil && !c.End {
+			return nil // the event needs nothing more, and looking back is slow
+		}
 		if len(c.Steps) > 0 {
 			if p.job, err = c.findJob(v, r, c.Steps[len(c.Steps)-1]); err != nil {
 				return err
@@ -105,10 +116,7 @@ func (c *recording) watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var last *api.RunStep
-	if len(c.steps) > 0 && needsTree(c.steps[len(c.steps)-1]) {
-		last = &c.steps[len(c.steps)-1]
-	}
+	last := c.stepWithTree()
 	if last == nil && past.isOpen && !c.End {
 		return nil
 	}
